@@ -1,0 +1,105 @@
+// Package conf holds Muster's typed TOML settings and the one table of job properties.
+package conf
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Properties are a job's settings. Known properties are stored under their canonical name,
+// so write through [Properties.Set] or a [Property] handle.
+type Properties map[string]string
+
+// Set stores a value under the canonical spelling of name.
+func (p Properties) Set(name, value string) { p[Canonical(name)] = value }
+
+// Lookup returns the value that the job gives name, in any of its spellings.
+func (p Properties) Lookup(name string) (string, bool) {
+	value, ok := p[Canonical(name)]
+	return value, ok
+}
+
+// Validate reports the first known property whose value is not of its type.
+func (p Properties) Validate() error {
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		if d := byName[name]; d != nil {
+			if err := d.check(p[name]); err != nil {
+				return fmt.Errorf("property %s=%q: %w", name, p[name], err)
+			}
+		}
+	}
+	return nil
+}
+
+// Definition is one row of the table of job properties.
+type Definition struct {
+	// Names holds the canonical name (Hadoop 2's, where it has one), then the other spellings.
+	Names   []string
+	Type    string
+	Default string
+	Help    string
+	check   func(string) error
+}
+
+var (
+	table  []*Definition
+	byName = map[string]*Definition{}
+)
+
+// Table returns every known job property.
+func Table() []*Definition { return table }
+
+// Known returns the row for any spelling of a property, or nil for a user's own name.
+func Known(name string) *Definition { return byName[name] }
+
+// Canonical returns the name that a property is stored under.
+func Canonical(name string) string {
+	if d := byName[name]; d != nil {
+		return d.Names[0]
+	}
+	return name
+}
+
+// Property is a typed handle on a row of the table.
+type Property[T any] struct {
+	*Definition
+	parse func(string) (T, error)
+}
+
+// define adds a row to the table. names is a space-separated list of spellings, canonical first.
+func define[T any](names string, kind valueType[T], fallback, help string) Property[T] {
+	d := &Definition{Names: strings.Fields(names), Type: kind.name, Default: fallback, Help: help}
+	d.check = func(text string) error {
+		_, err := kind.parse(text)
+		return err
+	}
+	table = append(table, d)
+	for _, name := range d.Names {
+		byName[name] = d
+	}
+	return Property[T]{d, kind.parse}
+}
+
+// Name returns the canonical name.
+func (d *Definition) Name() string { return d.Names[0] }
+
+// IsSet reports whether the job gives the property a value.
+func (d *Definition) IsSet(p Properties) bool {
+	_, ok := p[d.Name()]
+	return ok
+}
+
+// Get returns the job's value, or the default. Values are checked at submission, by [Properties.Validate].
+func (h Property[T]) Get(p Properties) T {
+	text, ok := p[h.Name()]
+	if !ok {
+		text = h.Default
+	}
+	value, _ := h.parse(text)
+	return value
+}
+
+// Set stores value in its text form.
+func (h Property[T]) Set(p Properties, value T) { p[h.Name()] = fmt.Sprint(value) }

@@ -1,0 +1,54 @@
+package conf
+
+import "math"
+
+// MaxTasks is the most maps and reduces that one job may have.
+const MaxTasks = 2_000_000
+
+// Properties that the JobTracker and its scheduler read.
+var (
+	JobName = define("mapreduce.job.name mapred.job.name", text, "",
+		"The job's name in lists and in the web UI.")
+	UserName = define("mapreduce.job.user.name user.name", text, "",
+		"The authenticated submitter. The JobTracker sets it.")
+	QueueName = define("mapreduce.job.queuename mapred.job.queue.name", text, "default",
+		"The queue that the job asks for.")
+	Priority = define("mapreduce.job.priority mapred.job.priority", choice("VERY_HIGH", "HIGH", "NORMAL", "LOW", "VERY_LOW"), "NORMAL",
+		"The job's rank among other jobs.")
+	Reduces = define("mapreduce.job.reduces mapred.reduce.tasks", integer(0, 100_000), "1",
+		"The number of reduce tasks; 0 makes the job map-only.")
+	SlowStart = define("mapreduce.job.reduce.slowstart.completedmaps mapred.reduce.slowstart.completed.maps", fraction, "0.05",
+		"The share of maps that must finish before reduces start.")
+	MapAttempts = define("mapreduce.map.maxattempts mapred.map.max.attempts", integer(1, 1000), "4",
+		"Failed attempts after which a map task fails.")
+	ReduceAttempts = define("mapreduce.reduce.maxattempts mapred.reduce.max.attempts", integer(1, 1000), "4",
+		"Failed attempts after which a reduce task fails.")
+	MapFailuresPercent = define("mapreduce.map.failures.maxpercent mapred.max.map.failures.percent", integer(0, 100), "0",
+		"The percentage of maps that may fail without failing the job.")
+	ReduceFailuresPercent = define("mapreduce.reduce.failures.maxpercent mapred.max.reduce.failures.percent", integer(0, 100), "0",
+		"The percentage of reduces that may fail without failing the job.")
+	MapSpeculation = define("mapreduce.map.speculative mapred.map.tasks.speculative.execution", boolean, "true",
+		"Run backups of slow maps.")
+	ReduceSpeculation = define("mapreduce.reduce.speculative mapred.reduce.tasks.speculative.execution", boolean, "true",
+		"Run backups of slow reduces.")
+	TrackerFailures = define("mapreduce.job.maxtaskfailures.per.tracker mapred.max.tracker.failures", integer(1, math.MaxInt), "4",
+		"Failures on one tracker after which the job stops using it.")
+	TaskTimeout = define("mapreduce.task.timeout mapred.task.timeout", duration, "600000",
+		"An attempt that neither reads, writes nor reports for this long fails; 0 means never.")
+	MapMemoryMB = define("mapreduce.map.memory.mb mapred.job.map.memory.mb", integer(-1, math.MaxInt32), "-1",
+		"Memory that a map requests and may not exceed; -1 takes the cluster's default, without a limit.")
+	ReduceMemoryMB = define("mapreduce.reduce.memory.mb mapred.job.reduce.memory.mb", integer(-1, math.MaxInt32), "-1",
+		"Memory that a reduce requests and may not exceed; -1 takes the cluster's default, without a limit.")
+	MapCores = define("mapreduce.map.cpu.vcores", integer(1, math.MaxInt32), "1",
+		"Cores that a map requests under the resources slot model.")
+	ReduceCores = define("mapreduce.reduce.cpu.vcores", integer(1, math.MaxInt32), "1",
+		"Cores that a reduce requests under the resources slot model.")
+	MapResources = define("muster.map.resources", amounts, "",
+		"Named resources that a map requests, such as gpu=1.")
+	ReduceResources = define("muster.reduce.resources", amounts, "",
+		"Named resources that a reduce requests, such as gpu=1.")
+	Labels = define("mapreduce.job.node-label-expression muster.job.labels", list, "",
+		"Labels that a tracker must all carry to run the job's tasks.")
+	Recover = define("mapreduce.job.restart.recover", boolean, "true",
+		"Keep finished and running tasks when the JobTracker restarts; false runs the whole job again.")
+)

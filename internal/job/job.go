@@ -1,0 +1,77 @@
+// Package job describes a job on its way from its author to the workers: a [Request] names local
+// things, and submission turns it into a [Spec] that any tracker can run.
+package job
+
+import "github.com/muster-mr/muster/conf"
+
+// Request is a job as its author states it. Paths are as typed.
+type Request struct {
+	Properties conf.Properties
+	// Inputs are paths, comma lists or globs. A job without any has SyntheticMaps maps that read nothing.
+	Inputs        []string
+	SyntheticMaps int
+	// Output is the folder to create; empty if the job writes nothing.
+	Output string
+	// Files and Archives are paths with an optional #alias.
+	Files, Archives []string
+	// Generated holds files to ship that exist only in memory, by their name in the task's folder.
+	Generated map[string][]byte
+	// Executable is the path of the author's Go program; empty when muster itself runs the tasks.
+	Executable string
+	// Entry selects the job within the program that runs it: [StreamingEntry] or a Go job's name.
+	Entry string
+}
+
+// StreamingEntry is the Entry of every Hadoop Streaming job.
+const StreamingEntry = "streaming"
+
+// Blob is the SHA-256 of a shipped file's content, in hex.
+type Blob string
+
+// Spec is everything that a tracker and its workers need to run a job. Schedulers never see it.
+type Spec struct {
+	Properties conf.Properties `json:"properties"`
+	Entry      string          `json:"entry"`
+	// Program is the author's executable; nil when the tracker's own muster binary runs the tasks.
+	Program *Program `json:"program,omitempty"`
+	Files   []File   `json:"files,omitempty"`
+	// Splits is a JSON array with one [Split] for each map; empty when the maps read nothing.
+	Splits Blob `json:"splits,omitempty"`
+	// Output is the absolute URL of the output folder; empty if the job writes nothing.
+	Output string `json:"output,omitempty"`
+	// Nonce is random and chosen by the client. It names the staging folder beside Output,
+	// and submitting the same one again returns the first job.
+	Nonce string `json:"nonce"`
+	// Secrets are the submitter's storage credentials. They never reach properties, logs or history.
+	Secrets map[string]string `json:"secrets,omitempty"`
+}
+
+// Program is a shipped executable.
+type Program struct {
+	Blob Blob `json:"blob"`
+	// Platform is GOOS/GOARCH.
+	Platform string `json:"platform"`
+}
+
+// File is a shipped file, or an archive to unpack, that appears in each task's folder as Name.
+type File struct {
+	Name string `json:"name"`
+	Blob Blob   `json:"blob"`
+	// Archive is the archive's own file name, whose suffix gives its format; empty for a plain file.
+	Archive string `json:"archive,omitempty"`
+}
+
+// Split is the input of one map: a range of one file, or several small files.
+type Split struct {
+	Pieces []Piece `json:"pieces"`
+}
+
+// Piece is a byte range of a file. Size and Modified let a task notice that the file has changed.
+type Piece struct {
+	URL    string `json:"url"`
+	Start  int64  `json:"start"`
+	Length int64  `json:"length"`
+	Size   int64  `json:"size"`
+	// Modified is in Unix nanoseconds.
+	Modified int64 `json:"modified"`
+}

@@ -1,0 +1,92 @@
+// Package task is the contract between whoever hosts an attempt (a worker process, a test) and the
+// data path that runs it.
+package task
+
+import (
+	"context"
+
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// WorkerEnv is set in the environment of a program that a tracker starts as a worker.
+const WorkerEnv = "MUSTER_WORKER"
+
+// Runner runs one attempt of any kind, in the process's working folder, which is fresh and holds the
+// shipped files. Its log is the process's stderr. An error that wraps a [*model.Failure] is reported
+// as that failure; the host adds the tail of the log.
+type Runner func(ctx context.Context, j *Job, t *Task, host Host) (model.Result, error)
+
+// Job is what all attempts of a job share. A worker gets it once.
+type Job struct {
+	ID model.JobID
+	job.Spec
+	Maps, Reduces int
+	// ShuffleSecret is the bearer token that opens this job's map outputs, and no other's.
+	ShuffleSecret string
+	// Authority holds the PEM certificates that verify other trackers; empty on loopback.
+	Authority []byte
+}
+
+// Task is one attempt to run.
+type Task struct {
+	Attempt model.AttemptID
+	// Split is a map's input.
+	Split job.Split
+	// ScratchDir is for spills. The runner creates it if it needs it, and the host removes it.
+	ScratchDir string
+	// OutputFile is where a map of a job with reduces leaves its shuffle output: one file, in a folder that exists.
+	OutputFile string
+	// Winners are the attempts whose output a commit publishes.
+	Winners []Winner
+}
+
+// Winner is the attempt of a task whose output counts.
+type Winner struct {
+	Attempt  model.AttemptID
+	Manifest []byte
+}
+
+// Host is what a running attempt may ask of its host. All methods are safe for concurrent use.
+type Host interface {
+	// Report publishes progress and shows that the attempt is alive, so call it only when something has
+	// moved. It costs a lock; the host decides how often the tracker hears.
+	Report(Progress)
+	// MapOutputs blocks until there are map outputs that this attempt has not yet been given. A later
+	// entry for a map replaces an earlier one that has not been fetched.
+	MapOutputs(ctx context.Context) ([]MapOutput, error)
+	// FetchFailed reports a map output as unreachable or corrupt. The reduce goes on retrying,
+	// and reporting, until it succeeds or MapOutputs brings a replacement.
+	FetchFailed(FetchFailure)
+}
+
+// Progress is how far an attempt has come.
+type Progress struct {
+	Phase model.Phase
+	// Fraction runs from 0 to 1 over the whole attempt.
+	Fraction float64
+	// InputBytes is the size of a reduce's partition, once it is known.
+	InputBytes int64
+	// Status is the text last given by the user's code.
+	Status string
+}
+
+// MapOutput says where a reduce finds the output of one map.
+type MapOutput struct {
+	Attempt model.AttemptID
+	// Skipped marks a map that failed within the job's failure percentage: it has no output and no digest term.
+	Skipped bool
+	Digest  uint64
+	// Tracker is the name of the tracker that holds it, and URL the base address of that tracker.
+	Tracker, URL string
+	// File is set, by the reduce's own tracker, when the output can be opened directly.
+	File string
+}
+
+// FetchFailure is a reduce's complaint about a map output.
+type FetchFailure struct {
+	Map, Reduce model.AttemptID
+	// Gone means that the output is missing or corrupt, so waiting cannot help.
+	Gone    bool
+	Message string
+}

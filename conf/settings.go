@@ -8,6 +8,8 @@ type Settings struct {
 	Slots       Slots            `toml:"slots"`
 	Queues      map[string]Queue `toml:"queues"`
 	TaskTracker TaskTracker      `toml:"tasktracker"`
+	// Properties are defaults for the jobs that are submitted with these settings.
+	Properties Properties `toml:"properties"`
 }
 
 // Log sets up a daemon's log.

@@ -1,0 +1,153 @@
+package conf
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// TOMLFile is a parsed settings file that can name the line of each key. Schedulers may use it for their own.
+type TOMLFile struct {
+	path, text string
+	meta       toml.MetaData
+	root       toml.Primitive
+}
+
+// ReadTOML parses a file. Errors start with the file's path and the line.
+func ReadTOML(path string) (*TOMLFile, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &TOMLFile{path: path, text: string(text)}
+	f.meta, err = toml.Decode(f.text, &f.root)
+	return f, f.placed(err)
+}
+
+// readText returns a file as UTF-8, whichever byte order mark and line ends an editor gave it.
+func readText(path string) ([]byte, error) {
+	raw, err := os.ReadFile(path)
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("cannot read %s: %w", path, cause.Err)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n")), nil
+}
+
+// Decode fills the struct that into points to. A key that the struct lacks is an error.
+func (f *TOMLFile) Decode(into any) error {
+	if err := f.meta.PrimitiveDecode(f.root, into); err != nil {
+		return f.placed(err)
+	}
+	for _, key := range f.meta.Keys() {
+		if known, depth := unknownPart(reflect.TypeOf(into), key); depth >= 0 {
+			hint := "the keys here are " + strings.Join(known, ", ")
+			if near := nearest(key[depth], known); near != "" {
+				hint = "did you mean " + near + "?"
+			}
+			return f.Errorf(key, "unknown key: %s", hint)
+		}
+	}
+	return nil
+}
+
+// unknownPart returns the depth at which key leaves the structure of t, with the names that would do there, or -1.
+func unknownPart(t reflect.Type, key toml.Key) (known []string, depth int) {
+	for depth, part := range key {
+		for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+			t = t.Elem()
+		}
+		switch {
+		case reflect.PointerTo(t).Implements(reflect.TypeFor[toml.Unmarshaler]()):
+			return nil, -1
+		case t.Kind() == reflect.Map:
+			t = t.Elem()
+		case t.Kind() == reflect.Struct:
+			names, types := tomlFields(t)
+			i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, part) })
+			if i < 0 {
+				return names, depth
+			}
+			t = types[i]
+		}
+	}
+	return nil, -1
+}
+
+func tomlFields(t reflect.Type) (names []string, types []reflect.Type) {
+	for _, field := range reflect.VisibleFields(t) {
+		name, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
+		if name == "" && !field.Anonymous {
+			name = field.Name
+		}
+		if field.IsExported() && name != "" && name != "-" {
+			names, types = append(names, name), append(types, field.Type)
+		}
+	}
+	return names, types
+}
+
+// Errorf returns an error about a key, which starts with the file, the key's line and the key.
+func (f *TOMLFile) Errorf(key []string, format string, args ...any) error {
+	return fmt.Errorf("%s: %s: %w", f.Place(key), toml.Key(key), fmt.Errorf(format, args...))
+}
+
+// Place returns PATH:LINE for a key, or for the nearest table around it that the file has.
+func (f *TOMLFile) Place(key []string) string {
+	value, place := f.root, f.path
+	for _, part := range key {
+		var table map[string]toml.Primitive
+		_ = f.meta.PrimitiveDecode(value, &table) // What is not a table has no keys.
+		found := false
+		for name, child := range table {
+			if name == part || !found && strings.EqualFold(name, part) {
+				value, found = child, true
+			}
+		}
+		if !found {
+			break
+		}
+		// The library reveals a key's position only in the error of a value that refuses to decode.
+		if at, ok := errors.AsType[toml.ParseError](f.meta.PrimitiveDecode(value, &refuser{})); ok && at.Position.Line > 0 {
+			place = fmt.Sprintf("%s:%d", f.path, at.Position.Line)
+		}
+	}
+	return place
+}
+
+type refuser struct{}
+
+func (*refuser) UnmarshalTOML(any) error { return errors.ErrUnsupported }
+
+// placed rewrites the library's errors as PATH:LINE: KEY: MESSAGE.
+func (f *TOMLFile) placed(err error) error {
+	if err == nil {
+		return nil
+	}
+	parts := regexp.MustCompile(`(?s)^toml: (?:line (\d+) ?)?(?:\(last key "(.*?)"\))?: (.*)`).FindStringSubmatch(err.Error())
+	if parts == nil {
+		return fmt.Errorf("%s: %w", f.path, err)
+	}
+	place, key, message := strings.TrimSuffix(f.path+":"+parts[1], ":"), parts[2], parts[3]
+	if strings.Contains(message, "was already created as a hash") || strings.Contains(message, "has already been defined") {
+		message += ` Set each key once, and put a name with dots in quotes: "a.b" = 1`
+	}
+	message = strings.NewReplacer("incompatible types: TOML value has type", "the value has type", "destination has type", "it must have type").Replace(message)
+	if key != "" {
+		place += ": " + strings.ReplaceAll(key, `\"`, `"`)
+	}
+	return fmt.Errorf("%s: %s", place, message)
+}

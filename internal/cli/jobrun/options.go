@@ -1,0 +1,194 @@
+// Package jobrun runs jobs from the command line: it reads the options that every job takes, submits the job
+// and follows it to its end.
+package jobrun
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/cli/kit"
+)
+
+// OptionsHelp describes the options that [ParseOptions] reads, for a command's help.
+const OptionsHelp = `Options of every job, in any order:
+  -D NAME=VALUE       set a job property; 'muster conf' lists them
+  -conf FILE          read properties from TOML or a Hadoop *-site.xml
+  -files A,B#NAME     ship files or folders into each task's folder
+  -archives A,B#NAME  ship archives and unpack them there
+  --detach            print the job's id and return
+  --timeout TIME      kill the job after this long, such as 90m
+  --key NAME          attach to the running or succeeded job with this key, if there is one
+  --cluster URL       use this JobTracker, or "embedded"
+  --config FILE       read settings from FILE (default $MUSTER_HOME/muster.toml)
+  --json              print the finished job as JSON`
+
+// Options are what a command line says about any job.
+type Options struct {
+	// Properties holds the settings' defaults, overridden by -conf files, overridden by -D.
+	Properties conf.Properties
+	// Origins says where each of the Properties came from.
+	Origins map[string]string
+	// Files and Archives are paths with an optional #alias.
+	Files, Archives []string
+	Detach, JSON    bool
+	Timeout         time.Duration
+	Key             string
+	Cluster         kit.Target
+	Config          kit.Config
+	// Help is set by -h, -help and --help.
+	Help bool
+	// HadoopLog asks for Hadoop's log lines even on a terminal. The command sets it.
+	HadoopLog bool
+
+	settings  conf.Settings
+	confFiles []string
+	defined   conf.Properties
+	warnings  []string
+}
+
+// ParseOptions takes the options of every job out of args, in any order, and returns the rest.
+// valued names the caller's own options that take a value, so that the value is left alone whatever it
+// looks like. Everything after "--" is left alone too.
+func ParseOptions(args []string, valued ...string) (o *Options, rest []string, err error) {
+	o = &Options{defined: conf.Properties{}}
+	switches := map[string]*bool{"--detach": &o.Detach, "--json": &o.JSON}
+	setters := o.setters()
+	for i := 0; i < len(args); i++ {
+		name, value, attached := splitOption(args[i])
+		switch {
+		case args[i] == "--":
+			rest, i = append(rest, args[i+1:]...), len(args)
+		case slices.Contains(valued, args[i]) && i+1 < len(args):
+			rest, i = append(rest, args[i], args[i+1]), i+1
+		case kit.IsHelp(args[i]):
+			o.Help = true
+		case switches[args[i]] != nil:
+			*switches[args[i]] = true
+		case setters[name] == nil:
+			rest = append(rest, args[i])
+		default:
+			if !attached {
+				if i++; i == len(args) {
+					return nil, nil, kit.Refusef("%s needs a value", name)
+				}
+				value = args[i]
+			}
+			if err := setters[name](value); err != nil {
+				return nil, nil, kit.Refusef("%s %s: %w", name, value, err)
+			}
+		}
+	}
+	if o.Help {
+		return o, rest, nil
+	}
+	return o, rest, kit.Refuse(o.layerProperties())
+}
+
+// splitOption separates an option from a value in the same argument: -Dk=v or --name=value.
+func splitOption(arg string) (name, value string, attached bool) {
+	if definition, ok := strings.CutPrefix(arg, "-D"); ok && definition != "" {
+		return "-D", definition, true
+	}
+	if strings.HasPrefix(arg, "--") {
+		return strings.Cut(arg, "=")
+	}
+	return arg, "", false
+}
+
+func (o *Options) setters() map[string]func(string) error {
+	setters := map[string]func(string) error{
+		"-D":        o.Define,
+		"-conf":     func(path string) error { o.confFiles = append(o.confFiles, path); return nil },
+		"-files":    appendList(&o.Files),
+		"-archives": appendList(&o.Archives),
+		"-fs":       func(url string) error { return o.Define("fs.defaultFS=" + url) },
+		"-libjars": func(string) error {
+			o.warnings = append(o.warnings, "-libjars has no effect: Muster runs no Java")
+			return nil
+		},
+		"-jt": func(address string) error {
+			if o.Cluster = kit.Target(address); address == "local" {
+				o.Cluster = kit.Embedded
+			}
+			return nil
+		},
+		"--cluster": store(&o.Cluster),
+		"--config":  store(&o.Config),
+		"--key":     store(&o.Key),
+		"--timeout": func(text string) (err error) { o.Timeout, err = ParseTimeout(text); return err },
+	}
+	// Hadoop's parser takes its options with two dashes as well.
+	for _, name := range []string{"-conf", "-files", "-archives", "-fs", "-libjars", "-jt"} {
+		setters["-"+name] = setters[name]
+	}
+	return setters
+}
+
+func store[T ~string](into *T) func(string) error {
+	return func(value string) error {
+		if *into = T(value); value == "" {
+			return errors.New("the value is empty")
+		}
+		return nil
+	}
+}
+
+func appendList(list *[]string) func(string) error {
+	return func(items string) error {
+		*list = append(*list, strings.FieldsFunc(items, func(r rune) bool { return r == ',' })...)
+		return nil
+	}
+}
+
+// ParseTimeout reads a time limit: a time with a unit, or seconds as timeout(1) takes them.
+func ParseTimeout(text string) (time.Duration, error) {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	limit, err := time.ParseDuration(text)
+	if err != nil || limit < 0 {
+		return 0, errors.New("use a time such as 45s, 90m or 2h")
+	}
+	return limit, nil
+}
+
+// Define sets a property from NAME=VALUE, as -D does.
+func (o *Options) Define(definition string) error {
+	name, value, ok := strings.Cut(definition, "=")
+	if name = strings.TrimSpace(name); !ok || name == "" {
+		return errors.New("write a property as NAME=VALUE")
+	}
+	o.defined.Set(name, value)
+	if o.Properties != nil {
+		o.Properties.Set(name, value)
+	}
+	return nil
+}
+
+func (o *Options) layerProperties() (err error) {
+	if o.settings, err = o.Config.Load(); err != nil {
+		return err
+	}
+	o.Properties, o.Origins = conf.Properties{}, map[string]string{}
+	layer := func(origin string, properties conf.Properties) {
+		maps.Copy(o.Properties, properties)
+		for name := range properties {
+			o.Origins[name] = origin
+		}
+	}
+	layer(o.Config.Path(), o.settings.Properties)
+	for _, path := range o.confFiles {
+		properties, err := conf.LoadProperties(path)
+		if err != nil {
+			return err
+		}
+		layer(path, properties)
+	}
+	layer("-D", o.defined)
+	return nil
+}

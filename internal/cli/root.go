@@ -1,0 +1,31 @@
+// Package cli is the muster command: its root, and the commands that are too small for a package of their own.
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/muster-mr/muster/internal/cli/jobcmd"
+	"github.com/muster-mr/muster/internal/cli/kit"
+	"github.com/muster-mr/muster/internal/version"
+)
+
+// Main runs the command line and returns its exit code.
+func Main(args []string) int {
+	root := &cobra.Command{
+		Use:     "muster",
+		Short:   "Run MapReduce jobs on a laptop or a cluster",
+		Version: version.Release,
+		Example: `  muster example wordcount books counts
+  muster streaming -input logs -output hits -mapper map.py -reducer reduce.py -files map.py,reduce.py
+  muster job status last`,
+	}
+	kit.AddGroup(root, "Run jobs:")
+	kit.AddGroup(root, "Look after jobs and data:",
+		jobcmd.New(),
+	)
+	kit.AddGroup(root, "Run a cluster:")
+	root.AddCommand(
+		versionCommand(),
+	)
+	return kit.Execute(root, args)
+}

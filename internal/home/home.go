@@ -1,0 +1,83 @@
+// Package home knows $MUSTER_HOME, the folder that holds state, credentials and the cluster's address.
+package home
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/BurntSushi/toml"
+	"github.com/google/renameio/v2"
+
+	"github.com/muster-mr/muster/internal/api"
+)
+
+// Env names the variable that moves the folder.
+const Env = "MUSTER_HOME"
+
+// Dir returns the folder's absolute path. The folder may not exist yet; create it with mode 0700.
+func Dir() string {
+	state := cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(os.Getenv("HOME"), ".local", "state"))
+	dir := cmp.Or(os.Getenv(Env), filepath.Join(state, "muster"))
+	if absolute, err := filepath.Abs(dir); err == nil {
+		return absolute
+	}
+	return dir
+}
+
+// SettingsFile returns the path of the default settings file.
+func SettingsFile() string { return filepath.Join(Dir(), "muster.toml") }
+
+// EndpointFile returns the path of the file that records the cluster.
+func EndpointFile() string { return filepath.Join(Dir(), "cluster.toml") }
+
+const recordVersion = 1
+
+type record struct {
+	Version int `toml:"version"`
+	api.Endpoint
+}
+
+// ReadEndpoint returns the recorded cluster. It has no URLs if none is recorded.
+func ReadEndpoint() (api.Endpoint, error) {
+	var r record
+	_, err := toml.DecodeFile(EndpointFile(), &r)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return api.Endpoint{}, nil
+	case err != nil:
+	case r.Version > recordVersion:
+		err = errors.New("a newer Muster wrote it")
+	case len(r.URLs) == 0:
+		err = errors.New("it has no urls")
+	default:
+		return r.Endpoint, nil
+	}
+	return api.Endpoint{}, fmt.Errorf("cannot use the cluster recorded in %s: %w; record the cluster again or remove the file", EndpointFile(), err)
+}
+
+// WriteEndpoint records a cluster, in one step and for this user's eyes only.
+func WriteEndpoint(endpoint api.Endpoint) error {
+	var text bytes.Buffer
+	if err := toml.NewEncoder(&text).Encode(record{recordVersion, endpoint}); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(Dir(), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(EndpointFile(), text.Bytes(), 0o600, renameio.WithStaticPermissions(0o600), renameio.WithTempDir(Dir()))
+}
+
+// RemoveEndpoint forgets a cluster, unless another has been recorded since.
+func RemoveEndpoint(endpoint api.Endpoint) error {
+	recorded, err := ReadEndpoint()
+	if err != nil || len(recorded.URLs) == 0 || !slices.Equal(recorded.URLs, endpoint.URLs) {
+		return err
+	}
+	return os.Remove(EndpointFile())
+}

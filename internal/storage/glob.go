@@ -1,0 +1,172 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// maxAlternatives bounds the paths that the braces of one glob stand for.
+const maxAlternatives = 100_000
+
+// SplitList cuts a list of paths or globs at the commas that are outside braces and not escaped.
+func SplitList(list string) []string {
+	var items []string
+	start, depth := 0, 0
+	for i := 0; i < len(list); i++ {
+		switch c := list[i]; {
+		case c == '\\':
+			i++
+		case c == '{':
+			depth++
+		case c == '}' && depth > 0:
+			depth--
+		case c == ',' && depth == 0:
+			items, start = append(items, list[start:i]), i+1
+		}
+	}
+	return append(items, list[start:])
+}
+
+// Glob returns the files and folders that a path as typed stands for, sorted and each once, hidden ones
+// included. It knows Hadoop's * ? [a-b] [^a] {a,b} and \ before any of them. A pattern that matches
+// nothing is tried as a plain name; if there is no such file either, the error matches [fs.ErrNotExist].
+func (c *Client) Glob(ctx context.Context, typed string) ([]Info, error) {
+	return c.glob(ctx, typed, c.Resolve)
+}
+
+// GlobLocal is [Client.Glob] for paths that are local unless they have a scheme.
+func (c *Client) GlobLocal(ctx context.Context, typed string) ([]Info, error) {
+	return c.glob(ctx, typed, c.ResolveLocal)
+}
+
+func (c *Client) glob(ctx context.Context, typed string, resolve func(string) (URL, error)) ([]Info, error) {
+	plain, err := resolve(typed)
+	if err != nil {
+		return nil, err
+	}
+	var patternErr error
+	if origin, pattern := cutOrigin(typed); strings.ContainsAny(pattern, `*?[{\`) {
+		var matches []Info
+		matches, patternErr = c.matchAll(ctx, origin, pattern, resolve)
+		if len(matches) > 0 || patternErr != nil && !errors.Is(patternErr, path.ErrBadPattern) {
+			return matches, patternErr
+		}
+	}
+	info, err := c.Stat(ctx, plain)
+	switch {
+	case err == nil:
+		return []Info{info}, nil
+	case patternErr != nil:
+		return nil, fmt.Errorf(`%s: %w: close each [ and {, or put \ before one that is part of a name`, typed, patternErr)
+	}
+	return nil, err
+}
+
+func (c *Client) matchAll(ctx context.Context, origin, pattern string, resolve func(string) (URL, error)) ([]Info, error) {
+	alternatives, err := expandBraces(nil, pattern)
+	if err != nil {
+		return nil, err
+	}
+	var matches []Info
+	for _, alternative := range alternatives {
+		// Only what was typed is a pattern: the name of the working folder is not.
+		base, rest := "./", path.Clean(alternative)
+		if path.IsAbs(rest) {
+			base, rest = "/", rest[1:]
+		}
+		for strings.HasPrefix(rest, "../") {
+			base, rest = base+"../", rest[len("../"):]
+		}
+		dir, err := resolve(origin + base)
+		if err != nil {
+			return nil, err
+		}
+		if matches, err = c.match(ctx, matches, dir, strings.Split(rest, "/")); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(matches, func(a, b Info) int { return strings.Compare(a.URL.Path, b.URL.Path) })
+	return slices.CompactFunc(matches, func(a, b Info) bool { return a.URL == b.URL }), nil
+}
+
+// match appends what lies below dir and fits the patterns, one for each level.
+func (c *Client) match(ctx context.Context, matches []Info, dir URL, patterns []string) ([]Info, error) {
+	for len(patterns) > 0 && !strings.ContainsAny(patterns[0], `*?[\`) {
+		dir, patterns = dir.Join(patterns[0]), patterns[1:]
+	}
+	if len(patterns) == 0 {
+		info, err := c.Stat(ctx, dir)
+		if err != nil {
+			return matches, unlessAbsent(err)
+		}
+		return append(matches, info), nil
+	}
+	pattern := negateWithCaret(patterns[0])
+	if _, err := path.Match(pattern, ""); err != nil {
+		return nil, err
+	}
+	entries, err := c.List(ctx, dir)
+	if err != nil {
+		return matches, unlessAbsent(err)
+	}
+	for _, entry := range entries {
+		switch fits, _ := path.Match(pattern, entry.URL.Name()); {
+		case fits && len(patterns) == 1:
+			matches = append(matches, entry)
+		case fits && entry.IsDir():
+			if matches, err = c.match(ctx, matches, entry.URL, patterns[1:]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return matches, nil
+}
+
+func unlessAbsent(err error) error {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	}
+	return err
+}
+
+// negateWithCaret rewrites [!a], which Hadoop also takes, as [^a].
+func negateWithCaret(pattern string) string {
+	return strings.NewReplacer(`\\`, `\\`, `\[`, `\[`, "[!", "[^").Replace(pattern)
+}
+
+// expandBraces appends the patterns without braces that pattern stands for.
+func expandBraces(expanded []string, pattern string) (_ []string, err error) {
+	open, depth := 0, 0
+	for i := 0; i < len(pattern); i++ {
+		switch c := pattern[i]; {
+		case c == '\\':
+			i++
+		case c == '{':
+			if depth++; depth == 1 {
+				open = i
+			}
+		case c == '}' && depth > 1:
+			depth--
+		case c == '}' && depth == 1:
+			for _, choice := range SplitList(pattern[open+1 : i]) {
+				if expanded, err = expandBraces(expanded, pattern[:open]+choice+pattern[i+1:]); err != nil {
+					return nil, err
+				}
+			}
+			return expanded, nil
+		}
+	}
+	if depth > 0 {
+		return nil, path.ErrBadPattern
+	}
+	if len(expanded) == maxAlternatives {
+		return nil, fmt.Errorf("the braces of a glob stand for more than %d paths: use * or [a-b] instead", maxAlternatives)
+	}
+	return append(expanded, pattern), nil
+}

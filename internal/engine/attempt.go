@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// Attempt is a running map or reduce, as its stages see it. Its methods are safe for concurrent use,
+// and each takes a lock, so they are not for every record.
+type Attempt struct {
+	// Context ends when the attempt is killed.
+	Context context.Context
+	Job     *task.Job
+	Task    *task.Task
+
+	host     task.Host
+	mu       sync.Mutex
+	progress task.Progress
+	counters model.Counters
+}
+
+// Add changes a built-in counter by n. The engine keeps all of them but MapInputRecords and BytesRead.
+func (a *Attempt) Add(id model.Builtin, n int64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.counters.Add(id, n)
+}
+
+// AddUser changes one of the author's counters by n and shows that the attempt is alive.
+// Past the job's limit on counters it returns an error, with which the stage must end.
+func (a *Attempt) AddUser(group, name string, n int64) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	known := len(a.counters.User)
+	a.counters.AddUser(group, name, n)
+	a.host.Report(a.progress)
+	if len(a.counters.User) == known {
+		return nil
+	}
+	if limit := conf.CounterLimit.Get(a.Job.Properties); known >= limit {
+		return &model.Failure{Cause: model.CauseLimit, Permanent: true, Message: fmt.Sprintf(
+			"the task uses more than %d counters; use fewer or raise %s", limit, conf.CounterLimit.Name())}
+	}
+	return nil
+}
+
+// Progress says which share of its work the stage has done, from 0 to 1.
+func (a *Attempt) Progress(fraction float64) {
+	a.report(func(p *task.Progress) {
+		p.Fraction = min(max(fraction, 0), 1)
+		if p.Phase == model.PhaseReduce {
+			p.Fraction = reduceStart + (1-reduceStart)*p.Fraction
+		}
+	})
+}
+
+// Status publishes the author's status text.
+func (a *Attempt) Status(text string) { a.report(func(p *task.Progress) { p.Status = text }) }
+
+// Alive shows that something has moved.
+func (a *Attempt) Alive() { a.report(func(*task.Progress) {}) }
+
+// A reduce's progress is in thirds, as in Hadoop: shuffle, sort, reduce.
+const (
+	sortStart   = 1.0 / 3
+	reduceStart = 2.0 / 3
+)
+
+func (a *Attempt) report(change func(*task.Progress)) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	change(&a.progress)
+	a.host.Report(a.progress)
+}

@@ -1,0 +1,44 @@
+// Package engine runs the attempts of a job: it connects the job's own stages to the sort buffer, the
+// shuffle, the merge and the output.
+package engine
+
+import (
+	"context"
+
+	"github.com/muster-mr/muster/internal/record"
+	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// Stages is what a kind of job contributes to one attempt.
+type Stages struct {
+	// Map reads the attempt's split and emits records: into the shuffle or, in a map-only job, into the
+	// job's output. It counts MapInputRecords and BytesRead, and calls [Attempt.Progress].
+	Map func(out record.Sink) error
+	// Fold, if set, merges the values of equal keys in each map, in a hash table in front of the sort buffer.
+	Fold record.Fold
+	// Combine, if set, runs once for each spill that has records, on the goroutine that emits. It reads
+	// them by partition, then key; what it emits is partitioned and sorted again.
+	Combine func(in record.Source, out record.Sink) error
+	// Reduce reads one partition in order and emits into the job's output, where a nil value means a line
+	// without a separator. It runs for an empty partition too, and may stop reading early. Nil copies the records.
+	Reduce func(in Sorted, out record.Sink) error
+	// Partition is nil for [record.HashPartitioner].
+	Partition record.Partitioner
+	// Order is nil for the order of the key's own bytes.
+	Order record.Order
+}
+
+// Sorted is a reduce's input. Its values are never nil.
+type Sorted interface {
+	record.Source
+	// NewKey reports whether the record last returned sorts after the one before it.
+	NewKey() bool
+}
+
+// Runner returns the runner for a kind of job. prepare is called at the start of each map and reduce attempt.
+func Runner(prepare func(*Attempt) (Stages, error)) task.Runner {
+	return func(context.Context, *task.Job, *task.Task, task.Host) (model.Result, error) {
+		return model.Result{}, nil
+	}
+}

@@ -1,0 +1,77 @@
+// Package keyspec parses the sort(1)-like options that select the fields of a key.
+package keyspec
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Position is a byte of a field. Both count from 1.
+type Position struct{ Field, Char int }
+
+// Spec is one -k option. In To, field 0 is the end of the key and character 0 the end of the field.
+type Spec struct {
+	From, To         Position
+	Numeric, Reverse bool
+}
+
+// Parse reads options such as "-k1,1 -k2.3,2nr" or "-n -r". A -k without letters takes the global ones,
+// and global letters alone apply to the whole key. Blank options give no specs.
+func Parse(options string) ([]Spec, error) {
+	words := strings.Fields(options)
+	whole := Spec{From: Position{1, 1}}
+	var specs []Spec
+	for i := 0; i < len(words); i++ {
+		word := words[i]
+		if word == "-k" && i+1 < len(words) {
+			i++
+			word += words[i]
+		}
+		if spec, ok := parseKey(word); ok {
+			specs = append(specs, spec)
+		} else if len(word) < 2 || word[0] != '-' || whole.takeLetters(word[1:]) != "" {
+			return nil, fmt.Errorf("%q is not a key option: use -n, -r or -kF[.C][nr][,F[.C][nr]], counting from 1", word)
+		}
+	}
+	if len(specs) == 0 && len(words) > 0 {
+		return []Spec{whole}, nil
+	}
+	for i := range specs {
+		if s := &specs[i]; !s.Numeric && !s.Reverse {
+			s.Numeric, s.Reverse = whole.Numeric, whole.Reverse
+		}
+	}
+	return specs, nil
+}
+
+func parseKey(word string) (s Spec, ok bool) {
+	word, isKey := strings.CutPrefix(word, "-k")
+	from, to, hasEnd := strings.Cut(word, ",")
+	if s.From, ok = s.parsePosition(from, 1); ok && hasEnd {
+		s.To, ok = s.parsePosition(to, 0)
+	}
+	return s, ok && isKey
+}
+
+// parsePosition reads F[.C][nr], where neither number may be below least, and a missing C is least.
+func (s *Spec) parsePosition(text string, least int) (Position, bool) {
+	numbers := strings.TrimRight(text, "nr")
+	s.takeLetters(text[len(numbers):])
+	field, char, hasChar := strings.Cut(numbers, ".")
+	if !hasChar {
+		char = strconv.Itoa(least)
+	}
+	f, fieldErr := strconv.ParseUint(field, 10, 30)
+	c, charErr := strconv.ParseUint(char, 10, 30)
+	return Position{int(f), int(c)}, fieldErr == nil && charErr == nil && int(min(f, c)) >= least
+}
+
+// takeLetters applies the leading n and r of text and returns the rest.
+func (s *Spec) takeLetters(text string) string {
+	rest := strings.TrimLeft(text, "nr")
+	letters := text[:len(text)-len(rest)]
+	s.Numeric = s.Numeric || strings.Contains(letters, "n")
+	s.Reverse = s.Reverse || strings.Contains(letters, "r")
+	return rest
+}

@@ -1,13 +1,87 @@
 package conf
 
+import "time"
+
 // TaskTracker is the [tasktracker] table.
 type TaskTracker struct {
-	// Name is unique in the cluster and Host is what locality goes by. Both default to the host name.
+	// Name is unique in the cluster. It defaults to the host name with a suffix derived from the work folder.
 	Name string `toml:"name"`
-	Host string `toml:"host"`
-	// MapSlots and ReduceSlots default to what the host's cores and memory allow.
+	// Host is what locality goes by; it defaults to the host name. An empty Rack is left to the topology script.
+	Host   string   `toml:"host"`
+	Rack   string   `toml:"rack"`
+	Labels []string `toml:"labels"`
+	// Listen is the address of the shuffle and log server. It defaults to a free port on the interface that
+	// leads to the JobTracker. Advertise is the HOST or HOST:PORT by which others reach it, if that differs.
+	Listen    string `toml:"listen"`
+	Advertise string `toml:"advertise"`
+
+	// The capacity defaults to what the host's cores and memory allow. Slots counts under the untyped slot
+	// model, and MemoryMB and Cores under the resources model.
 	MapSlots    *int `toml:"map_slots"`
 	ReduceSlots *int `toml:"reduce_slots"`
+	Slots       *int `toml:"slots"`
+	MemoryMB    *int `toml:"memory_mb"`
+	Cores       *int `toml:"cores"`
+	// Resources are the operator's own, such as gpu = 2.
+	Resources map[string]int64 `toml:"resources"`
+	Dynamic   DynamicSlots     `toml:"dynamic"`
+
+	// WorkDir holds the file cache and the logs, and the scratch space unless ScratchDirs names other folders.
+	WorkDir     string   `toml:"work_dir"`
+	ScratchDirs []string `toml:"scratch_dirs"`
+	// MinFreeMB is the free space below which a scratch folder gets no new attempts.
+	MinFreeMB int64 `toml:"min_free_mb"`
+	// CacheMB bounds the shipped files that no job is using, and UnpackMB what one archive unpacks to.
+	CacheMB  int64 `toml:"cache_mb"`
+	UnpackMB int64 `toml:"unpack_mb"`
+	// LogKB caps the log of one attempt, and LogTime is how long it is kept.
+	LogKB   int64    `toml:"log_kb"`
+	LogTime Duration `toml:"log_time"`
+
+	// CheckInterval is the period of the checks of disks and load.
+	CheckInterval Duration `toml:"check_interval"`
+	Health        Health   `toml:"health"`
+	// OrphanTime is how long attempts keep running without a JobTracker.
+	OrphanTime Duration `toml:"orphan_time"`
+	// IdleExit ends the tracker once no job has needed it for so long; 0 means never.
+	IdleExit Duration `toml:"idle_exit"`
+
+	// PassEnv names variables of the tracker's environment that tasks get too. A name may end in *.
+	PassEnv []string `toml:"pass_env"`
+	// Users lists whose tasks a joined tracker runs, besides admins', when it is not root.
+	Users []string `toml:"users"`
+	// AllowRoot lets a joined tracker that is root run tasks as root.
+	AllowRoot bool `toml:"allow_root"`
 }
 
-func defaultTaskTracker() TaskTracker { return TaskTracker{} }
+// DynamicSlots is the [tasktracker.dynamic] table: slots follow the host's load and free memory.
+type DynamicSlots struct {
+	Enabled bool `toml:"enabled"`
+	// MinSlots and MaxSlots bound the map slots, and the other kinds keep their proportion. MaxSlots
+	// defaults to twice the map slots.
+	MinSlots int `toml:"min_slots"`
+	MaxSlots int `toml:"max_slots"`
+}
+
+// Health is the [tasktracker.health] table.
+type Health struct {
+	// Script takes the tracker out of service by printing a line that starts with ERROR.
+	Script   string   `toml:"script"`
+	Args     []string `toml:"args"`
+	Interval Duration `toml:"interval"`
+	Timeout  Duration `toml:"timeout"`
+}
+
+func defaultTaskTracker() TaskTracker {
+	return TaskTracker{
+		Dynamic:       DynamicSlots{MinSlots: 1},
+		MinFreeMB:     128,
+		CacheMB:       10 << 10,
+		UnpackMB:      20 << 10,
+		LogKB:         16 << 10,
+		LogTime:       Duration{7 * 24 * time.Hour},
+		CheckInterval: Duration{2 * time.Second},
+		Health:        Health{Interval: Duration{30 * time.Second}, Timeout: Duration{time.Minute}},
+		OrphanTime:    Duration{15 * time.Minute},
+	}
+}

@@ -1,0 +1,126 @@
+package worker
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/internal/wire"
+)
+
+// reportDelay gathers an attempt's reports into one reply. A short attempt sends none but its last.
+const reportDelay = 100 * time.Millisecond
+
+// attempt is the [task.Host] of one attempt.
+type attempt struct {
+	task    *task.Task
+	replies *replier
+
+	mu       sync.Mutex
+	progress task.Progress
+	// unsent is set from a report until a reply carries it.
+	unsent  bool
+	waiters int
+	outputs []task.MapOutput
+	// arrival is closed when outputs grows; nil while nobody waits.
+	arrival chan struct{}
+}
+
+// update applies a change that the tracker should hear of soon.
+func (a *attempt) update(change func()) {
+	a.mu.Lock()
+	change()
+	first := !a.unsent
+	a.unsent = true
+	a.mu.Unlock()
+	if first {
+		a.replies.sendSoon()
+	}
+}
+
+func (a *attempt) Report(p task.Progress) { a.update(func() { a.progress = p }) }
+
+func (a *attempt) FetchFailed(f task.FetchFailure) { a.replies.send(a, Reply{FetchFailure: &f}) }
+
+func (a *attempt) MapOutputs(ctx context.Context) ([]task.MapOutput, error) {
+	a.update(func() { a.waiters++ })
+	defer a.update(func() { a.waiters-- })
+	for {
+		outputs, arrival := a.take()
+		if len(outputs) > 0 {
+			return outputs, nil
+		}
+		select {
+		case <-arrival:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (a *attempt) take() (outputs []task.MapOutput, arrival <-chan struct{}) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.arrival == nil {
+		a.arrival = make(chan struct{})
+	}
+	outputs, a.outputs = a.outputs, nil
+	return outputs, a.arrival
+}
+
+func (a *attempt) deliver(outputs []task.MapOutput) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.outputs = append(a.outputs, outputs...)
+	if a.arrival != nil {
+		close(a.arrival)
+		a.arrival = nil
+	}
+}
+
+// replier writes the replies of the running attempt, and drops what ended ones still try to say.
+type replier struct {
+	mu      sync.Mutex
+	conn    *wire.Conn
+	running *attempt
+	// due is set while a timer runs. One timer serves all attempts that pass meanwhile.
+	due bool
+}
+
+func (r *replier) begin(a *attempt) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.running = a
+}
+
+func (r *replier) sendSoon() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.due {
+		return
+	}
+	r.due = true
+	time.AfterFunc(reportDelay, func() {
+		r.mu.Lock()
+		a := r.running
+		r.due = false
+		r.mu.Unlock()
+		r.send(a, Reply{})
+	})
+}
+
+func (r *replier) send(a *attempt, reply Reply) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if a == nil || a != r.running {
+		return
+	}
+	a.mu.Lock()
+	reply.Progress, reply.Waiting, a.unsent = a.progress, a.waiters > 0, false
+	a.mu.Unlock()
+	if reply.End != nil {
+		r.running = nil
+	}
+	_ = r.conn.Send(&reply) // If the tracker is gone, the reader ends the process.
+}

@@ -14,7 +14,7 @@ func Cut(line, separator []byte, n int) (key, value []byte) {
 		start := end + len(separator)
 		i := index(line[start:], separator)
 		if i < 0 {
-			return line, nil
+			return line, line[len(line):]
 		}
 		end = start + i
 	}

@@ -6,14 +6,15 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/keys/keyspec"
+	"github.com/muster-mr/muster/internal/record"
 )
 
-// Order is Hadoop's KeyFieldBasedComparator as an encoding: a key is parsed once, into a sort key
+// order is Hadoop's KeyFieldBasedComparator as an encoding: a key is parsed once, into a sort key
 // whose plain byte order is the comparator's order.
 //
 // A sort key is one self-delimiting part for each spec, then the key itself, so keys that tie stay
 // distinct and equal keys stay adjacent. Inverting the bytes of a part reverses its order.
-type Order struct {
+type order struct {
 	specs     []keyspec.Spec
 	separator []byte
 }
@@ -33,16 +34,16 @@ const (
 )
 
 // NewOrder returns the job's order, or nil if keys are sorted as they are.
-func NewOrder(p conf.Properties) *Order {
+func NewOrder(p conf.Properties) record.Order {
 	specs := conf.ComparatorOptions.Get(p)
 	if conf.KeyComparator.Get(p) != conf.KeyFieldComparator || len(specs) == 0 {
 		return nil
 	}
-	return &Order{specs, []byte(conf.KeyFieldSeparator.Get(p))}
+	o := &order{specs, []byte(conf.KeyFieldSeparator.Get(p))}
+	return o.encode
 }
 
-// Encode appends the sort key of key to dst.
-func (o *Order) Encode(dst, key []byte) []byte {
+func (o *order) encode(dst, key []byte) []byte {
 	for i := range o.specs {
 		spec, start := &o.specs[i], len(dst)
 		switch field, present := selected(key, o.separator, spec); {
@@ -58,38 +59,6 @@ func (o *Order) Encode(dst, key []byte) []byte {
 		}
 	}
 	return append(dst, key...)
-}
-
-// Decode returns the key within a sort key.
-func (o *Order) Decode(sortKey []byte) []byte {
-	for i := range o.specs {
-		sortKey = sortKey[partLength(sortKey, &o.specs[i]):]
-	}
-	return sortKey
-}
-
-func partLength(part []byte, spec *keyspec.Spec) int {
-	var mask byte
-	if spec.Reverse {
-		mask = 0xff
-	}
-	n := 0
-	if spec.Numeric {
-		first := part[0] ^ mask
-		if first == missing || first == zero {
-			return 1
-		}
-		if first < zero {
-			mask = ^mask
-		}
-		if n = 1; part[0]^mask == huge {
-			n += 4
-		}
-	}
-	for part[n]^mask > end {
-		n++
-	}
-	return n + 1
 }
 
 func appendText(dst, text []byte) []byte {

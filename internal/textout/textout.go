@@ -46,13 +46,12 @@ func New(p conf.Properties, index int, create func(name string) (io.WriteCloser,
 	return w
 }
 
-// Write adds a record. The separator is written even before an empty value.
-func (w *Writer) Write(key, value []byte) error { return w.write(key, w.separator, value) }
-
-// WriteLine adds a record that is only a key, or only a value.
-func (w *Writer) WriteLine(line []byte) error { return w.write(line, "", nil) }
-
-func (w *Writer) write(key []byte, separator string, value []byte) error {
+// Put adds a record. The separator is written even before an empty value, but not before a nil one.
+func (w *Writer) Put(key, value []byte) error {
+	separator := w.separator
+	if value == nil {
+		separator = ""
+	}
 	w.records++
 	if size := len(key) + len(separator) + len(value) + 1; len(w.buf)+size > bufferSize {
 		w.flush()

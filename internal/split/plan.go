@@ -1,0 +1,108 @@
+// Package split lists a job's input and cuts it into the splits that its maps read.
+package split
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/codec"
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/storage"
+)
+
+// Set is a job's maps, largest first.
+type Set struct {
+	Splits []job.Split
+	// Maps has one entry for each split.
+	Maps []api.MapInput
+	// Note, if set, tells the user why the number of maps is not what they asked for or might expect.
+	Note string
+}
+
+var errTooMany = fmt.Errorf("the input would need more than %d maps: raise %s or %s",
+	conf.MaxTasks, conf.MinSplitSize.Name(), conf.LinesPerMap.Name())
+
+// planner holds what every way of cutting needs.
+type planner struct {
+	props conf.Properties
+	files []storage.Info
+	total int64
+	slots int64
+}
+
+// Plan returns the maps for input paths as typed, on a cluster with that many map slots.
+func Plan(ctx context.Context, store *storage.Client, inputs []string, p conf.Properties, slots int) (Set, error) {
+	files, err := List(ctx, store, inputs, p)
+	if err != nil {
+		return Set{}, err
+	}
+	plan := &planner{props: p, files: files, slots: int64(max(slots, 1))}
+	for _, file := range files {
+		plan.total += file.Size
+	}
+	var splits []job.Split
+	var reason string
+	switch conf.InputFormat.Get(p) {
+	case conf.NLineInput:
+		splits, err = plan.byLines(ctx, store)
+		reason = "NLineInputFormat cuts by " + conf.LinesPerMap.Name()
+	case conf.CombineInput:
+		splits, err = plan.combined()
+		reason = "CombineTextInputFormat packs files up to " + conf.MaxSplitSize.Name()
+	default:
+		splits, err = plan.bySize()
+		reason = plan.sizeReason(len(splits))
+	}
+	if err != nil {
+		return Set{}, err
+	}
+	plan.sort(splits)
+	maps, err := locate(ctx, store, files, splits)
+	return Set{splits, maps, plan.note(len(splits), reason)}, err
+}
+
+// sort puts the largest split first, which starts it first and gives map-only parts Hadoop's numbers.
+func (plan *planner) sort(splits []job.Split) {
+	// Hadoop's NLine splits start a byte early, so the first of each file is a byte shorter there.
+	byLines := conf.InputFormat.Get(plan.props) == conf.NLineInput
+	weight := func(s job.Split) int64 {
+		if byLines && s.Pieces[0].Start == 0 {
+			return size(s) - 1
+		}
+		return size(s)
+	}
+	slices.SortStableFunc(splits, func(a, b job.Split) int { return cmp.Compare(weight(b), weight(a)) })
+}
+
+func (plan *planner) note(maps int, reason string) string {
+	switch asked := conf.Maps.Get(plan.props); {
+	case len(plan.files) == 0:
+		return "the input holds no files, so there are no maps"
+	case asked > 0 && asked != maps:
+		return fmt.Sprintf("%s asks for %d, but the job has %d: %s", conf.Maps.Name(), asked, maps, reason)
+	case maps < len(plan.files) && plan.packs():
+		return fmt.Sprintf("%d files are packed into %d maps; raise %s for a map each", len(plan.files), maps, conf.InputPackAbove.Name())
+	}
+	return ""
+}
+
+func (plan *planner) splittable(file storage.Info) bool {
+	return codec.ForFile(file.URL.Path) == nil && !conf.InputUnsplit.Get(plan.props)
+}
+
+func piece(file storage.Info, start, length int64) job.Piece {
+	return job.Piece{URL: file.URL.String(), Start: start, Length: length, Size: file.Size, Modified: file.Modified.UnixNano()}
+}
+
+func single(p job.Piece) job.Split { return job.Split{Pieces: []job.Piece{p}} }
+
+func size(s job.Split) (n int64) {
+	for _, p := range s.Pieces {
+		n += p.Length
+	}
+	return n
+}

@@ -1,21 +1,80 @@
 package conf
 
-// LoadSettings reads a muster.toml over the defaults.
-func LoadSettings(path string) (Settings, error) {
-	settings := DefaultSettings()
-	file, err := ReadTOML(path)
-	if err != nil {
-		return settings, err
-	}
-	return settings, file.Decode(&settings)
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+)
+
+// settingsFile is a muster.toml, which may also choose the scheduler as Hadoop does, with the key quoted or not.
+type settingsFile struct {
+	Settings
+	// Properties hides the field of Settings: the table is read afterwards, key by key.
+	Properties map[string]any `toml:"properties"`
+	Quoted     string         `toml:"mapred.jobtracker.taskScheduler"`
+	Dotted     struct {
+		JobTracker struct {
+			Name string `toml:"taskScheduler"`
+		} `toml:"jobtracker"`
+	} `toml:"mapred"`
 }
 
-// LoadProperties reads job properties from a file.
-func LoadProperties(path string) (Properties, error) {
-	properties := Properties{}
+// LoadSettings reads a muster.toml over the defaults and checks it. An error names the file and the line.
+// Relative paths in the file start at its folder.
+func LoadSettings(path string) (Settings, error) {
 	file, err := ReadTOML(path)
 	if err != nil {
-		return nil, err
+		return Settings{}, err
 	}
-	return properties, file.Decode(&properties)
+	content := settingsFile{Settings: DefaultSettings()}
+	if err := file.Decode(&content); err != nil {
+		return Settings{}, err
+	}
+	s := content.Settings
+	if s.Properties, err = file.properties("properties"); err != nil {
+		return Settings{}, err
+	}
+	if name := cmp.Or(content.Quoted, content.Dotted.JobTracker.Name, s.Properties.takeScheduler()); name != "" {
+		if key := []string{"scheduler", "name"}; file.Has(key) && s.Scheduler.Name != name {
+			return Settings{}, file.Errorf(key, "mapred.jobtracker.taskScheduler names another scheduler: keep one of the two")
+		}
+		s.Scheduler.Name = name
+	}
+	folder, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return Settings{}, err
+	}
+	for _, p := range s.paths() {
+		if *p != "" && !filepath.IsAbs(*p) {
+			*p = filepath.Join(folder, *p)
+		}
+	}
+	check := checker{file: file}
+	s.check(&check)
+	return s, check.err
+}
+
+// takeScheduler removes Hadoop's choice of a scheduler, which is no property of a job, and returns it.
+func (p Properties) takeScheduler() (scheduler string) {
+	for name, value := range p {
+		if strings.EqualFold(name, "mapred.jobtracker.taskScheduler") || strings.EqualFold(name, "mapreduce.jobtracker.taskScheduler") {
+			scheduler = value
+			delete(p, name)
+		}
+	}
+	return scheduler
+}
+
+// paths lists the settings that name local files.
+func (s *Settings) paths() []*string {
+	paths := []*string{
+		&s.JobTracker.IncludeFile, &s.JobTracker.ExcludeFile, &s.JobTracker.TopologyScript,
+		&s.Scheduler.Settings, &s.Scheduler.PluginDir,
+	}
+	for _, name := range []*string{&s.Scheduler.Name, &s.Scheduler.Fallback} {
+		if strings.Contains(*name, "/") {
+			paths = append(paths, name)
+		}
+	}
+	return paths
 }

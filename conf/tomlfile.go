@@ -18,9 +18,9 @@ import (
 
 // TOMLFile is a parsed settings file that can name the line of each key. Schedulers may use it for their own.
 type TOMLFile struct {
-	path, text string
-	meta       toml.MetaData
-	root       toml.Primitive
+	path string
+	meta toml.MetaData
+	root toml.Primitive
 }
 
 // ReadTOML parses a file. Errors start with the file's path and the line.
@@ -29,8 +29,12 @@ func ReadTOML(path string) (*TOMLFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &TOMLFile{path: path, text: string(text)}
-	f.meta, err = toml.Decode(f.text, &f.root)
+	return parseTOML(path, text)
+}
+
+func parseTOML(path string, text []byte) (f *TOMLFile, err error) {
+	f = &TOMLFile{path: path}
+	f.meta, err = toml.Decode(string(text), &f.root)
 	return f, f.placed(err)
 }
 
@@ -76,28 +80,23 @@ func unknownPart(t reflect.Type, key toml.Key) (known []string, depth int) {
 		case t.Kind() == reflect.Map:
 			t = t.Elem()
 		case t.Kind() == reflect.Struct:
-			names, types := tomlFields(t)
-			i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, part) })
+			fields := tomlFields(t)
+			i := slices.IndexFunc(fields, func(field reflect.StructField) bool { return strings.EqualFold(field.Name, part) })
 			if i < 0 {
-				return names, depth
+				for _, field := range fields {
+					known = append(known, field.Name)
+				}
+				return known, depth
 			}
-			t = types[i]
+			t = fields[i].Type
 		}
 	}
 	return nil, -1
 }
 
-func tomlFields(t reflect.Type) (names []string, types []reflect.Type) {
-	for _, field := range reflect.VisibleFields(t) {
-		name, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
-		if name == "" && !field.Anonymous {
-			name = field.Name
-		}
-		if field.IsExported() && name != "" && name != "-" {
-			names, types = append(names, name), append(types, field.Type)
-		}
-	}
-	return names, types
+// Has reports whether the file sets a key, in any letter case.
+func (f *TOMLFile) Has(key []string) bool {
+	return slices.ContainsFunc(f.meta.Keys(), func(set toml.Key) bool { return slices.EqualFunc(set, key, strings.EqualFold) })
 }
 
 // Errorf returns an error about a key, which starts with the file, the key's line and the key.

@@ -1,0 +1,85 @@
+package conf
+
+import (
+	"cmp"
+	"encoding"
+	"fmt"
+	"iter"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+)
+
+// DefaultOrigin is the origin of a value that nobody has set.
+const DefaultOrigin = "default"
+
+// Value is a setting or a property as it takes effect, with where it came from.
+type Value struct {
+	Name   string `json:"name"`
+	Value  string `json:"value"`
+	Origin string `json:"origin"`
+}
+
+// Describe lists every setting but the job properties, with secrets masked. path is the file that they were loaded from.
+func (s Settings) Describe(path string) (values []Value) {
+	file, err := ReadTOML(path)
+	for key, leaf := range s.leaves() {
+		value := Value{Name: toml.Key(key).String(), Origin: DefaultOrigin}
+		if leaf.Kind() != reflect.Pointer {
+			value.Value = Mask(value.Name, fmt.Sprint(leaf))
+		}
+		if err == nil && file.Has(key) {
+			value.Origin = file.Place(key)
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+// leaves yields each single setting with its key. An optional one that is not set is a nil pointer.
+func (s Settings) leaves() iter.Seq2[[]string, reflect.Value] {
+	s.Properties = nil
+	return func(yield func([]string, reflect.Value) bool) { walkLeaves(nil, reflect.ValueOf(s), yield) }
+}
+
+func walkLeaves(key []string, v reflect.Value, yield func([]string, reflect.Value) bool) bool {
+	if v.Kind() == reflect.Pointer && !v.IsNil() {
+		v = v.Elem()
+	}
+	var names []string
+	var children []reflect.Value
+	switch {
+	case v.Kind() == reflect.Map:
+		entries := v.MapKeys()
+		slices.SortFunc(entries, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
+		for _, entry := range entries {
+			names, children = append(names, entry.String()), append(children, v.MapIndex(entry))
+		}
+	case v.Kind() == reflect.Struct && !v.Type().Implements(reflect.TypeFor[encoding.TextMarshaler]()):
+		for _, field := range tomlFields(v.Type()) {
+			names, children = append(names, field.Name), append(children, v.FieldByIndex(field.Index))
+		}
+	default:
+		return yield(key, v)
+	}
+	for i, child := range children {
+		if !walkLeaves(append(slices.Clip(key), names[i]), child, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// tomlFields returns the fields of a struct that a file can set, named as the file names them.
+func tomlFields(t reflect.Type) (fields []reflect.StructField) {
+	for _, field := range reflect.VisibleFields(t) {
+		tag, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
+		if field.IsExported() && tag != "-" && (tag != "" || !field.Anonymous) {
+			field.Name = cmp.Or(tag, field.Name)
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}

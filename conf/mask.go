@@ -1,0 +1,38 @@
+package conf
+
+import "strings"
+
+// MaskedValue stands in for a secret wherever one would be shown.
+const MaskedValue = "******"
+
+// LooksSecret reports whether a name suggests that its value is a credential.
+func LooksSecret(name string) bool {
+	// The final dot lets an ending match the last word, so that "auth.token" counts and "tokenizer" does not.
+	dotted := strings.NewReplacer("_", ".", "-", ".").Replace(strings.ToLower(name)) + "."
+	for _, mark := range []string{
+		"secret", "password", "passwd", "passphrase", "credential", "token.", ".pwd.", ".pass.",
+		"access.key", "accesskey", "api.key", "apikey", "private.key", "privatekey", "account.key", "encryption.key",
+	} {
+		if strings.Contains(dotted, mark) {
+			return true
+		}
+	}
+	return false
+}
+
+// Mask returns value, or [MaskedValue] if name looks secret.
+func Mask(name, value string) string {
+	if value != "" && LooksSecret(name) {
+		return MaskedValue
+	}
+	return value
+}
+
+// Masked returns a copy that is fit to show.
+func (p Properties) Masked() Properties {
+	masked := make(Properties, len(p))
+	for name, value := range p {
+		masked[name] = Mask(name, value)
+	}
+	return masked
+}

@@ -63,3 +63,15 @@ func Suggest(name string) string {
 	}
 	return nearest(name, slices.Sorted(maps.Keys(byName)))
 }
+
+// Advice returns what to tell somebody who sets a property that will not do what they expect, or nothing.
+func Advice(name string) string {
+	// A slip in a known name may also match a pattern of the inert ones.
+	if near := Suggest(name); near != "" {
+		return name + " is not a known property: did you mean " + near + "?"
+	}
+	if reason := NoEffect(name); reason != "" {
+		return name + " has no effect: " + reason
+	}
+	return ""
+}

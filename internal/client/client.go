@@ -65,7 +65,7 @@ func New(endpoint api.Endpoint) (*Client, error) {
 // Endpoint returns what the client was made from.
 func (c *Client) Endpoint() api.Endpoint { return c.endpoint }
 
-// URL returns the base address of the JobTracker that answered last.
+// URL returns the base address of the JobTracker that is thought to lead.
 func (c *Client) URL() string { return c.endpoint.URLs[c.leader.Load()] }
 
 // Close drops idle connections.
@@ -98,6 +98,8 @@ func (c *Client) Do(ctx context.Context, request Request) (*http.Response, error
 			c.leader.Store(int32(index))
 			return response, err
 		}
+		// Even if ctx has ended, the next call should not start with an address that may be frozen.
+		c.leader.CompareAndSwap(int32(index), int32((index+1)%len(c.endpoint.URLs)))
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}

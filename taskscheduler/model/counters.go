@@ -134,3 +134,9 @@ func (c *Counters) List() []Counter {
 	}
 	return append(list, c.User...)
 }
+
+// Builtin reports which built-in counter c is, if any.
+func (c Counter) Builtin() (Builtin, bool) {
+	i := slices.Index(builtinNames[:], Counter{Group: c.Group, Name: c.Name})
+	return Builtin(i), i >= 0
+}

@@ -40,12 +40,13 @@ type Options struct {
 	Key             string
 	Cluster         kit.Target
 	Config          kit.Config
+	// Settings is the content of Config.
+	Settings conf.Settings
 	// Help is set by -h, -help and --help.
 	Help bool
 	// HadoopLog asks for Hadoop's log lines even on a terminal. The command sets it.
 	HadoopLog bool
 
-	settings  conf.Settings
 	confFiles []string
 	defined   conf.Properties
 	warnings  []string
@@ -171,7 +172,7 @@ func (o *Options) Define(definition string) error {
 }
 
 func (o *Options) layerProperties() (err error) {
-	if o.settings, err = o.Config.Load(); err != nil {
+	if o.Settings, err = o.Config.Load(); err != nil {
 		return err
 	}
 	o.Properties, o.Origins = conf.Properties{}, map[string]string{}
@@ -181,7 +182,7 @@ func (o *Options) layerProperties() (err error) {
 			o.Origins[name] = origin
 		}
 	}
-	layer(o.Config.Path(), o.settings.Properties)
+	layer(o.Config.Path(), o.Settings.Properties)
 	for _, path := range o.confFiles {
 		properties, err := conf.LoadProperties(path)
 		if err != nil {
@@ -191,4 +192,17 @@ func (o *Options) layerProperties() (err error) {
 	}
 	layer("-D", o.defined)
 	return nil
+}
+
+// Warnings names the options that will not do what their user expects. A site file is full of properties
+// for other parts of Hadoop, so of a file's only the likely slips are named.
+func (o *Options) Warnings() []string {
+	warnings := slices.Clone(o.warnings)
+	for _, name := range slices.Sorted(maps.Keys(o.Properties)) {
+		_, typed := o.defined[name]
+		if advice := conf.Advice(name); advice != "" && (typed || conf.NoEffect(name) == "") {
+			warnings = append(warnings, advice)
+		}
+	}
+	return warnings
 }

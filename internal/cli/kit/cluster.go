@@ -100,24 +100,14 @@ func (t Target) Connect(ctx context.Context, settings func() (conf.Settings, err
 	return cluster, nil
 }
 
-// Relocate follows a cluster that has recorded a new address or credential, as a restarted "muster dev" does.
-func (c *Cluster) Relocate() {
-	if endpoint, err := c.target.Endpoint(); err == nil && !c.Embedded && len(endpoint.URLs) > 0 {
-		if moved, err := client.New(endpoint); err == nil {
-			c.Client.Close()
-			c.Client = moved
-		}
-	}
-}
-
 // Close ends the connection, and the cluster if it is embedded.
 func (c *Cluster) Close() error {
 	c.Client.Close()
 	return c.stop()
 }
 
-// Explain adds the remedy to an error that says that the cluster does not answer.
-func (c *Cluster) Explain(err error) error {
+// explain adds the remedy to an error that says that the cluster does not answer.
+func (c *Cluster) explain(err error) error {
 	if !client.IsUnreachable(err) || c.Embedded {
 		return err
 	}
@@ -127,18 +117,31 @@ func (c *Cluster) Explain(err error) error {
 	return fmt.Errorf("%w; check the address and that the JobTracker runs", err)
 }
 
+// Use calls run with the target open and a context that Ctrl-C cancels.
+func (t Target) Use(ctx context.Context, settings func() (conf.Settings, error), run func(context.Context, *Cluster) error) error {
+	ctx, stop := Interruptible(ctx)
+	defer stop()
+	cluster, err := t.Connect(ctx, settings)
+	if err != nil {
+		return err
+	}
+	err = cluster.explain(run(ctx, cluster))
+	return cmp.Or(err, cluster.Close())
+}
+
 // OnCluster gives cmd the --cluster flag and makes it call run with the cluster open.
 func OnCluster(cmd *cobra.Command, run func(ctx context.Context, cluster *Cluster, args []string) error) *cobra.Command {
 	target := ClusterFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		ctx, stop := Interruptible(cmd.Context())
-		defer stop()
-		cluster, err := target.Connect(ctx, Config("").Load)
-		if err != nil {
-			return err
-		}
-		err = cluster.Explain(run(ctx, cluster, args))
-		return cmp.Or(err, cluster.Close())
+		return target.Use(cmd.Context(), Config("").Load, func(ctx context.Context, cluster *Cluster) error { return run(ctx, cluster, args) })
 	}
 	return cmd
+}
+
+// MustLast refuses an embedded cluster, on behalf of a command whose effect would end with it.
+func (c *Cluster) MustLast() error {
+	if c.Embedded {
+		return Refusef("this needs a running cluster, and none is recorded: start 'muster dev' or name one with --cluster")
+	}
+	return nil
 }

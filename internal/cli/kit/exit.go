@@ -62,6 +62,8 @@ func ExitCode(err error) int {
 		return ExitInterrupted
 	case client.IsUnreachable(err):
 		return ExitUnreachable
+	case client.Status(err)/100 == 4:
+		return ExitRefused
 	}
 	return ExitFailed
 }

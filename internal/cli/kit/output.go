@@ -100,3 +100,15 @@ func TerminalWidth(w io.Writer) int {
 	}
 	return width
 }
+
+// Printf writes a command's result to its standard output.
+func Printf(cmd *cobra.Command, format string, args ...any) error {
+	_, err := fmt.Fprintf(cmd.OutOrStdout(), format, args...)
+	return err
+}
+
+// IsTerminal reports whether w is a terminal.
+func IsTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

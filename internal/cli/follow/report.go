@@ -1,0 +1,93 @@
+package follow
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/cli/kit"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// A reduce is badly skewed when it reads skewFactor times the others' mean, and enough records to matter.
+const (
+	skewFactor  = 3
+	skewRecords = 1000
+)
+
+// Cause describes a failure in full, as lines that are safe to print.
+func Cause(f model.Failure) string {
+	var text strings.Builder
+	text.WriteString(kit.Line(f.Message) + "\n")
+	field := func(name, value string) {
+		if value != "" {
+			fmt.Fprintf(&text, "  %-10s %s\n", name+":", kit.Line(value))
+		}
+	}
+	if f.ExitCode != 0 {
+		field("exit code", fmt.Sprint(f.ExitCode))
+	}
+	field("signal", f.Signal)
+	field("host", f.Host)
+	field("input", f.Input)
+	if tail := strings.TrimRight(kit.Text(f.Stderr), "\n"); tail != "" {
+		text.WriteString("  stderr:\n    " + strings.ReplaceAll(tail, "\n", "\n    ") + "\n")
+	}
+	if f.Attempt != (model.AttemptID{}) {
+		field("full log", "muster job logs "+f.Attempt.String())
+		if f.Attempt.Task.Kind == model.Map && f.Cause == model.CauseExit {
+			field("debug", "muster job rerun-task "+f.Attempt.Task.String())
+		}
+	}
+	return text.String()
+}
+
+// Counters writes counters in Hadoop's layout.
+func Counters(counters []model.Counter) string {
+	return fmt.Sprintf("Counters: %d\n%s", len(counters), counterGroups(counters, "\t"))
+}
+
+func counterGroups(counters []model.Counter, indent string) string {
+	var text strings.Builder
+	for i, c := range counters {
+		if i == 0 || c.Group != counters[i-1].Group {
+			fmt.Fprintf(&text, "%s%s\n", indent, kit.Line(c.Group))
+		}
+		fmt.Fprintf(&text, "%s%s%s=%d\n", indent, indent, kit.Line(c.Name), c.Value)
+	}
+	return text.String()
+}
+
+// Remarks returns what the author of a succeeded job should know: what it went without, and what slowed it.
+func Remarks(job api.JobDetail) (remarks []string) {
+	if job.State != model.JobSucceeded {
+		return nil
+	}
+	for _, f := range job.Skipped {
+		what := "the output of " + f.Attempt.Task.String()
+		if f.Input != "" {
+			what = "input " + f.Input
+		}
+		remarks = append(remarks, fmt.Sprintf("Skipped %s: %s", what, f.Message))
+	}
+	if more := job.Maps.Failed + job.Reduces.Failed - len(job.Skipped); more > 0 {
+		remarks = append(remarks, fmt.Sprintf("Skipped %s; see 'muster job history %s'", kit.Count(more, "more task"), job.ID))
+	}
+	if n := len(job.AttemptFailures); n > 0 && len(job.Skipped) == 0 {
+		remarks = append(remarks, fmt.Sprintf("Retried %s; the last: %s",
+			kit.Count(job.Maps.FailedAttempts+job.Reduces.FailedAttempts, "failed attempt"), job.AttemptFailures[n-1].Message))
+	}
+	if s := job.Skew; s != nil && s.Records >= skewRecords && s.Records >= skewFactor*s.MeanRecords {
+		remarks = append(remarks, fmt.Sprintf("Skewed reducer: %s read %d records and the others %d on average; a combiner or a finer key would spread them",
+			s.Task, s.Records, s.MeanRecords))
+	}
+	return remarks
+}
+
+// Location shows a local file's URL as its path.
+func Location(url string) string {
+	if path, local := strings.CutPrefix(url, "file:"); local {
+		return "/" + strings.TrimLeft(path, "/")
+	}
+	return url
+}

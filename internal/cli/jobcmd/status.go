@@ -1,0 +1,106 @@
+package jobcmd
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/cli/follow"
+	"github.com/muster-mr/muster/internal/cli/kit"
+)
+
+func statusCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "status [JOB]", Short: "Show a job's state, progress and cause of failure", Example: "  muster job status last"}
+	out := kit.JSONFlag(cmd)
+	return onJob(cmd, func(ctx context.Context, cluster *kit.Cluster, id string) error {
+		job, err := cluster.Job(ctx, id)
+		if err != nil {
+			return err
+		}
+		return out.Print(job, func() error { return printStatus(cmd.OutOrStdout(), job) })
+	})
+}
+
+func printStatus(w io.Writer, job api.JobDetail) error {
+	table := kit.NewTable(w)
+	for _, row := range [][2]string{
+		{"Job", job.ID.String()}, {"Name", job.Name}, {"State", job.State.String()},
+		{"User", job.User}, {"Queue", job.Queue}, {"Priority", job.Priority.String()}, {"Key", job.Key},
+		{"Submitted", kit.Moment(job.Submitted)}, {"Time", kit.Span(kit.Elapsed(job.Submitted, job.Finished))},
+		{"Maps", describeTasks(job.Maps)}, {"Reduces", describeTasks(job.Reduces)},
+		{"Input", kit.Bytes(job.InputBytes)}, {"Output", follow.Location(job.Output)},
+	} {
+		if row[1] != "" {
+			table.Row(row[0]+":", row[1])
+		}
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	for _, remark := range follow.Remarks(job) {
+		fmt.Fprintln(w, kit.Line(remark))
+	}
+	if job.Failure != nil {
+		fmt.Fprint(w, "\nCause: ", follow.Cause(*job.Failure))
+	} else if n := len(job.AttemptFailures); n > 0 && !job.State.Finished() {
+		fmt.Fprint(w, "\nThe latest failed attempt: ", follow.Cause(job.AttemptFailures[n-1]))
+	}
+	return nil
+}
+
+func describeTasks(tasks api.TaskCounts) string {
+	if tasks.Total == 0 {
+		return "none"
+	}
+	parts := []string{fmt.Sprintf("%d%%, %d of %d complete", kit.Percent(tasks.Progress), tasks.Complete, tasks.Total)}
+	add := func(n int, text string) {
+		if n > 0 {
+			parts = append(parts, text)
+		}
+	}
+	add(tasks.Running, fmt.Sprint(tasks.Running, " running"))
+	add(tasks.Pending, fmt.Sprint(tasks.Pending, " pending"))
+	add(tasks.FailedAttempts, kit.Count(tasks.FailedAttempts, "failed attempt"))
+	add(tasks.KilledAttempts, kit.Count(tasks.KilledAttempts, "killed attempt"))
+	return strings.Join(parts, ", ")
+}
+
+func countersCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "counters [JOB]", Short: "Print a job's counters", Example: "  muster job counters last --json"}
+	out := kit.JSONFlag(cmd)
+	return onJob(cmd, func(ctx context.Context, cluster *kit.Cluster, id string) error {
+		job, err := cluster.Job(ctx, id)
+		if err != nil {
+			return err
+		}
+		return out.Print(job.Counters, func() error { return kit.Printf(cmd, "%s", follow.Counters(job.Counters)) })
+	})
+}
+
+func whyCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "why [JOB]", Short: "Say why a job has tasks waiting", Example: "  muster job why last"}
+	out := kit.JSONFlag(cmd)
+	return onJob(cmd, func(ctx context.Context, cluster *kit.Cluster, id string) error {
+		why, err := cluster.Why(ctx, id)
+		if err != nil {
+			return err
+		}
+		return out.Print(why, func() error {
+			for _, reason := range why.Reasons {
+				fmt.Fprintln(cmd.OutOrStdout(), kit.Line(reason.Message))
+			}
+			if len(why.Reasons) > 0 {
+				return nil
+			}
+			job, err := cluster.Job(ctx, id)
+			if err != nil {
+				return err
+			}
+			return kit.Printf(cmd, "Nothing waits: %s is %s.\n", job.ID, job.State)
+		})
+	})
+}

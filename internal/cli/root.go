@@ -4,6 +4,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/muster-mr/muster/internal/cli/clustercmd"
 	"github.com/muster-mr/muster/internal/cli/jobcmd"
 	"github.com/muster-mr/muster/internal/cli/kit"
 	"github.com/muster-mr/muster/internal/version"
@@ -23,8 +24,13 @@ func Main(args []string) int {
 	kit.AddGroup(root, "Look after jobs and data:",
 		jobcmd.New(),
 	)
-	kit.AddGroup(root, "Run a cluster:")
+	kit.AddGroup(root, "Run a cluster:",
+		clustercmd.Tracker(),
+		clustercmd.Queue(),
+		clustercmd.Admin(),
+	)
 	root.AddCommand(
+		confCommand(),
 		versionCommand(),
 	)
 	return kit.Execute(root, args)

@@ -57,7 +57,9 @@ func published(queues ...api.Queue) []figure {
 		{"Fair share", func(q api.Queue) api.Amounts { return q.FairShare }},
 		{"Limit", func(q api.Queue) api.Amounts { return q.Limit }},
 		{"Headroom", func(q api.Queue) api.Amounts { return q.Headroom }},
-	}, func(f figure) bool { return !slices.ContainsFunc(queues, func(q api.Queue) bool { return len(f.of(q)) > 0 }) })
+	}, func(f figure) bool {
+		return !slices.ContainsFunc(queues, func(q api.Queue) bool { return len(f.of(q)) > 0 })
+	})
 	return append([]figure{
 		{"Used", func(q api.Queue) api.Amounts { return q.Used }},
 		{"Demand", func(q api.Queue) api.Amounts { return q.Demand }},

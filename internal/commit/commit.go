@@ -87,6 +87,9 @@ func protocolFor(client *storage.Client, spec *job.Spec) (protocol, error) {
 	if err != nil {
 		return nil, err
 	}
+	if bucket, ok := store.(*storage.Bucket); ok {
+		return &objects{bucket: bucket, place: place{output, spec.Nonce}}, nil
+	}
 	return &folders{store: store, place: place{output, spec.Nonce}}, nil
 }
 

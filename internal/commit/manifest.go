@@ -6,6 +6,7 @@ import (
 	"path"
 	"unicode/utf8"
 
+	"github.com/muster-mr/muster/internal/storage"
 	"github.com/muster-mr/muster/internal/task"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
@@ -27,11 +28,13 @@ type file struct {
 	Staged string `json:"staged,omitempty"`
 	// Modified, in Unix nanoseconds, survives renames, so it tells this job's output from a look-alike.
 	Modified int64 `json:"modified,omitempty"`
+	// Upload is what becomes the file on S3.
+	Upload storage.Pending `json:"upload,omitzero"`
 }
 
 func checkName(name string) error {
-	if !fs.ValidPath(name) || !utf8.ValidString(name) || name == "." || name == successName {
-		return permanent("a task may not name an output file %q: use a relative path in UTF-8, other than %s", name, successName)
+	if !fs.ValidPath(name) || !utf8.ValidString(name) || name == "." || name == successName || name == claimName {
+		return permanent("a task may not name an output file %q: use a relative path in UTF-8, other than %s or %s", name, successName, claimName)
 	}
 	return nil
 }

@@ -1,41 +1,104 @@
 package storage
 
 import (
-	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
+	"maps"
+	"path"
+	"sync"
 
 	"github.com/muster-mr/muster/conf"
 )
 
 // Client is the [FileSystem] of all stores together. It costs nothing to make and needs no closing:
 // a store is first contacted when it is used, and a process shares its connections.
-type Client struct{}
+type Client struct {
+	// settings returns the user's properties over Hadoop's configuration. It is nil for a job's client.
+	settings func() (conf.Properties, error)
+
+	mu sync.Mutex
+	// secrets holds, for each store's root, the JSON of an hdfsAccess or an s3Access.
+	secrets map[string]string
+}
+
+// accessVersion numbers the form of a store's entry in a job's secrets.
+const accessVersion = 1
+
+// connections holds the stores that this process has opened, by root and access.
+var connections = struct {
+	sync.Mutex
+	stores map[[2]string]FileSystem
+}{stores: map[[2]string]FileSystem{}}
 
 // ForUser returns the client of whoever runs this process. It finds stores and credentials in the
 // environment, in profile files and in properties, which may be nil.
-func ForUser(conf.Properties) *Client { return &Client{} }
+func ForUser(properties conf.Properties) *Client {
+	properties = maps.Clone(properties)
+	return &Client{
+		settings: sync.OnceValues(func() (conf.Properties, error) { return overHadoopConf(properties) }),
+		secrets:  map[string]string{},
+	}
+}
 
 // ForJob returns the client that acts as a job's submitter. It reads nothing but the job's secrets.
-func ForJob(map[string]string) *Client { return &Client{} }
+func ForJob(secrets map[string]string) *Client { return &Client{secrets: secrets} }
 
 // Secrets returns what [ForJob] needs to reach the stores that this client has used, and no others.
-func (c *Client) Secrets() map[string]string { return nil }
+func (c *Client) Secrets() map[string]string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return maps.Clone(c.secrets)
+}
 
 // Resolve turns a path as typed into a URL. One without a scheme is local, unless Hadoop's
-// fs.defaultFS names another store.
-func (c *Client) Resolve(typed string) (URL, error) { return c.ResolveLocal(typed) }
+// fs.defaultFS names another store; there a relative path starts at /user/NAME.
+func (c *Client) Resolve(typed string) (URL, error) {
+	u, err := split(typed)
+	if err != nil || u.Scheme != "" {
+		return c.ResolveLocal(typed)
+	}
+	root, err := c.defaultStore()
+	switch {
+	case err != nil:
+		return URL{}, err
+	case root.IsLocal():
+		return localURL(u.Path)
+	case path.IsAbs(u.Path):
+		return root.Join(u.Path), nil
+	}
+	user, err := hadoopUser()
+	return root.Join(path.Join("user", user, u.Path)), err
+}
 
 // ResolveLocal is [Client.Resolve] for paths that are local unless they have a scheme, such as shipped files.
 func (c *Client) ResolveLocal(typed string) (URL, error) {
 	u, err := split(typed)
-	if err != nil {
+	switch {
+	case err != nil:
 		return u, err
-	}
-	if u.Scheme == "" || u.IsLocal() {
+	case u.Scheme == "" || u.IsLocal():
 		return localURL(u.Path)
+	case u.Host != "":
+		return u.Join(""), nil
 	}
-	return u.Join(""), nil
+	root, err := c.defaultStore()
+	if err == nil && root.Scheme != SchemeHDFS {
+		err = fmt.Errorf("%s names no NameNode: set HADOOP_CONF_DIR or write hdfs://HOST:PORT/PATH"+
+			" (to run mrjob without HDFS, give it --hadoop-tmp-dir file:///FOLDER)", typed)
+	}
+	return root.Join(u.Path), err
+}
+
+func (c *Client) defaultStore() (URL, error) {
+	if c.settings == nil {
+		return URL{Scheme: SchemeFile, Path: "/"}, nil
+	}
+	settings, err := c.settings()
+	if err != nil {
+		return URL{}, err
+	}
+	return defaultStore(settings)
 }
 
 // Store returns the file system that holds u.
@@ -43,86 +106,60 @@ func (c *Client) Store(u URL) (FileSystem, error) {
 	if u.IsLocal() {
 		return local{}, nil
 	}
-	return nil, fmt.Errorf("%s: this build reaches only local files", u)
+	root := u.root()
+	access, err := c.access(root)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", root, err)
+	}
+	connections.Lock()
+	defer connections.Unlock()
+	key := [2]string{root.String(), access}
+	if connections.stores[key] == nil {
+		store, err := connect(root, []byte(access))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", root, err)
+		}
+		connections.stores[key] = store
+	}
+	return connections.stores[key], nil
 }
 
-// Stat implements [FileSystem].
-func (c *Client) Stat(ctx context.Context, u URL) (Info, error) {
-	store, err := c.Store(u)
-	if err != nil {
-		return Info{}, err
+// access returns how to reach a store, which a user's client works out once.
+func (c *Client) access(root URL) (string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if access, ok := c.secrets[root.String()]; ok {
+		return access, nil
 	}
-	return store.Stat(ctx, u)
+	if c.settings == nil {
+		return "", errors.New("the job was submitted without access to this store")
+	}
+	settings, err := c.settings()
+	if err != nil {
+		return "", err
+	}
+	var access any
+	if root.isS3() {
+		access, err = findS3(settings, root.Host)
+	} else {
+		access, err = findHDFS(settings, root.Host)
+	}
+	if err != nil {
+		return "", err
+	}
+	text, err := json.Marshal(access)
+	c.secrets[root.String()] = string(text)
+	return string(text), err
 }
 
-// List implements [FileSystem].
-func (c *Client) List(ctx context.Context, dir URL) ([]Info, error) {
-	store, err := c.Store(dir)
-	if err != nil {
-		return nil, err
+func connect(root URL, access []byte) (FileSystem, error) {
+	var form struct{ Version int }
+	if json.Unmarshal(access, &form) != nil || form.Version != accessVersion {
+		return nil, errors.New("the job's credentials come from a newer Muster: upgrade this tracker")
 	}
-	return store.List(ctx, dir)
+	if root.isS3() {
+		return connectS3(access)
+	}
+	return connectHDFS(access)
 }
 
-// Open implements [FileSystem].
-func (c *Client) Open(ctx context.Context, u URL, start, length int64) (io.ReadCloser, Info, error) {
-	store, err := c.Store(u)
-	if err != nil {
-		return nil, Info{}, err
-	}
-	return store.Open(ctx, u, start, length)
-}
-
-// Create implements [FileSystem].
-func (c *Client) Create(ctx context.Context, u URL) (Writer, error) {
-	store, err := c.Store(u)
-	if err != nil {
-		return nil, err
-	}
-	return store.Create(ctx, u)
-}
-
-// Mkdir implements [FileSystem].
-func (c *Client) Mkdir(ctx context.Context, dir URL) error {
-	store, err := c.Store(dir)
-	if err != nil {
-		return err
-	}
-	return store.Mkdir(ctx, dir)
-}
-
-// Remove implements [FileSystem].
-func (c *Client) Remove(ctx context.Context, u URL) error {
-	if u.IsRoot() {
-		return fmt.Errorf("%s is the root of its store, which is never removed", u.Display())
-	}
-	store, err := c.Store(u)
-	if err != nil {
-		return err
-	}
-	return store.Remove(ctx, u)
-}
-
-// Rename implements [FileSystem].
-func (c *Client) Rename(ctx context.Context, from, to URL) error {
-	if !from.SameStore(to) {
-		return fmt.Errorf("%s and %s are in different stores: copy instead", from.Display(), to.Display())
-	}
-	if rest, inside := to.Below(from); inside && rest != "" {
-		return fmt.Errorf("%s cannot move into itself", from.Display())
-	}
-	store, err := c.Store(from)
-	if err != nil {
-		return err
-	}
-	return store.Rename(ctx, from, to)
-}
-
-// Blocks implements [FileSystem].
-func (c *Client) Blocks(ctx context.Context, file Info) ([]Block, error) {
-	store, err := c.Store(file.URL)
-	if err != nil {
-		return nil, err
-	}
-	return store.Blocks(ctx, file)
-}

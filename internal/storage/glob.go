@@ -91,8 +91,7 @@ func (c *Client) matchAll(ctx context.Context, origin, pattern string, resolve f
 			return nil, err
 		}
 	}
-	slices.SortFunc(matches, func(a, b Info) int { return strings.Compare(a.URL.Path, b.URL.Path) })
-	return slices.CompactFunc(matches, func(a, b Info) bool { return a.URL == b.URL }), nil
+	return slices.CompactFunc(sortByName(matches), func(a, b Info) bool { return a.URL == b.URL }), nil
 }
 
 // match appends what lies below dir and fits the patterns, one for each level.

@@ -112,6 +112,8 @@ func renameWithoutFlag(from, to string) error {
 	return syscall.Rename(from, to)
 }
 
+func (local) replace(from, to URL) error { return os.Rename(from.Path, to.Path) }
+
 func (local) Blocks(context.Context, Info) ([]Block, error) { return nil, nil }
 
 // IsBrokenLink reports whether u is a local link to nothing, which Stat misses although its name is taken.

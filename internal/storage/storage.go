@@ -10,7 +10,8 @@ import (
 )
 
 // FileSystem is what Muster needs of a store. Errors match [fs.ErrNotExist], [fs.ErrExist] and
-// [fs.ErrPermission] where those apply. Implementations are safe for concurrent use.
+// [fs.ErrPermission] where those apply. S3 has no real folders, so there every parent exists.
+// Implementations are safe for concurrent use.
 type FileSystem interface {
 	// Stat describes a file or folder, following symbolic links.
 	Stat(ctx context.Context, u URL) (Info, error)
@@ -19,7 +20,7 @@ type FileSystem interface {
 	// Open reads a file from start to its end, and describes the file that it opened. The caller
 	// expects to stop after about length bytes, or passes [ToEnd]; reading on is allowed.
 	Open(ctx context.Context, u URL, start, length int64) (io.ReadCloser, Info, error)
-	// Create makes a new file in a folder that exists. It replaces nothing.
+	// Create makes a new file in a folder that exists. It replaces nothing; S3 says so only at Close.
 	Create(ctx context.Context, u URL) (Writer, error)
 	// Mkdir makes one new folder in a folder that exists.
 	Mkdir(ctx context.Context, dir URL) error

@@ -1,11 +1,17 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Exists reports whether there is a file or folder at u.
@@ -54,7 +60,7 @@ func Walk(ctx context.Context, store FileSystem, dir URL, visit func(Info) error
 		return err
 	}
 	for _, entry := range entries {
-		if err := errors.Join(ctx.Err(), visit(entry)); err != nil {
+		if err := cmp.Or(visit(entry), ctx.Err()); err != nil {
 			return err
 		}
 		if !entry.IsDir() {
@@ -80,4 +86,44 @@ func leadsBack(link URL) bool {
 		}
 	}
 	return false
+}
+
+// vacant returns nil if nothing is at u, and an error that matches [fs.ErrExist] if something is.
+func vacant(ctx context.Context, store FileSystem, op string, u URL) error {
+	taken, err := Exists(ctx, store, u)
+	if taken {
+		return pathError(op, u, fs.ErrExist)
+	}
+	return err
+}
+
+func sortByName(infos []Info) []Info {
+	slices.SortFunc(infos, func(a, b Info) int { return strings.Compare(a.URL.Path, b.URL.Path) })
+	return infos
+}
+
+// parallelRequests is how many requests keep a remote store busy.
+const parallelRequests = 16
+
+// Each calls do for every item, several at a time, and stops at the first error.
+func Each[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelRequests)
+	for _, item := range items {
+		if groupCtx.Err() != nil {
+			break
+		}
+		group.Go(func() error { return do(groupCtx, item) })
+	}
+	return cmp.Or(group.Wait(), ctx.Err())
+}
+
+// sleep pauses before a retry.
+func sleep(ctx context.Context, pause time.Duration) error {
+	select {
+	case <-time.After(pause):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

@@ -81,6 +81,8 @@ func (u URL) Below(dir URL) (string, bool) {
 	return rest, ok && u.SameStore(dir)
 }
 
+func (u URL) root() URL { return URL{u.Scheme, u.Host, "/"} }
+
 func (u URL) isS3() bool { return u.Scheme == SchemeS3 || u.Scheme == SchemeS3A }
 
 // cutOrigin separates "scheme:" or "scheme://host" from the path. A colon that no slash follows

@@ -1,0 +1,58 @@
+package conf
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Properties that say how to reach HDFS and S3. Hadoop's own are also read from $HADOOP_CONF_DIR.
+var (
+	DefaultFS = define("fs.defaultFS fs.default.name", text, "file:///",
+		"The store of paths that have no scheme.")
+	HDFSReplicas = define("dfs.replication", integer(0, 512), "0",
+		"Copies of each block written to HDFS; 0 takes the NameNode's default.")
+	HDFSBlockSize = define("dfs.blocksize dfs.block.size", binarySize, "0",
+		"The block size of files written to HDFS; 0 takes the NameNode's default.")
+	HDFSUmask = define("fs.permissions.umask-mode dfs.umaskmode", umask, "022",
+		"The permissions withheld from what is written to HDFS.")
+	HDFSByHostname = define("dfs.client.use.datanode.hostname", boolean, "false",
+		"Reach DataNodes by name instead of by address.")
+	S3Endpoint = define("fs.s3a.endpoint", text, "",
+		"The S3 server, such as http://store:8333. It overrides AWS_ENDPOINT_URL.")
+	S3Region = define("fs.s3a.endpoint.region", text, "",
+		"The S3 region. It overrides AWS_REGION.")
+	S3TLS = define("fs.s3a.connection.ssl.enabled", boolean, "true",
+		"Use TLS for an S3 endpoint that is written without http:// or https://.")
+	S3Credentials = define("muster.s3.credentials", choice("user", "instance", "anonymous"), "user",
+		"Whose credentials open S3: the submitter's, those of each host's instance metadata service, or none.")
+	S3AccessKey = define("fs.s3a.access.key", text, "",
+		"An S3 access key. Submission moves it out of the properties and into the job's secrets.")
+	S3SecretKey = define("fs.s3a.secret.key", text, "",
+		"The secret of that access key. It is moved likewise.")
+	S3SessionToken = define("fs.s3a.session.token", text, "",
+		"The session token of a temporary access key. It is moved likewise.")
+)
+
+// binarySize takes Hadoop's suffixes, where 128m is 128 MiB.
+var binarySize = valueType[int64]{"size", func(s string) (int64, error) {
+	s = strings.ToLower(strings.TrimSpace(s))
+	if strings.LastIndexAny(s, "kmgt") == len(s)-1 {
+		s += "i"
+	}
+	n, err := humanize.ParseBytes(s)
+	if err != nil || int64(n) < 0 {
+		return 0, errors.New("use a number of bytes, or a size such as 128m")
+	}
+	return int64(n), nil
+}}
+
+var umask = valueType[uint32]{"octal mask", func(s string) (uint32, error) {
+	mask, err := strconv.ParseUint(strings.TrimSpace(s), 8, 9)
+	if err != nil {
+		return 0, errors.New("use an octal mask such as 022")
+	}
+	return uint32(mask), nil
+}}

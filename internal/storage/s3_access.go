@@ -1,0 +1,171 @@
+package storage
+
+import (
+	"cmp"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+	"gopkg.in/ini.v1"
+
+	"github.com/muster-mr/muster/conf"
+)
+
+const amazonEndpoint = "https://s3.amazonaws.com"
+
+// s3Access is all that another host needs to reach a bucket as the submitter.
+type s3Access struct {
+	Version          int
+	Endpoint, Region string
+	// Authority holds PEM certificates to trust instead of the system's.
+	Authority string
+	// Without a key, requests are anonymous.
+	AccessKey, SecretKey, SessionToken string
+	// Instance makes each host ask its own metadata service, at MetadataEndpoint if that is set.
+	Instance         bool
+	MetadataEndpoint string
+}
+
+// DropCredentials removes S3 keys from a job's properties, those for single buckets too. A client that
+// [ForUser] made from the properties beforehand keeps them.
+func DropCredentials(properties conf.Properties) {
+	maps.DeleteFunc(properties, func(name, _ string) bool {
+		return strings.HasPrefix(name, "fs.s3") && (strings.HasSuffix(name, ".key") ||
+			strings.HasSuffix(name, ".session.token") || strings.Contains(name, "AccessKey"))
+	})
+}
+
+// findS3 works out how the user reaches a bucket: from properties, else the environment, else the profile.
+func findS3(settings conf.Properties, bucket string) (s3Access, error) {
+	settings = forBucket(settings, bucket)
+	profile, err := readProfile()
+	if err != nil {
+		return s3Access{}, err
+	}
+	endpoint := cmp.Or(conf.S3Endpoint.Get(settings), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), profile["endpoint_url"])
+	access := s3Access{
+		Version:  accessVersion,
+		Endpoint: strings.TrimSpace(cmp.Or(endpoint, amazonEndpoint)),
+		Region:   cmp.Or(conf.S3Region.Get(settings), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), profile["region"]),
+	}
+	if endpoint == "" && !conf.S3Region.IsSet(settings) && !strings.HasPrefix(access.Region, "cn-") && !strings.HasPrefix(access.Region, "us-gov-") {
+		access.Region = "" // Amazon says where a bucket is, which need not be the user's usual region
+	} else if endpoint == "" && strings.HasPrefix(access.Region, "cn-") {
+		access.Endpoint = "https://s3." + access.Region + ".amazonaws.com.cn"
+	}
+	if !strings.Contains(access.Endpoint, "://") {
+		access.Endpoint = map[bool]string{true: "https://", false: "http://"}[conf.S3TLS.Get(settings)] + access.Endpoint
+	}
+	if bundle := cmp.Or(os.Getenv("AWS_CA_BUNDLE"), profile["ca_bundle"]); bundle != "" && strings.HasPrefix(access.Endpoint, "https:") {
+		pem, err := os.ReadFile(bundle)
+		if err != nil {
+			return access, fmt.Errorf("the S3 certificate bundle: %w", err)
+		}
+		access.Authority = string(pem)
+	}
+	switch conf.S3Credentials.Get(settings) {
+	case "instance":
+		access.Instance, access.MetadataEndpoint = true, os.Getenv("AWS_EC2_METADATA_SERVICE_ENDPOINT")
+	case "user":
+		if err = access.findKeys(settings); err == nil && access.AccessKey == "" && endpoint == "" {
+			err = fmt.Errorf("no S3 credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or -D %s=instance or anonymous;"+
+				" for a server other than Amazon's also set AWS_ENDPOINT_URL", conf.S3Credentials.Name())
+		}
+	}
+	return access, err
+}
+
+// forBucket applies Hadoop's fs.s3a.bucket.NAME.* overrides.
+func forBucket(settings conf.Properties, bucket string) conf.Properties {
+	merged := conf.Properties{}
+	maps.Copy(merged, settings)
+	for name, value := range settings {
+		if rest, ok := strings.CutPrefix(name, "fs.s3a.bucket."+bucket+"."); ok {
+			merged["fs.s3a."+rest] = value
+		}
+	}
+	return merged
+}
+
+func (a *s3Access) findKeys(settings conf.Properties) (err error) {
+	keys := credentials.Value{
+		AccessKeyID: conf.S3AccessKey.Get(settings), SecretAccessKey: conf.S3SecretKey.Get(settings), SessionToken: conf.S3SessionToken.Get(settings),
+	}
+	if keys.AccessKeyID+keys.SecretAccessKey == "" {
+		keys, _ = new(credentials.EnvAWS).RetrieveWithCredContext(nil)
+	}
+	if keys.AccessKeyID+keys.SecretAccessKey == "" {
+		keys, err = new(credentials.FileAWSCredentials).RetrieveWithCredContext(nil)
+		name := os.Getenv("AWS_PROFILE")
+		// The library has no value for its error about a profile that the files lack.
+		if err != nil && (name != "" || !errors.Is(err, fs.ErrNotExist) && !strings.HasSuffix(err.Error(), "does not exist")) {
+			return profileError(err)
+		}
+	}
+	a.AccessKey, a.SecretKey, a.SessionToken = strings.TrimSpace(keys.AccessKeyID), strings.TrimSpace(keys.SecretAccessKey), strings.TrimSpace(keys.SessionToken)
+	if (a.AccessKey == "") != (a.SecretKey == "") {
+		return errors.New("half of an S3 credential is missing: give both the access key and its secret")
+	}
+	return nil
+}
+
+// readProfile returns the settings of the user's profile in AWS's config file, which need not exist.
+func readProfile() (map[string]string, error) {
+	home, _ := os.UserHomeDir()
+	file, err := ini.LooseLoad(cmp.Or(os.Getenv("AWS_CONFIG_FILE"), filepath.Join(home, ".aws", "config")))
+	if err != nil {
+		return nil, profileError(err)
+	}
+	name := cmp.Or(os.Getenv("AWS_PROFILE"), "default")
+	profile := file.Section(name).KeysHash()
+	maps.Copy(profile, file.Section("profile "+name).KeysHash())
+	return profile, nil
+}
+
+func profileError(err error) error {
+	if ini.IsErrDelimiterNotFound(err) || ini.IsErrEmptyKeyName(err) {
+		err = errors.New("a line of the config or credentials file is not NAME = VALUE") // the line itself may hold a key
+	}
+	return fmt.Errorf("AWS profile %q: %w", cmp.Or(os.Getenv("AWS_PROFILE"), "default"), err)
+}
+
+func connectS3(text []byte) (FileSystem, error) {
+	var access s3Access
+	if err := json.Unmarshal(text, &access); err != nil {
+		return nil, err
+	}
+	endpoint, err := url.Parse(access.Endpoint)
+	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.User != nil || strings.Trim(endpoint.Path, "/") != "" {
+		return nil, errors.New("write the S3 endpoint as http://HOST:PORT or https://HOST, without a path or a user")
+	}
+	secure := endpoint.Scheme == "https"
+	transport, err := minio.DefaultTransport(secure)
+	if err != nil {
+		return nil, err
+	}
+	if access.Authority != "" {
+		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
+		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(access.Authority)) {
+			return nil, errors.New("the S3 certificate bundle holds no PEM certificate: correct AWS_CA_BUNDLE")
+		}
+	}
+	keys := credentials.NewStaticV4(access.AccessKey, access.SecretKey, access.SessionToken)
+	if access.Instance {
+		keys = credentials.New(&credentials.IAM{Endpoint: access.MetadataEndpoint, Client: &http.Client{Timeout: dialTimeout, Transport: &http.Transport{}}})
+	}
+	if access.Region == "" && access.Endpoint != amazonEndpoint && !strings.Contains(endpoint.Host, "amazonaws.com") {
+		access.Region = "us-east-1" // what other servers expect, and it saves a request
+	}
+	core, err := minio.NewCore(endpoint.Host, &minio.Options{Creds: keys, Secure: secure, Transport: transport, Region: access.Region})
+	return &Bucket{core}, err
+}

@@ -1,0 +1,128 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"syscall"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+)
+
+const (
+	// overreadBytes is asked for beyond a range, since a split's last record ends after it.
+	overreadBytes = 64 << 10
+	// resumeTries bounds how often in a row a broken download is taken up again without gaining a byte.
+	resumeTries = 6
+)
+
+var errChanged = errors.New("the object changed while it was read")
+
+// Open implements [FileSystem].
+func (b *Bucket) Open(ctx context.Context, u URL, start, length int64) (io.ReadCloser, Info, error) {
+	r := &objectReader{ctx: ctx, bucket: b, info: Info{URL: u}, offset: start, window: overreadBytes}
+	if length != ToEnd {
+		length += overreadBytes
+	}
+	err := r.request(length)
+	if err == nil {
+		return r, r.info, nil
+	}
+	// S3 refuses a range that starts at the end, and knows no folders.
+	if minio.ToErrorResponse(err).StatusCode == http.StatusRequestedRangeNotSatisfiable || errors.Is(s3Error("open", u, err), fs.ErrNotExist) {
+		info, statErr := b.Stat(ctx, u)
+		if statErr == nil && info.IsDir() {
+			return nil, Info{}, pathError("open", u, syscall.EISDIR)
+		} else if statErr == nil && start >= info.Size {
+			return http.NoBody, info, nil
+		}
+	}
+	return nil, Info{}, s3Error("open", u, err)
+}
+
+// objectReader reads one version of an object, range after range, and resumes a download that breaks.
+type objectReader struct {
+	ctx    context.Context
+	bucket *Bucket
+	info   Info
+	etag   string
+	body   io.ReadCloser
+	// offset is that of the next byte, and end that of the first byte after body.
+	offset, end int64
+	// window is the length of the last range. It doubles, so a long overrun takes few requests.
+	window   int64
+	failures int
+}
+
+func (r *objectReader) request(length int64) error {
+	var options minio.GetObjectOptions
+	if length != ToEnd {
+		options.Set("Range", fmt.Sprintf("bytes=%d-%d", r.offset, r.offset+length-1))
+	} else if r.offset > 0 {
+		options.Set("Range", fmt.Sprintf("bytes=%d-", r.offset))
+	}
+	body, object, header, err := r.bucket.core.GetObject(r.ctx, r.info.URL.Host, key(r.info.URL), options)
+	if err != nil {
+		return err
+	}
+	first, last := int64(0), object.Size-1
+	if span := header.Get("Content-Range"); span != "" {
+		_, err = fmt.Sscanf(span, "bytes %d-%d/%d", &first, &last, &object.Size)
+	}
+	switch {
+	case err != nil || first != r.offset || object.Size < 0:
+		err = errors.New("the server did not send the range that was asked for")
+	case r.etag != "" && (object.ETag != r.etag || object.Size != r.info.Size):
+		err = errChanged
+	}
+	if err != nil {
+		body.Close()
+		return err
+	}
+	r.body, r.end, r.etag, r.info = body, last+1, object.ETag, objectInfo(r.info.URL, object)
+	return nil
+}
+
+func (r *objectReader) Read(p []byte) (n int, err error) {
+	for n == 0 && len(p) > 0 {
+		if r.offset >= r.info.Size {
+			return 0, io.EOF
+		}
+		if r.body == nil {
+			r.window = min(2*r.window, r.info.Size)
+			if err := r.request(max(r.window, r.end-r.offset)); err != nil {
+				return 0, s3Error("read", r.info.URL, err)
+			}
+		}
+		n, err = r.body.Read(p)
+		if r.offset += int64(n); n > 0 {
+			r.failures = 0
+		}
+		if err != nil {
+			r.Close()
+		}
+		if err != nil && n == 0 && r.offset < r.end {
+			if r.failures++; r.failures > resumeTries || sleep(r.ctx, 10*time.Millisecond<<r.failures) != nil {
+				return 0, pathError("read", r.info.URL, cmp.Or(r.ctx.Err(), fmt.Errorf("the download keeps breaking off: %v", err))) //nolint:errorlint // it must not match io.EOF
+			}
+		}
+	}
+	return n, nil
+}
+
+func (r *objectReader) Close() error {
+	if r.body == nil {
+		return nil
+	}
+	if r.end-r.offset <= overreadBytes {
+		_, _ = io.Copy(io.Discard, r.body) // a connection is reused only if it was read to the end
+	}
+	body := r.body
+	r.body = nil
+	return body.Close()
+}

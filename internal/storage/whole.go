@@ -1,0 +1,52 @@
+package storage
+
+import (
+	"context"
+	"crypto/rand"
+)
+
+// renamer is a store that can rename a file over another in one step.
+type renamer interface {
+	FileSystem
+	replace(from, to URL) error
+}
+
+// CreateWhole starts a file that gets its name only when it is closed, so that no reader sees a part
+// of it. With replace it then takes the place of a file of that name.
+func (c *Client) CreateWhole(ctx context.Context, u URL, replace bool) (Writer, error) {
+	store, err := c.Store(u)
+	if err != nil {
+		return nil, err
+	}
+	if bucket, ok := store.(*Bucket); ok {
+		return &objectWriter{Upload: bucket.NewUpload(ctx, u, "", nil), replace: replace}, nil
+	}
+	draft := u.Parent().Join("." + rand.Text() + "._COPYING_")
+	w, err := store.Create(ctx, draft)
+	if err != nil {
+		return nil, pathError("create", u, err)
+	}
+	return &draftWriter{w, func() error {
+		if replace {
+			return store.(renamer).replace(draft, u)
+		}
+		return store.Rename(ctx, draft, u)
+	}}, nil
+}
+
+// draftWriter writes under a hidden name.
+type draftWriter struct {
+	Writer
+	publish func() error
+}
+
+func (w *draftWriter) Close() error {
+	err := w.Writer.Close()
+	if err == nil {
+		err = w.publish()
+	}
+	if err != nil {
+		w.Abort()
+	}
+	return err
+}

@@ -1,0 +1,239 @@
+// Package foldtable merges the values of equal keys in a hash table of fixed memory, so that far fewer
+// records need sorting.
+package foldtable
+
+import (
+	"bytes"
+	"math/bits"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/muster-mr/muster/internal/arena"
+	"github.com/muster-mr/muster/internal/record"
+)
+
+const (
+	firstSlots = 1 << 9
+	growth     = 4
+	// batchSize records have their slots pulled into the cache together, so that the misses overlap.
+	batchSize = 128
+	// A table that fills after merging under a quarter of its records is passed by for restFactor times as many.
+	restFactor = 8
+)
+
+// Table is a [record.Sink] that passes totals on to another when it is full or flushed. One key may be
+// passed on several times, in the order of its values. Its hashes have no random seed, so that a
+// map that runs again writes the same output.
+type Table struct {
+	fold record.Fold
+	out  record.Sink
+
+	// slots is at one end of slotMemory, and grows into the other.
+	slots, slotMemory []slot
+	keys              int
+	heap              []byte // long keys and totals
+	heapFull          bool
+
+	batch   [batchSize]slot
+	hashes  [batchSize]uint32
+	waiting int
+	touched byte // keeps the batch's loads from being optimised away
+
+	taken int // records since the table was last empty
+	rest  int // records still to pass by the table
+}
+
+// New returns an empty table in memory, which must be at least 1 MiB and under 4 GiB.
+func New(memory []byte, fold record.Fold, out record.Sink) *Table {
+	border := len(memory) / 3 * 2
+	t := &Table{fold: fold, out: out, slotMemory: arena.As[slot](memory[:border]), heap: memory[border:border]}
+	t.slots = t.slotMemory[:firstSlots]
+	clear(t.slots)
+	return t
+}
+
+// Put merges a record into the table.
+func (t *Table) Put(key, value []byte) error {
+	if len(key) > inlineBytes || len(value) > inlineBytes || t.rest > 0 {
+		return t.putUnbatched(key, value)
+	}
+	waiting := &t.batch[t.waiting%batchSize]
+	waiting.key.setInline(key)
+	waiting.total.setInline(value)
+	if t.waiting++; t.waiting < batchSize {
+		return nil
+	}
+	return t.mergeBatch()
+}
+
+// Flush passes every total on and leaves the table empty.
+func (t *Table) Flush() error {
+	if err := t.mergeBatch(); err != nil {
+		return err
+	}
+	return t.drain()
+}
+
+func hashInline(key *cell) uint32 {
+	low, high := key.words()
+	hi, lo := bits.Mul64(low^0xbf58476d1ce4e5b9, high^0x94d049bb133111eb)
+	return uint32((hi ^ lo) * 0x9e3779b97f4a7c15 >> 32)
+}
+
+func (t *Table) mergeBatch() error {
+	batch, slots, mask := t.batch[:t.waiting], t.slots, uint32(len(t.slots)-1)
+	t.waiting = 0
+	for i := range batch {
+		t.hashes[i] = hashInline(&batch[i].key)
+	}
+	touched := byte(0)
+	for _, hash := range t.hashes[:len(batch)] {
+		touched += slots[hash&mask].key[0]
+	}
+	t.touched = touched
+	for i := range batch {
+		key, value := &batch[i].key, batch[i].total.inline()
+		if err := t.merge(t.findInline(key, t.hashes[i]), key.inline(), value); err != nil {
+			return err
+		}
+	}
+	t.taken += len(batch)
+	return t.makeRoom()
+}
+
+func (t *Table) putUnbatched(key, value []byte) error {
+	if len(key) <= inlineBytes && t.waiting > 0 { // earlier values of this key may be waiting
+		if err := t.mergeBatch(); err != nil {
+			return err
+		}
+	}
+	if t.rest > 0 {
+		if err := t.drain(); err != nil {
+			return err
+		}
+		t.rest--
+		return t.out.Put(key, value)
+	}
+	var err error
+	if s := t.find(key); s != nil {
+		err = t.merge(s, key, value)
+	} else {
+		err = t.out.Put(key, value)
+	}
+	if err != nil {
+		return err
+	}
+	t.taken++
+	return t.makeRoom()
+}
+
+// findInline returns the slot of a short key, adding the key if it is new.
+func (t *Table) findInline(key *cell, hash uint32) *slot {
+	low, high := key.words()
+	for ; ; hash++ {
+		s := &t.slots[int(hash)&(len(t.slots)-1)]
+		l, h := s.key.words()
+		if (l^low)|(h^high) == 0 {
+			return s
+		}
+		if h == 0 {
+			s.key = *key
+			t.keys++
+			return s
+		}
+	}
+}
+
+// find is findInline for any key. It returns nil for a new key that the heap has no room for.
+func (t *Table) find(key []byte) *slot {
+	if len(key) <= inlineBytes {
+		var short cell
+		short.setInline(key)
+		return t.findInline(&short, hashInline(&short))
+	}
+	hash := uint32(xxhash.Sum64(key))
+	for at := hash; ; at++ {
+		s := &t.slots[int(at)&(len(t.slots)-1)]
+		if s.key[tagAt] == tagEmpty {
+			offset, ok := t.allocate(len(key))
+			if !ok {
+				return nil
+			}
+			copy(t.heap[offset:], key)
+			s.key.setHeap(offset, len(key), hash)
+			t.keys++
+			return s
+		}
+		if _, _, h := s.key.heap(); s.key[tagAt] == tagHeap && h == hash && bytes.Equal(t.bytes(&s.key), key) {
+			return s
+		}
+	}
+}
+
+// merge folds value into a slot's total.
+func (t *Table) merge(s *slot, key, value []byte) error {
+	switch s.total[tagAt] {
+	case tagEmpty:
+		return t.store(s, key, value)
+	case tagHeap:
+		offset, length, capacity := s.total.heap()
+		total, err := t.fold(key, t.heap[offset:offset+length:offset+int(capacity)], value)
+		if err != nil {
+			return err
+		}
+		return t.store(s, key, total)
+	}
+	total, err := t.fold(key, s.total.inline(), value)
+	if err != nil {
+		return err
+	}
+	if len(total) > 0 && &total[0] == &s.total[0] {
+		s.total[tagAt] = byte(len(total) + 1)
+		return nil
+	}
+	return t.store(s, key, total)
+}
+
+// store makes total the slot's total, or passes it on if there is no room for it.
+func (t *Table) store(s *slot, key, total []byte) error {
+	offset, _, capacity := s.total.heap()
+	if s.total[tagAt] != tagHeap && len(total) <= inlineBytes {
+		s.total.setInline(total)
+		return nil
+	}
+	if s.total[tagAt] != tagHeap || len(total) > int(capacity) {
+		size, ok := len(total), false
+		if s.total[tagAt] != tagEmpty { // a total that has grown will grow again
+			size *= 2
+		}
+		if offset, ok = t.allocate(size); !ok {
+			err := t.out.Put(key, total)
+			s.total = cell{}
+			return err
+		}
+		capacity = uint32(size)
+	}
+	if len(total) > 0 && &total[0] != &t.heap[offset] {
+		copy(t.heap[offset:], total)
+	}
+	s.total.setHeap(offset, len(total), capacity)
+	return nil
+}
+
+func (t *Table) allocate(size int) (offset int, ok bool) {
+	offset = len(t.heap)
+	if size > cap(t.heap)-offset {
+		t.heapFull = true
+		return 0, false
+	}
+	t.heap = t.heap[:offset+size]
+	return offset, true
+}
+
+func (t *Table) bytes(c *cell) []byte {
+	if c[tagAt] != tagHeap {
+		return c[:c[tagAt]-1]
+	}
+	offset, length, _ := c.heap()
+	return t.heap[offset : offset+length]
+}

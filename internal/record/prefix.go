@@ -1,0 +1,47 @@
+package record
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// PrefixBytes is how much of a key its [Prefix] holds.
+const PrefixBytes = 7
+
+// Prefix packs the start of a key and its length, up to PrefixBytes+1, into a number. Keys with
+// different prefixes order as these do. No prefix has all bits set.
+func Prefix(key []byte) uint64 {
+	if len(key) > PrefixBytes {
+		return binary.BigEndian.Uint64(key)&^0xff | (PrefixBytes + 1)
+	}
+	return shortPrefix(key)
+}
+
+func shortPrefix(key []byte) uint64 {
+	var word uint64
+	if cap(key) >= 8 { // one load and a mask, where a loop would mispredict its end
+		word = binary.BigEndian.Uint64(key[:8]) &^ (^uint64(0) >> (8 * uint(len(key))))
+	} else {
+		for i, b := range key {
+			word |= uint64(b) << (56 - 8*i)
+		}
+	}
+	return word | uint64(len(key))
+}
+
+// IsWhole reports whether a prefix holds all of its key, so that equal prefixes mean equal keys.
+func IsWhole(prefix uint64) bool { return prefix&0xff <= PrefixBytes }
+
+// CommonLength returns the number of bytes that a and b share at their start.
+func CommonLength(a, b []byte) int {
+	n, limit := 0, min(len(a), len(b))
+	for ; n+8 <= limit; n += 8 {
+		if differing := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); differing != 0 {
+			return n + bits.TrailingZeros64(differing)/8
+		}
+	}
+	for n < limit && a[n] == b[n] {
+		n++
+	}
+	return n
+}

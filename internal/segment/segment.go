@@ -1,0 +1,82 @@
+// Package segment is the format of sorted records on disk and on the wire.
+//
+// A run is a sequence of blocks, each a header and whole records. A header holds a checksum of its
+// block and of all before it, so no record is handed out unverified, and the last checksum names the
+// run's content. A record is its key's length plus one (zero repeats the previous key of the block)
+// and its value's length, as varints, then the key and the value.
+//
+// A map's output is one file: a magic word with the version, a directory with an entry for each
+// partition, the runs of all spills, and for each partition a row that lists its runs.
+package segment
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/bits"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// ErrCorrupt is wrapped by errors about bytes that are not what was written.
+var ErrCorrupt = errors.New("corrupt map output")
+
+func corrupt(what string) error { return fmt.Errorf("%w: %s", ErrCorrupt, what) }
+
+const (
+	// MaxRecordBytes bounds a key and its value together.
+	MaxRecordBytes = 1 << 30
+	// BlockBytes is the size past which a block takes no further record.
+	BlockBytes = 64 << 10
+	// headerSize covers the stored length, the length before compression (or zero) and the checksum.
+	headerSize = 16
+	// RunSize is the size of an encoded [Run].
+	RunSize = 32
+)
+
+// Run locates a sorted sequence of records and says what reading it takes.
+type Run struct {
+	Offset, Length int64
+	// Stored and Inflated are the largest block as stored, and the largest that needs decompressing.
+	Stored, Inflated uint32
+	// Sum is the checksum of the last block.
+	Sum uint64
+}
+
+// AppendRuns appends the encoding of runs.
+func AppendRuns(dst []byte, runs []Run) []byte {
+	for _, run := range runs {
+		dst = binary.LittleEndian.AppendUint64(dst, uint64(run.Offset))
+		dst = binary.LittleEndian.AppendUint64(dst, uint64(run.Length))
+		dst = binary.LittleEndian.AppendUint32(dst, run.Stored)
+		dst = binary.LittleEndian.AppendUint32(dst, run.Inflated)
+		dst = binary.LittleEndian.AppendUint64(dst, run.Sum)
+	}
+	return dst
+}
+
+// ParseRuns undoes [AppendRuns].
+func ParseRuns(data []byte) ([]Run, error) {
+	const maxBlock = MaxRecordBytes + 2*binary.MaxVarintLen32
+	runs := make([]Run, 0, len(data)/RunSize)
+	for ; len(data) >= RunSize; data = data[RunSize:] {
+		run := Run{
+			Offset: int64(binary.LittleEndian.Uint64(data)), Length: int64(binary.LittleEndian.Uint64(data[8:])),
+			Stored: binary.LittleEndian.Uint32(data[16:]), Inflated: binary.LittleEndian.Uint32(data[20:]),
+			Sum: binary.LittleEndian.Uint64(data[24:]),
+		}
+		if run.Offset < 0 || run.Length < int64(run.Stored)+headerSize || run.Length > 1<<50 || max(run.Stored, run.Inflated) > maxBlock {
+			break
+		}
+		runs = append(runs, run)
+	}
+	if len(data) > 0 {
+		return nil, corrupt("the list of runs is malformed")
+	}
+	return runs, nil
+}
+
+// chain extends a checksum by data and a number that belongs with it.
+func chain(sum, number uint64, data []byte) uint64 {
+	return (bits.RotateLeft64(sum, 29)+number)*0x9e3779b97f4a7c15 ^ xxhash.Sum64(data)
+}

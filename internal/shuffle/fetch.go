@@ -1,0 +1,244 @@
+package shuffle
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/merge"
+	"github.com/muster-mr/muster/internal/segment"
+	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+const (
+	firstRetry = 100 * time.Millisecond
+	lastRetry  = 3 * time.Second
+)
+
+// Fetcher gathers one reduce's share of every map's output.
+type Fetcher struct {
+	Job  *task.Job
+	Task *task.Task
+	Host task.Host
+	// Memory is where fetched runs stay while they fit, from its start on.
+	Memory []byte
+	// Moved is called, from any goroutine, when bytes or whole outputs have arrived, with the share of the maps that is done.
+	Moved func(fraction float64)
+
+	store  store
+	copies chan struct{} // limits the trackers that are asked at once
+	ctx    context.Context
+	stop   context.CancelCauseFunc
+	group  sync.WaitGroup
+
+	mu      sync.Mutex
+	maps    []mapState
+	missing int
+	queues  map[string]*queue // by URL; "" is for outputs that are opened directly
+}
+
+// mapState is the latest known output of a map.
+type mapState struct {
+	task.MapOutput
+	done    bool
+	sources []merge.Source
+}
+
+// queue holds what is wanted from one tracker. It has a goroutine for as long as it exists.
+type queue struct {
+	outputs []task.MapOutput
+	added   chan struct{}
+}
+
+// Input is a reduce's partition.
+type Input struct {
+	// Sources are in the order of maps, then spills.
+	Sources []merge.Source
+	// Digest is the reduce's [model.Result.Digest].
+	Digest uint64
+	Bytes  int64
+	// MemoryUsed is how much of [Fetcher.Memory] the sources occupy.
+	MemoryUsed int
+}
+
+var errComplete = errors.New("the shuffle is complete")
+
+// Fetch returns when it has the output of every map. It reports and retries outputs that it cannot
+// get, so it fails only for a cause of its own or when ctx ends.
+func (f *Fetcher) Fetch(ctx context.Context) (Input, error) {
+	f.maps, f.missing, f.queues = make([]mapState, f.Job.Maps), f.Job.Maps, map[string]*queue{}
+	f.store = store{dir: f.Task.ScratchDir, memory: f.Memory}
+	f.copies = make(chan struct{}, conf.ParallelCopies.Get(f.Job.Properties))
+	f.ctx, f.stop = context.WithCancelCause(ctx)
+	if f.missing == 0 {
+		f.stop(errComplete)
+	}
+	for f.ctx.Err() == nil {
+		if outputs, err := f.Host.MapOutputs(f.ctx); err != nil {
+			f.stop(err)
+		} else {
+			f.want(outputs)
+		}
+	}
+	f.group.Wait()
+	f.store.close()
+	if err := context.Cause(f.ctx); !errors.Is(err, errComplete) {
+		return Input{}, err
+	}
+	input := Input{MemoryUsed: f.store.used}
+	for i := range f.maps {
+		m := &f.maps[i]
+		if !m.Skipped {
+			input.Digest += model.DigestTerm(i, m.Digest)
+		}
+		for _, source := range m.sources {
+			input.Sources, input.Bytes = append(input.Sources, source), input.Bytes+source.Length
+		}
+	}
+	return input, nil
+}
+
+// want takes note of new outputs. One that replaces a fetched output is fetched too, if it differs
+// or the old one was left in its file.
+func (f *Fetcher) want(outputs []task.MapOutput) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.missing == 0 {
+		return
+	}
+	for _, output := range outputs {
+		index := output.Attempt.Task.Index
+		if index >= len(f.maps) {
+			continue
+		}
+		m := &f.maps[index]
+		if m.done && m.Digest == output.Digest && m.Skipped == output.Skipped && !leftInFile(m.sources) {
+			continue
+		}
+		if m.done {
+			f.missing++
+		}
+		*m = mapState{MapOutput: output, done: output.Skipped || output.Digest == segment.EmptyDigest}
+		if m.done {
+			f.missing--
+		} else {
+			f.enqueue(output)
+		}
+	}
+	f.progress()
+}
+
+func (f *Fetcher) enqueue(output task.MapOutput) {
+	url := output.URL
+	if output.File != "" {
+		url = ""
+	}
+	q := f.queues[url]
+	if q == nil {
+		q = &queue{added: make(chan struct{}, 1)}
+		f.queues[url] = q
+		f.group.Go(func() { f.serve(url, q) })
+	}
+	q.outputs = append(q.outputs, output)
+	select {
+	case q.added <- struct{}{}:
+	default:
+	}
+}
+
+// progress is called with the lock held.
+func (f *Fetcher) progress() {
+	f.Moved(1 - float64(f.missing)/float64(len(f.maps)))
+	if f.missing == 0 {
+		f.stop(errComplete)
+	}
+}
+
+// serve fetches a queue until it is empty, pausing ever longer while outputs fail.
+func (f *Fetcher) serve(url string, q *queue) {
+	for pause := firstRetry; f.ctx.Err() == nil; {
+		batch := f.nextBatch(url, q)
+		if len(batch) == 0 {
+			return
+		}
+		var failed []task.MapOutput
+		fetch := f.fetchRemote
+		if batch[0].File != "" {
+			fetch = f.fetchLocal
+		}
+		fetch(batch, func(output task.MapOutput, sources []merge.Source, err error) {
+			if !f.settle(output, sources, err) {
+				failed = append(failed, output)
+			}
+		})
+		if len(failed) == 0 {
+			pause = firstRetry
+			continue
+		}
+		select {
+		case <-time.After(pause):
+			pause = min(2*pause, lastRetry)
+		case <-q.added:
+		case <-f.ctx.Done():
+		}
+		f.mu.Lock()
+		q.outputs = append(q.outputs, failed...)
+		f.mu.Unlock()
+	}
+}
+
+// nextBatch takes outputs that are still wanted from a queue, and retires the queue if there are none.
+func (f *Fetcher) nextBatch(url string, q *queue) (batch []task.MapOutput) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for ; len(q.outputs) > 0 && len(batch) < maxBatch; q.outputs = q.outputs[1:] {
+		if f.wanted(q.outputs[0]) {
+			batch = append(batch, q.outputs[0])
+		}
+	}
+	if len(q.outputs) == 0 {
+		select {
+		case <-q.added:
+		default:
+		}
+	}
+	if len(batch) == 0 {
+		delete(f.queues, url)
+	}
+	return batch
+}
+
+func (f *Fetcher) wanted(output task.MapOutput) bool {
+	m := &f.maps[output.Attempt.Task.Index]
+	return !m.done && m.MapOutput == output
+}
+
+// outcome receives the result of trying one output.
+type outcome func(output task.MapOutput, sources []merge.Source, err error)
+
+// settle records an outcome and reports whether the output needs no retry.
+func (f *Fetcher) settle(output task.MapOutput, sources []merge.Source, err error) bool {
+	if errors.As(err, new(diskError)) {
+		f.stop(err)
+	}
+	f.mu.Lock()
+	wanted := f.wanted(output) && f.ctx.Err() == nil
+	if wanted && err == nil {
+		m := &f.maps[output.Attempt.Task.Index]
+		m.done, m.sources = true, sources
+		f.missing--
+		f.progress()
+	}
+	f.mu.Unlock()
+	if wanted && err != nil {
+		f.report(output, err)
+	}
+	return !wanted || err == nil
+}
+
+func (f *Fetcher) report(output task.MapOutput, err error) {
+	f.Host.FetchFailed(task.FetchFailure{Map: output.Attempt, Reduce: f.Task.Attempt, Gone: isGone(err), Message: err.Error()})
+}

@@ -17,6 +17,9 @@ import (
 // Last stands for the caller's newest job wherever a method takes a job's id as text.
 const Last = "last"
 
+// Me stands for the caller in a [JobFilter].
+const Me = "me"
+
 // Submit asks for a job. Repeating it with the same nonce is safe.
 func (c *Client) Submit(ctx context.Context, submission api.Submission) (api.Job, error) {
 	return Call[api.Job](ctx, c, http.MethodPost, "/jobs", submission)

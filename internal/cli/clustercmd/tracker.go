@@ -62,7 +62,7 @@ func trackerDrain() *cobra.Command {
 		if tracker, err = cluster.Drain(ctx, name, false); err != nil || !*wait {
 			return tracker, err
 		}
-		err = cluster.Retry(ctx, func(err error) { cmd.PrintErrf("muster: %v; waiting for it to come back\n", err) }, func(func()) error {
+		err = cluster.Retry(ctx, func(warning string) { cmd.PrintErrln("Warning:", kit.Line(warning)) }, func(func()) error {
 			tracker, err = cluster.Drain(ctx, name, true)
 			return err
 		})

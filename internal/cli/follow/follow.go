@@ -79,9 +79,9 @@ func (f *Follower) Wait(ctx context.Context) (api.JobDetail, error) {
 	return f.job, err
 }
 
-func (f *Follower) outage(err error) {
+func (f *Follower) outage(warning string) {
 	f.lost = true
-	f.view.Warn(fmt.Sprintf("%v; waiting for it to come back", err))
+	f.view.Warn(warning)
 }
 
 // errSilent means that the JobTracker has kept the stream open but does not answer, as a frozen one does.

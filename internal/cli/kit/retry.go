@@ -13,8 +13,8 @@ import (
 const OutagePatience = 10 * time.Minute
 
 // Retry repeats call while the cluster restarts or fails over. call must be safe to repeat. It gets a function to
-// call when it has been served for a while, which makes the next failure a new outage. outage hears of each one.
-func (c *Cluster) Retry(ctx context.Context, outage func(error), call func(served func()) error) error {
+// call when it has been served for a while, which makes the next failure a new outage. warn hears of each one.
+func (c *Cluster) Retry(ctx context.Context, warn func(string), call func(served func()) error) error {
 	var since time.Time
 	for {
 		err := call(func() { since = time.Time{} })
@@ -25,7 +25,7 @@ func (c *Cluster) Retry(ctx context.Context, outage func(error), call func(serve
 		}
 		if since.IsZero() {
 			since = time.Now()
-			outage(err)
+			warn(err.Error() + "; waiting for it to come back")
 		} else if time.Since(since) > OutagePatience {
 			return err
 		}

@@ -4,24 +4,68 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/commit"
 	"github.com/muster-mr/muster/internal/task"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
-// Attempt is a running map or reduce, as its stages see it. Its methods are safe for concurrent use,
-// and each takes a lock, so they are not for every record.
+// Attempt is a running map or reduce, as its stages see it. Its methods are safe for concurrent use.
+// All but Tick take a lock, so they are not for every record.
 type Attempt struct {
 	// Context ends when the attempt is killed.
 	Context context.Context
 	Job     *task.Job
 	Task    *task.Task
 
-	host     task.Host
+	host   task.Host
+	output *commit.Attempt
+	// due is set by timer when the host has not been told of any work for tickInterval.
+	due   atomic.Bool
+	timer *time.Timer
+
 	mu       sync.Mutex
 	progress task.Progress
 	counters model.Counters
+}
+
+const tickInterval = 100 * time.Millisecond
+
+func newAttempt(ctx context.Context, j *task.Job, t *task.Task, host task.Host) *Attempt {
+	a := &Attempt{Context: ctx, Job: j, Task: t, host: host, output: commit.NewAttempt(&j.Spec, t)}
+	a.timer = time.AfterFunc(tickInterval, func() { a.due.Store(true) })
+	return a
+}
+
+func (a *Attempt) close() {
+	a.timer.Stop()
+	a.output.Discard()
+}
+
+// WorkDir returns a local folder whose files join the job's output if this attempt wins. It is called
+// before the attempt emits anything.
+func (a *Attempt) WorkDir() (string, error) { return a.output.WorkDir(a.Context) }
+
+// Tick is [Attempt.Alive] for every record: it costs a load, and only now and then reports. It returns
+// an error soon after the attempt is killed.
+func (a *Attempt) Tick() error {
+	if !a.due.Load() {
+		return nil
+	}
+	return a.tock()
+}
+
+func (a *Attempt) tock() error {
+	if err := context.Cause(a.Context); err != nil {
+		return err
+	}
+	a.due.Store(false)
+	a.timer.Reset(tickInterval)
+	a.Alive()
+	return nil
 }
 
 // Add changes a built-in counter by n. The engine keeps all of them but MapInputRecords and BytesRead.
@@ -76,4 +120,8 @@ func (a *Attempt) report(change func(*task.Progress)) {
 	defer a.mu.Unlock()
 	change(&a.progress)
 	a.host.Report(a.progress)
+}
+
+func (a *Attempt) enter(phase model.Phase, fraction float64) {
+	a.report(func(p *task.Progress) { p.Phase, p.Fraction = phase, fraction })
 }

@@ -4,7 +4,11 @@ package engine
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 
+	"github.com/muster-mr/muster/internal/commit"
 	"github.com/muster-mr/muster/internal/record"
 	"github.com/muster-mr/muster/internal/task"
 	"github.com/muster-mr/muster/taskscheduler/model"
@@ -36,9 +40,41 @@ type Sorted interface {
 	NewKey() bool
 }
 
-// Runner returns the runner for a kind of job. prepare is called at the start of each map and reduce attempt.
+// Runner returns the runner for a kind of job. prepare is called at the start of each map and reduce
+// attempt. A stage must have stopped using its source and sink when it returns.
 func Runner(prepare func(*Attempt) (Stages, error)) task.Runner {
-	return func(context.Context, *task.Job, *task.Task, task.Host) (model.Result, error) {
-		return model.Result{}, nil
+	return func(ctx context.Context, j *task.Job, t *task.Task, host task.Host) (model.Result, error) {
+		switch t.Attempt.Task.Kind {
+		case model.Commit:
+			return model.Result{}, commit.Commit(ctx, &j.Spec, t.Winners)
+		case model.Abort:
+			return model.Result{}, commit.Abort(ctx, &j.Spec)
+		}
+		a := newAttempt(ctx, j, t, host)
+		defer a.close()
+		stages, err := prepare(a)
+		if err != nil {
+			return model.Result{}, err
+		}
+		run := a.runMap
+		if t.Attempt.Task.Kind == model.Reduce {
+			run = a.runReduce
+		}
+		result, err := run(&stages)
+		if err != nil {
+			return model.Result{}, err
+		}
+		result.Manifest, err = a.output.Finish(ctx)
+		result.Counters = a.counters
+		return result, err
 	}
+}
+
+// diskFailure blames the tracker's scratch space for an error that has no other cause.
+func diskFailure(err error) error {
+	var pathError *fs.PathError
+	if !errors.As(err, &pathError) || errors.As(err, new(*model.Failure)) {
+		return err
+	}
+	return &model.Failure{Cause: model.CauseDisk, Message: fmt.Sprintf("the tracker's scratch space is full or broken: %v", err)}
 }

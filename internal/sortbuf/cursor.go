@@ -37,3 +37,6 @@ func (c *Cursor) Partition() int { return int(c.entries[c.next-1].partition) }
 
 // Err returns nil.
 func (*Cursor) Err() error { return nil }
+
+// Done returns the number of records returned so far.
+func (c *Cursor) Done() int { return c.next }

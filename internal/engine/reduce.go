@@ -1,0 +1,117 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/arena"
+	"github.com/muster-mr/muster/internal/merge"
+	"github.com/muster-mr/muster/internal/record"
+	"github.com/muster-mr/muster/internal/segment"
+	"github.com/muster-mr/muster/internal/shuffle"
+	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+func (a *Attempt) runReduce(stages *Stages) (model.Result, error) {
+	memory, err := arena.Get(a.sortBytes())
+	if err != nil {
+		return model.Result{}, err
+	}
+	defer arena.Put(memory)
+
+	a.enter(model.PhaseShuffle, 0)
+	fetcher := &shuffle.Fetcher{
+		Job: a.Job, Task: a.Task, Host: a.host, Memory: memory[:len(memory)/4*3], // the rest is kept for the merge
+		Moved: func(fraction float64) {
+			a.report(func(p *task.Progress) { p.Fraction = max(p.Fraction, sortStart*fraction) })
+		},
+	}
+	input, err := fetcher.Fetch(a.Context)
+	if err != nil {
+		return model.Result{}, diskFailure(err)
+	}
+	a.Add(model.ReduceShuffleBytes, input.Bytes)
+
+	a.report(func(p *task.Progress) { p.Phase, p.Fraction, p.InputBytes = model.PhaseSort, sortStart, input.Bytes })
+	merger, err := merge.Open(a.Context, input.Sources, merge.Options{
+		Memory: memory[input.MemoryUsed:], Factor: conf.SortFactor.Get(a.Job.Properties),
+		ScratchDir: a.Task.ScratchDir, Compress: conf.CompressMapOutput.Get(a.Job.Properties),
+		Moved: func(records int64) {
+			a.Add(model.SpilledRecords, records)
+			a.Alive()
+		},
+	})
+	if err != nil {
+		return model.Result{}, mergeFailure(err)
+	}
+	defer merger.Close()
+
+	a.enter(model.PhaseReduce, reduceStart)
+	return model.Result{Digest: input.Digest}, a.writePart(func(part record.Sink) error { return a.reduceInto(stages, merger, part) })
+}
+
+// reduceInto runs the reduce stage and counts what it reads and emits.
+func (a *Attempt) reduceInto(stages *Stages, merger *merge.Merger, to record.Sink) error {
+	in := &sortedInput{attempt: a, merger: merger, wrapped: stages.Order != nil}
+	out := &meter{attempt: a, to: to}
+	var err error
+	if stages.Reduce == nil {
+		err = record.Copy(out, in)
+	} else {
+		err = stages.Reduce(in, out)
+	}
+	a.Add(model.ReduceInputGroups, in.groups)
+	a.Add(model.ReduceInputRecords, in.records)
+	a.Add(model.ReduceOutputRecords, out.records)
+	return cmp.Or(in.Err(), out.err, err)
+}
+
+// mergeFailure explains an error in reading runs. Those of map outputs already have their cause.
+func mergeFailure(err error) error {
+	if errors.Is(err, segment.ErrCorrupt) {
+		return &model.Failure{Cause: model.CauseDisk, Message: fmt.Sprintf("the tracker's scratch space has damaged a file: %v", err)}
+	}
+	return diskFailure(err)
+}
+
+// sortedInput is the [Sorted] that a reduce stage is given.
+type sortedInput struct {
+	attempt         *Attempt
+	merger          *merge.Merger
+	wrapped         bool
+	records, groups int64
+	// untilProgress counts down the bytes until progress is worked out again.
+	untilProgress int
+	err           error
+}
+
+const progressBytes = 256 << 10
+
+func (s *sortedInput) Next() (key, value []byte, ok bool) {
+	if err := s.attempt.Tick(); err != nil {
+		s.err = err
+		return nil, nil, false
+	}
+	if key, value, ok = s.merger.Next(); !ok {
+		return nil, nil, false
+	}
+	s.records++
+	if s.merger.NewKey() {
+		s.groups++
+	}
+	if s.untilProgress -= 1 + len(key) + len(value); s.untilProgress < 0 {
+		s.untilProgress = progressBytes
+		s.attempt.Progress(s.merger.Fraction())
+	}
+	if s.wrapped {
+		key, value = unwrap(key, value)
+	}
+	return key, value, true
+}
+
+func (s *sortedInput) NewKey() bool { return s.merger.NewKey() }
+
+func (s *sortedInput) Err() error { return cmp.Or(s.err, mergeFailure(s.merger.Err())) }

@@ -22,8 +22,8 @@ func InertProperties() []Inert {
 		{strings.Fields(`yarn.* mapreduce.framework.name mapreduce.job.ubertask.* mapreduce.am.* mapreduce.jobhistory.*`),
 			"Muster has no YARN"},
 		{strings.Fields(`io.sort.record.percent *.sort.spill.percent io.file.buffer.size mapred*.shuffle.*.percent
-			mapred*.reduce.input.buffer.percent mapred*.merge.threshold mapreduce.reduce.merge.inmem.threshold
-			mapred.reduce.parallel.copies mapreduce.reduce.shuffle.parallelcopies`), "Muster sizes its buffers and fetches itself"},
+			mapred*.reduce.input.buffer.percent mapred*.merge.threshold mapreduce.reduce.merge.inmem.threshold`),
+			"Muster sizes its buffers itself"},
 		{strings.Fields(`mapreduce.fileoutputcommitter.* mapred.output.committer.class`),
 			"output always appears whole, with _SUCCESS"},
 		{strings.Fields(`mapred.create.symlink mapreduce.job.cache.symlink.create`), "shipped files always appear in the task's folder"},

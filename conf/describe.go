@@ -30,7 +30,8 @@ func (s Settings) Describe(path string) (values []Value) {
 		if leaf.Kind() != reflect.Pointer {
 			value.Value = Mask(value.Name, fmt.Sprint(leaf))
 		}
-		if err == nil && file.Has(key) {
+		byHadoopName := value.Name == "scheduler.name" && s.Scheduler.Name != defaultScheduler().Name
+		if err == nil && (file.Has(key) || byHadoopName) {
 			value.Origin = file.Place(key)
 		}
 		values = append(values, value)

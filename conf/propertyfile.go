@@ -61,6 +61,9 @@ func (f *TOMLFile) properties(table string) (Properties, error) {
 		if strings.EqualFold(key[0], "properties") {
 			name = strings.Join(key[1:], ".")
 		}
+		if name == "" {
+			return nil, f.Errorf(key, "write [properties] on a line of its own, and NAME = VALUE below it")
+		}
 		value, err := propertyText(valueAt(tree, key), name)
 		if earlier, set := properties.Lookup(name); err == nil && set && earlier != value {
 			err = fmt.Errorf("%s is already set to %q under another spelling: keep one", Canonical(name), earlier)

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/BurntSushi/toml"
@@ -61,6 +62,8 @@ func (f *TOMLFile) Decode(into any) error {
 			hint := "the keys here are " + strings.Join(known, ", ")
 			if near := nearest(key[depth], known); near != "" {
 				hint = "did you mean " + near + "?"
+			} else if Known(strings.Join(key, ".")) != nil {
+				hint = "it is a job property, and its default belongs in muster.toml under [properties]"
 			}
 			return f.Errorf(key, "unknown key: %s", hint)
 		}
@@ -140,13 +143,23 @@ func (f *TOMLFile) placed(err error) error {
 	if parts == nil {
 		return fmt.Errorf("%s: %w", f.path, err)
 	}
-	place, key, message := strings.TrimSuffix(f.path+":"+parts[1], ":"), parts[2], parts[3]
-	if strings.Contains(message, "was already created as a hash") || strings.Contains(message, "has already been defined") {
-		message += ` Set each key once, and put a name with dots in quotes: "a.b" = 1`
+	line, _ := strconv.Atoi(parts[1])
+	key, message := strings.ReplaceAll(parts[2], `\"`, `"`), parts[3]
+	switch {
+	case strings.Contains(message, `name, but got '\n'`):
+		line-- // The library has already counted the line end that it did not expect.
+	case strings.HasSuffix(message, "was already created as a hash."):
+		key, message = "", strings.TrimSuffix(message, "was already created as a hash.")+"is also the start of a longer name, so put both in quotes"
+	case strings.HasPrefix(message, "expected value but found"):
+		message += ": put text in quotes"
 	}
-	message = strings.NewReplacer("incompatible types: TOML value has type", "the value has type", "destination has type", "it must have type").Replace(message)
+	place := f.path
+	if line > 0 {
+		place += fmt.Sprint(":", line)
+	}
 	if key != "" {
-		place += ": " + strings.ReplaceAll(key, `\"`, `"`)
+		place += ": " + key
 	}
-	return fmt.Errorf("%s: %s", place, message)
+	plain := strings.NewReplacer("incompatible types: TOML value has type", "the value has type", "destination has type", "it must have type")
+	return fmt.Errorf("%s: %s", place, plain.Replace(message))
 }

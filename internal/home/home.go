@@ -2,7 +2,6 @@
 package home
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -63,14 +62,19 @@ func ReadEndpoint() (api.Endpoint, error) {
 
 // WriteEndpoint records a cluster, in one step and for this user's eyes only.
 func WriteEndpoint(endpoint api.Endpoint) error {
-	var text bytes.Buffer
-	if err := toml.NewEncoder(&text).Encode(record{recordVersion, endpoint}); err != nil {
-		return err
-	}
 	if err := os.MkdirAll(Dir(), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(EndpointFile(), text.Bytes(), 0o600, renameio.WithStaticPermissions(0o600), renameio.WithTempDir(Dir()))
+	// renameio.WriteFile would keep the mode of a file that somebody has opened up.
+	file, err := renameio.NewPendingFile(EndpointFile(), renameio.WithStaticPermissions(0o600), renameio.WithTempDir(Dir()))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Cleanup() }()
+	if err := toml.NewEncoder(file).Encode(record{recordVersion, endpoint}); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
 }
 
 // RemoveEndpoint forgets a cluster, unless another has been recorded since.

@@ -1,0 +1,141 @@
+package client
+
+import (
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/muster-mr/muster/internal/api"
+)
+
+func serve(t *testing.T, handler http.HandlerFunc) string {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func connect(t *testing.T, endpoint api.Endpoint) *Client {
+	c, err := New(endpoint)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(c.Close)
+	return c
+}
+
+func refuse(status int, message string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(status)
+		_ = json.NewEncoder(w).Encode(api.Error{Status: status, Message: message})
+	}
+}
+
+func hangUp(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+
+func TestFindsAndRemembersTheLeader(t *testing.T) {
+	var standbyCalls atomic.Int32
+	standby := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		standbyCalls.Add(1)
+		refuse(http.StatusServiceUnavailable, "standing by")(w, r)
+	})
+	leader := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); string(body) != "content" || r.Header.Get("Authorization") != "Bearer key" {
+			refuse(http.StatusBadRequest, "got "+string(body))(w, r)
+		}
+	})
+	c := connect(t, api.Endpoint{URLs: []string{serve(t, hangUp), standby, leader}, Token: "key"})
+	for range 2 {
+		if err := c.PutBlob(t.Context(), "hash", io.NewSectionReader(strings.NewReader("content"), 0, 7)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if c.URL() != leader || standbyCalls.Load() != 1 {
+		t.Errorf("uses %s after %d calls to the standby", c.URL(), standbyCalls.Load())
+	}
+}
+
+func TestTellsRefusalFromOutage(t *testing.T) {
+	_, err := connect(t, api.Endpoint{URLs: []string{serve(t, refuse(http.StatusNotFound, "no such job"))}}).Job(t.Context(), Last)
+	if Status(err) != http.StatusNotFound || IsUnreachable(err) || err.Error() != "no such job" {
+		t.Errorf("a refusal gave %v", err)
+	}
+	_, err = connect(t, api.Endpoint{URLs: []string{serve(t, refuse(http.StatusServiceUnavailable, "standing by"))}}).Job(t.Context(), Last)
+	if !IsUnreachable(err) || !strings.Contains(err.Error(), "standing by") {
+		t.Errorf("a lone standby gave %v", err)
+	}
+}
+
+func TestTrustsOnlyTheAuthority(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"trackers":3}`) }))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	endpoint := api.Endpoint{URLs: []string{server.URL}}
+	if _, err := connect(t, endpoint).Cluster(t.Context()); err == nil {
+		t.Error("an unknown certificate was accepted")
+	}
+	endpoint.Authority = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+	if cluster, err := connect(t, endpoint).Cluster(t.Context()); err != nil || cluster.Trackers != 3 {
+		t.Errorf("got %+v, %v", cluster, err)
+	}
+}
+
+func TestListsReadEveryPage(t *testing.T) {
+	const total = 25
+	c := connect(t, api.Endpoint{URLs: []string{serve(t, func(w http.ResponseWriter, r *http.Request) {
+		offset, _ := strconv.Atoi(r.FormValue("offset"))
+		limit, _ := strconv.Atoi(r.FormValue("limit"))
+		n := min(limit, 10, total-offset)
+		_ = json.NewEncoder(w).Encode(api.Page[api.Job]{Items: make([]api.Job, n), Total: total, Next: (offset + n) % total})
+	})}})
+	for limit, want := range map[int]int{0: total, 13: 13, 100: total} {
+		if jobs, err := c.Jobs(t.Context(), JobFilter{Limit: limit}); len(jobs) != want || err != nil {
+			t.Errorf("limit %d gave %d jobs, %v", limit, len(jobs), err)
+		}
+	}
+}
+
+func TestWatchReportsAStreamThatEndsEarly(t *testing.T) {
+	c := connect(t, api.Endpoint{URLs: []string{serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, ": alive\n\nevent: job\ndata: {\"state\":\"RUNNING\"}\n\ndata: {\"state\":\"SUCC")
+	})}})
+	events := 0
+	if err := c.Watch(t.Context(), Last, func(api.JobDetail) { events++ }); !IsUnreachable(err) || events != 1 {
+		t.Errorf("got %v after %d events", err, events)
+	}
+}
+
+func TestToken(t *testing.T) {
+	endpoint := api.Endpoint{URLs: []string{"https://a:1", "https://b:1"}, Token: "key", Authority: "line\nline\n"}
+	token := EncodeToken(endpoint)
+	if got, err := DecodeToken(token + "\r\n"); err != nil || !cmp.Equal(got, endpoint) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	for cut := range len(token) - 1 {
+		if _, err := DecodeToken(token[:cut]); err == nil {
+			t.Fatalf("accepted %q", token[:cut])
+		}
+	}
+}
+
+func TestParseURLs(t *testing.T) {
+	got, err := ParseURLs("localhost:1, jt.example:2,https://jt.example/,[::1]:3")
+	if want := []string{"http://localhost:1", "https://jt.example:2", "https://jt.example", "http://[::1]:3"}; err != nil || !cmp.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
+	for _, bad := range []string{"", "jt", "ftp://jt.example", "http://jt.example:1"} {
+		if _, err := ParseURLs(bad); err == nil {
+			t.Errorf("accepted %q", bad)
+		}
+	}
+}

@@ -1,0 +1,49 @@
+package follow
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/cli/kit"
+	"github.com/muster-mr/muster/internal/home"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+func TestRidesThroughARestartAtAnotherAddress(t *testing.T) {
+	t.Setenv(home.Env, t.TempDir())
+	record := func(url, token string) {
+		if err := home.WriteEndpoint(api.Endpoint{URLs: []string{url}, Token: token}); err != nil {
+			t.Error(err)
+		}
+	}
+	after := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer new" {
+			record("http://"+r.Host, "new")
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		fmt.Fprint(w, "data: {\"id\":\"job_1_0001\",\"state\":\"SUCCEEDED\"}\n\n")
+	}))
+	defer after.Close()
+	before := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		record(after.URL, "old")
+		fmt.Fprint(w, "data: {\"id\":\"job_1_0001\",\"state\":\"RUNNING\"}\n\n")
+	}))
+	defer before.Close()
+	record(before.URL, "old")
+
+	cluster, err := kit.Target("").Connect(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer cluster.Close()
+	var log strings.Builder
+	job, err := New(cluster, NewView(&log, true), api.Job{ID: 10001}).Wait(t.Context())
+	if err != nil || job.State != model.JobSucceeded || strings.Count(log.String(), "waiting for it") != 1 || !strings.Contains(log.String(), "is back") {
+		t.Errorf("got %s, %v:\n%s", job.State, err, &log)
+	}
+}

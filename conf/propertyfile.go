@@ -104,7 +104,7 @@ func propertyText(value any, name string) (string, error) {
 		return strings.Join(items, ","), nil
 	case map[string]any:
 		// The TOML library drops a value whose bare key is the start of an earlier, longer one.
-		return "", fmt.Errorf("this name is also the start of a longer one, so put both in quotes: %q = ...", name)
+		return "", fmt.Errorf("this name is also the start of a longer one, so put both in quotes, as in %q", name)
 	}
 	return "", errors.New("write the value as text in quotes, a number, true, false or a list of these")
 }

@@ -29,7 +29,7 @@ func DecodeToken(token string) (api.Endpoint, error) {
 	var endpoint api.Endpoint
 	text, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(strings.TrimSpace(token), tokenPrefix))
 	if !IsToken(token) || err != nil || json.Unmarshal(text, &endpoint) != nil || len(endpoint.URLs) == 0 {
-		return api.Endpoint{}, errors.New("the token is damaged or cut short: copy all of it, starting with " + tokenPrefix)
+		return api.Endpoint{}, errors.New("the token is damaged or cut short: copy all of it, from \"" + tokenPrefix + "\" on")
 	}
 	return endpoint, nil
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster-mr/muster/internal/cli/clustercmd"
+	"github.com/muster-mr/muster/internal/cli/fscmd"
 	"github.com/muster-mr/muster/internal/cli/jobcmd"
 	"github.com/muster-mr/muster/internal/cli/kit"
 	"github.com/muster-mr/muster/internal/version"
@@ -23,6 +24,7 @@ func Main(args []string) int {
 	kit.AddGroup(root, "Run jobs:")
 	kit.AddGroup(root, "Look after jobs and data:",
 		jobcmd.New(),
+		fscmd.New(),
 	)
 	kit.AddGroup(root, "Run a cluster:",
 		clustercmd.Tracker(),

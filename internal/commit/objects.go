@@ -65,7 +65,6 @@ func (o *objects) unlessOurs(ctx context.Context, u storage.URL, err error) erro
 	case ours:
 		return nil
 	case ownerErr == nil && errors.Is(err, fs.ErrExist):
-		// The key may have been the job's own, and freed since by a concurrent commit. Then that has published.
 		return o.errAppeared()
 	default:
 		return cmp.Or(ownerErr, err)
@@ -108,9 +107,8 @@ func (o *objects) create(ctx context.Context, attempt model.AttemptID, name stri
 func (o *objects) commit(ctx context.Context, files []file) error {
 	if err := o.publish(ctx, files); err != nil {
 		if published, ownerErr := o.owns(ctx, o.output.Join(successName)); !published {
-			// A claim with nothing left to guard would block the same command's next run.
-			if failure, ok := errors.AsType[*model.Failure](err); ok && failure.Permanent || errors.Is(err, fs.ErrNotExist) {
-				_ = o.release(ctx, claimName)
+			if ownerErr == nil {
+				o.retreat(ctx, files)
 			}
 			return cmp.Or(ownerErr, err)
 		}
@@ -128,9 +126,28 @@ func (o *objects) commit(ctx context.Context, files []file) error {
 	return nil
 }
 
+// retreat removes what a failed commit may have made after the job's abort, which will not come again:
+// the claim and the empty files, since those need no upload that the abort could cancel.
+func (o *objects) retreat(ctx context.Context, files []file) {
+	if live, err := o.owns(ctx, o.staging().Join(liveName)); live || err != nil {
+		return
+	}
+	_ = storage.Each(ctx, files, func(ctx context.Context, f file) error {
+		if f.Upload.ID != "" {
+			return nil
+		}
+		return o.release(ctx, f.Name)
+	})
+	_ = o.release(ctx, claimName)
+}
+
 func (o *objects) publish(ctx context.Context, files []file) error {
 	if err := o.checkLive(ctx); err != nil {
 		return err
+	}
+	// This comes first, because some servers turn a file into a folder when a key is made below it.
+	if info, err := o.bucket.Stat(ctx, o.output); err == nil && !info.IsDir() {
+		return o.errAppeared()
 	}
 	if err := o.claim(ctx, o.output.Join(claimName)); err != nil {
 		return err
@@ -156,9 +173,6 @@ func (o *objects) publish(ctx context.Context, files []file) error {
 
 // checkUntouched fails if anything at the output is not the job's own.
 func (o *objects) checkUntouched(ctx context.Context) error {
-	if info, err := o.bucket.Stat(ctx, o.output); err == nil && !info.IsDir() {
-		return o.errAppeared()
-	}
 	present, err := o.bucket.Objects(ctx, o.output)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"strings"
 	"sync"
 
 	"github.com/muster-mr/muster/conf"
@@ -88,6 +89,26 @@ func (c *Client) ResolveLocal(typed string) (URL, error) {
 			" (to run mrjob without HDFS, give it --hadoop-tmp-dir file:///FOLDER)", typed)
 	}
 	return root.Join(u.Path), err
+}
+
+// AsTyped returns a function that spells URLs the way that typed does: with its scheme and host, or
+// without them, or relative to the working folder.
+func (c *Client) AsTyped(typed string) func(URL) string {
+	origin, rest := cutOrigin(typed)
+	if origin != "" || path.IsAbs(rest) {
+		return func(u URL) string { return origin + u.Path }
+	}
+	base := "."
+	for rest = path.Clean(rest) + "/"; strings.HasPrefix(rest, "../"); rest = rest[len("../"):] {
+		base = path.Join(base, "..")
+	}
+	dir, _ := c.Resolve(base)
+	return func(u URL) string {
+		if name, ok := u.Below(dir); ok {
+			return path.Join(base, name)
+		}
+		return u.Display()
+	}
 }
 
 func (c *Client) defaultStore() (URL, error) {

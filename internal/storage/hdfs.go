@@ -52,6 +52,7 @@ func connectHDFS(access []byte) (FileSystem, error) {
 		return nil, fmt.Errorf("%w; check that this is the NameNode's RPC port", hdfsCause(err))
 	}
 	h.Replicas, h.BlockSize = cmp.Or(h.Replicas, defaults.Replication), cmp.Or(h.BlockSize, defaults.BlockSize)
+	h.Trash = h.Trash || defaults.TrashInterval > 0
 	return h, nil
 }
 

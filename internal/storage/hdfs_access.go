@@ -36,6 +36,8 @@ type hdfsAccess struct {
 	Replicas   int
 	BlockSize  int64
 	Umask      uint32
+	// Trash means that the configuration keeps deleted files for a while.
+	Trash bool
 }
 
 // overHadoopConf returns properties on top of the site files in $HADOOP_CONF_DIR.
@@ -56,7 +58,7 @@ func overHadoopConf(properties conf.Properties) (conf.Properties, error) {
 		maps.Copy(merged, site)
 	}
 	maps.Copy(merged, properties)
-	return merged, nil
+	return merged.Expanded()
 }
 
 // defaultStore returns the root of the store that fs.defaultFS names.
@@ -102,6 +104,7 @@ func findHDFS(settings conf.Properties, host string) (hdfsAccess, error) {
 		Replicas:   conf.HDFSReplicas.Get(settings),
 		BlockSize:  conf.HDFSBlockSize.Get(settings),
 		Umask:      conf.HDFSUmask.Get(settings),
+		Trash:      strings.Trim(settings["fs.trash.interval"], "0. ") != "",
 	}
 	if len(access.NameNodes) > 0 {
 		access.Web = serviceWebAddresses(settings, host)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -39,7 +40,7 @@ func s3Error(op string, u URL, err error) error {
 	case silent && !errors.Is(err, context.Canceled):
 		err = fmt.Errorf("%w; check the S3 endpoint and that its server runs", unreachable.Err)
 	case answer.Code == minio.NoSuchBucket:
-		err = refusal{"there is no bucket " + u.Host, fs.ErrNotExist}
+		err = refusal{fmt.Sprintf("there is no such bucket; 'muster fs -mkdir %s' makes it", u.root()), fs.ErrNotExist}
 	case answer.Code == minio.NoSuchUpload:
 		err = refusal{"its upload was aborted", fs.ErrNotExist}
 	case answer.StatusCode == http.StatusNotFound:
@@ -176,8 +177,21 @@ func (b *Bucket) Remove(ctx context.Context, u URL) error {
 }
 
 func (b *Bucket) removeObjects(ctx context.Context, u URL, objects []minio.ObjectInfo) error {
-	slices.Reverse(objects) // some servers keep real folders, and remove only empty ones
-	results, err := b.core.RemoveObjectsWithIter(ctx, u.Host, slices.Values(objects), minio.RemoveObjectsOptions{})
+	// Some servers keep real folders, which would go on being listed. Each is removed after what it holds.
+	keys := map[string]bool{}
+	for _, object := range objects {
+		keys[object.Key] = true
+		for i := len(key(u)); i < len(object.Key); i++ {
+			if object.Key[i] == '/' {
+				keys[object.Key[:i+1]] = true
+			}
+		}
+	}
+	var doomed []minio.ObjectInfo
+	for _, key := range slices.Backward(slices.Sorted(maps.Keys(keys))) {
+		doomed = append(doomed, minio.ObjectInfo{Key: key})
+	}
+	results, err := b.core.RemoveObjectsWithIter(ctx, u.Host, slices.Values(doomed), minio.RemoveObjectsOptions{})
 	if err != nil {
 		return s3Error("remove", u, err)
 	}

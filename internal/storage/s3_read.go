@@ -30,17 +30,19 @@ func (b *Bucket) Open(ctx context.Context, u URL, start, length int64) (io.ReadC
 		length += overreadBytes
 	}
 	err := r.request(length)
-	if err == nil {
+	if err == nil && r.info.Size > 0 {
 		return r, r.info, nil
 	}
-	// S3 refuses a range that starts at the end, and knows no folders.
-	if minio.ToErrorResponse(err).StatusCode == http.StatusRequestedRangeNotSatisfiable || errors.Is(s3Error("open", u, err), fs.ErrNotExist) {
+	r.Close()
+	// S3 refuses a range that starts at the end. A folder is missing to some servers, and empty to others.
+	if err == nil || minio.ToErrorResponse(err).StatusCode == http.StatusRequestedRangeNotSatisfiable || errors.Is(s3Error("open", u, err), fs.ErrNotExist) {
 		info, statErr := b.Stat(ctx, u)
 		if statErr == nil && info.IsDir() {
 			return nil, Info{}, pathError("open", u, syscall.EISDIR)
 		} else if statErr == nil && start >= info.Size {
 			return http.NoBody, info, nil
 		}
+		err = cmp.Or(err, statErr, errChanged)
 	}
 	return nil, Info{}, s3Error("open", u, err)
 }

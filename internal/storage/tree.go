@@ -36,10 +36,14 @@ func WriteFile(ctx context.Context, store FileSystem, u URL, content []byte) err
 	return w.Close()
 }
 
-// MkdirAll makes a folder and its missing parents. A folder that exists is no error.
+// MkdirAll makes a folder and its missing parents. A folder that exists is no error. It makes no bucket.
 func MkdirAll(ctx context.Context, store FileSystem, dir URL) error {
+	if dir.IsRoot() {
+		_, err := store.Stat(ctx, dir)
+		return err
+	}
 	err := store.Mkdir(ctx, dir)
-	if errors.Is(err, fs.ErrNotExist) && !dir.IsRoot() {
+	if errors.Is(err, fs.ErrNotExist) {
 		if err = MkdirAll(ctx, store, dir.Parent()); err == nil {
 			err = store.Mkdir(ctx, dir)
 		}
@@ -59,6 +63,10 @@ func Walk(ctx context.Context, store FileSystem, dir URL, visit func(Info) error
 	if err != nil {
 		return err
 	}
+	return walk(ctx, store, entries, visit)
+}
+
+func walk(ctx context.Context, store FileSystem, entries []Info, visit func(Info) error) error {
 	for _, entry := range entries {
 		if err := cmp.Or(visit(entry), ctx.Err()); err != nil {
 			return err
@@ -69,7 +77,13 @@ func Walk(ctx context.Context, store FileSystem, dir URL, visit func(Info) error
 		if entry.Link && leadsBack(entry.URL) {
 			return pathError("list", entry.URL, syscall.ELOOP)
 		}
-		if err := Walk(ctx, store, entry.URL, visit); err != nil {
+		below, err := store.List(ctx, entry.URL)
+		if err == nil {
+			err = walk(ctx, store, below, visit)
+		} else if errors.Is(err, fs.ErrNotExist) {
+			err = nil // it has gone since it was listed, or an S3 server still lists a folder that was emptied
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,74 @@
+package fscmd
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/muster-mr/muster/internal/cli/kit"
+)
+
+const (
+	// redrawTime is also how long a copy takes before it gets a bar at all.
+	redrawTime = 100 * time.Millisecond
+	eraseLine  = "\r\x1b[K"
+)
+
+// progress counts the bytes that are written to it and, on a terminal, shows them as a bar.
+type progress struct {
+	terminal io.Writer
+
+	mu           sync.Mutex
+	done, total  int64
+	began, drawn time.Time
+}
+
+// startProgress takes over the shell's error stream, so that an error replaces the bar instead of joining it.
+func (s *shell) startProgress(total int64) *progress {
+	p := &progress{total: total, began: time.Now()}
+	if p.drawn = p.began; kit.TerminalWidth(s.errOut) > 0 {
+		p.terminal, s.errOut = s.errOut, overBar{s.errOut}
+	}
+	return p
+}
+
+type overBar struct{ terminal io.Writer }
+
+func (o overBar) Write(line []byte) (int, error) {
+	_, err := o.terminal.Write(append([]byte(eraseLine), line...))
+	return len(line), err
+}
+
+func (p *progress) Write(copied []byte) (int, error) {
+	if p.terminal == nil {
+		return len(copied), nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.done += int64(len(copied))
+	if now := time.Now(); now.Sub(p.drawn) >= redrawTime {
+		p.drawn = now
+		fmt.Fprint(p.terminal, eraseLine+p.line(now, kit.TerminalWidth(p.terminal)))
+	}
+	return len(copied), nil
+}
+
+func (p *progress) line(now time.Time, width int) string {
+	total := max(p.total, p.done, 1)
+	percent, rate := kit.Percent(float64(p.done)/float64(total)), float64(p.done)/now.Sub(p.began).Seconds()
+	left := time.Duration(float64(total-p.done)/max(rate, 1)+1) * time.Second
+	cells := min(max(width-55, 5), 40)
+	full := percent * cells / 100
+	line := []rune(fmt.Sprintf("%s%s %3d%%  %s of %s  %s/s  %s left", strings.Repeat("█", full), strings.Repeat("░", cells-full),
+		percent, kit.Bytes(p.done), kit.Bytes(total), kit.Bytes(int64(rate)), left))
+	return string(line[:min(len(line), max(width-1, 0))])
+}
+
+// finish replaces a bar with a summary.
+func (p *progress) finish() {
+	if p.drawn != p.began {
+		fmt.Fprintf(p.terminal, "%sCopied %s in %s\n", eraseLine, kit.Bytes(p.done), kit.Span(time.Since(p.began)))
+	}
+}

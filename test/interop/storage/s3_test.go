@@ -1,0 +1,134 @@
+//go:build interop
+
+package storage_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"github.com/muster-mr/muster/internal/storage"
+	"github.com/muster-mr/muster/internal/storage/storagetest"
+)
+
+func TestS3(t *testing.T) {
+	endpoint := startSeaweedFS(t)
+	root := storage.URL{Scheme: storage.SchemeS3A, Host: "data", Path: "/"}
+	t.Run("contract", func(t *testing.T) { storagetest.Contract(t, s3Client(endpoint), root.Join("contract")) })
+	t.Run("crashes", func(t *testing.T) { s3Crashes(t, endpoint, root.Join("crashes")) })
+
+	core, err := minio.NewCore(strings.TrimPrefix(endpoint, "http://"), &minio.Options{Creds: credentials.NewStaticV4(accessKey, secretKey, "")})
+	must(t, err)
+	pending, err := core.ListMultipartUploads(t.Context(), root.Host, "", "", "", "", 1000)
+	must(t, err)
+	for _, upload := range pending.Uploads {
+		t.Errorf("an upload to %s is left pending", upload.Key)
+	}
+}
+
+// gate stands before a server. Once armed, it calls meanwhile before its nth request, and if that returns
+// false, refuses that request and all later ones, as if their sender had crashed.
+type gate struct {
+	server    http.Handler
+	mu        sync.Mutex
+	n         int
+	meanwhile func() bool
+	shut      bool
+}
+
+func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.n--; g.n == 0 {
+		g.shut = !g.meanwhile()
+	}
+	if g.shut {
+		http.Error(w, "crashed", http.StatusTeapot)
+		return
+	}
+	g.server.ServeHTTP(w, r)
+}
+
+// arm reports whether the last arming was reached.
+func (g *gate) arm(n int, meanwhile func() bool) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	reached := g.n <= 0
+	g.n, g.meanwhile, g.shut = n, meanwhile, false
+	return reached
+}
+
+// s3Crashes interrupts commits and aborts before each of their requests in turn.
+func s3Crashes(t *testing.T, endpoint string, dir storage.URL) {
+	target, _ := url.Parse(endpoint)
+	g := &gate{server: &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(target)
+		r.Out.Host = r.In.Host // it is signed
+	}, ErrorHandler: func(http.ResponseWriter, *http.Request, error) {}}}
+	front := httptest.NewServer(g)
+	defer front.Close()
+	gated := s3Client(front.URL)
+	_, err := gated.Store(dir)
+	must(t, err)
+	crash := func() bool { return false }
+
+	// victim goes through the gate, and j, the same job, does not.
+	for name, scenario := range map[string]func(n int, victim, j *storagetest.Job, want map[string]string){
+		"commit, crash, commit": func(n int, victim, j *storagetest.Job, want map[string]string) {
+			g.arm(n, crash)
+			if err := victim.Commit(); !j.WholeOrUnmarked("out", want) && err == nil {
+				j.Fatal("the commit succeeded without output")
+			}
+			j.Must(j.Commit())
+		},
+		"commit, crash, abort": func(n int, victim, j *storagetest.Job, want map[string]string) {
+			g.arm(n, crash)
+			_ = victim.Commit()
+			if !j.WholeOrUnmarked("out", want) {
+				clear(want)
+			}
+			j.Must(j.Abort())
+		},
+		"abort, crash, abort": func(n int, victim, j *storagetest.Job, want map[string]string) {
+			g.arm(12, crash) // a commit that has made some files appear
+			_ = victim.Commit()
+			if !j.WholeOrUnmarked("out", want) {
+				clear(want)
+			}
+			g.arm(n, crash)
+			_ = victim.Abort()
+			j.Must(j.Abort())
+		},
+		"commit overtaken by a commit": func(n int, victim, j *storagetest.Job, _ map[string]string) {
+			g.arm(n, func() bool { return j.Commit() == nil })
+			j.Must(victim.Commit())
+		},
+		"commit overtaken by an abort": func(n int, victim, j *storagetest.Job, want map[string]string) {
+			g.arm(n, func() bool { return j.Abort() == nil })
+			if victim.Commit() != nil {
+				clear(want)
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for n, reached := 1, true; reached; n++ {
+				j := storagetest.NewFolder(t, s3Client(endpoint), dir.Join(fmt.Sprint(name, "/", n))).Submit("out")
+				want := j.Work("out")
+				victim := *j
+				victim.Spec.Secrets = gated.Secrets()
+				scenario(n, &victim, j, want)
+				reached = g.arm(0, nil)
+				t.Logf("step %d", n)
+				j.Holds(want)
+			}
+		})
+	}
+}

@@ -25,6 +25,8 @@ func (s *Settings) check(c *checker) {
 	c.require("slots.max_memory_mb", s.Slots.MaxMemoryMB == 0 || s.Slots.Model != ResourceSlots || s.Slots.MaxMemoryMB >= s.Slots.MinMemoryMB,
 		"it is below min_memory_mb (%d)", s.Slots.MinMemoryMB)
 
+	s.TaskTracker.check(c)
+
 	for _, name := range slices.Sorted(maps.Keys(s.Queues)) {
 		if queue := s.Queues[name]; queue.State != "" {
 			c.choiceAt([]string{"queues", name, "state"}, &queue.State, "running", "stopped")

@@ -1,6 +1,10 @@
 package conf
 
-import "time"
+import (
+	"maps"
+	"slices"
+	"time"
+)
 
 // TaskTracker is the [tasktracker] table.
 type TaskTracker struct {
@@ -83,5 +87,26 @@ func defaultTaskTracker() TaskTracker {
 		CheckInterval: Duration{2 * time.Second},
 		Health:        Health{Interval: Duration{30 * time.Second}, Timeout: Duration{time.Minute}},
 		OrphanTime:    Duration{15 * time.Minute},
+	}
+}
+
+func (t *TaskTracker) check(c *checker) {
+	if t.Listen != "" {
+		c.address("tasktracker.listen", t.Listen)
+	}
+	c.require("tasktracker.cores", t.Cores == nil || *t.Cores > 0, "use 1 or more")
+	c.require("tasktracker.log_kb", t.LogKB > 0, "use 1 or more")
+	c.require("tasktracker.unpack_mb", t.UnpackMB > 0, "use 1 or more")
+	c.require("tasktracker.check_interval", t.CheckInterval.Duration > 0, "use a time above zero")
+	c.require("tasktracker.health.interval", t.Health.Interval.Duration > 0, "use a time above zero")
+	c.require("tasktracker.dynamic.max_slots", t.Dynamic.MaxSlots == 0 || t.Dynamic.MaxSlots >= t.Dynamic.MinSlots,
+		"it is below min_slots (%d)", t.Dynamic.MinSlots)
+	for _, name := range slices.Sorted(maps.Keys(t.Resources)) {
+		key := []string{"tasktracker", "resources", name}
+		if slices.Contains([]string{"map_slots", "reduce_slots", "slots", "memory_mb", "cores"}, name) {
+			c.fail(key, "it is built in: set it in [tasktracker] itself")
+		} else if t.Resources[name] < 0 {
+			c.fail(key, "use 0 or more")
+		}
 	}
 }

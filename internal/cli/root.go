@@ -27,6 +27,7 @@ func Main(args []string) int {
 		fscmd.New(),
 	)
 	kit.AddGroup(root, "Run a cluster:",
+		tasktrackerCommand(),
 		clustercmd.Tracker(),
 		clustercmd.Queue(),
 		clustercmd.Admin(),

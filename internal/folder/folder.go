@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -100,3 +102,19 @@ func (h Hold) Close() error {
 
 // Discard removes the folder and lets go of it.
 func (h Hold) Discard() error { return errors.Join(Remove(h.Name()), h.Close()) }
+
+// Sweep removes the folders that [Create] made with parent and prefix for processes that have since died.
+func Sweep(parent, prefix string) {
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), prefix) {
+			continue
+		}
+		if info, err := entry.Info(); err != nil || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
+			continue
+		}
+		if abandoned, err := Claim(filepath.Join(parent, entry.Name())); err == nil {
+			_ = abandoned.Discard() // The next sweep tries again.
+		}
+	}
+}

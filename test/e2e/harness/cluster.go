@@ -40,7 +40,8 @@ func (u *User) JobTracker(args ...string) *JobTracker {
 func (jt *JobTracker) TaskTracker(name, settings string) *Process {
 	jt.t.Helper()
 	operator := New(jt.t)
-	operator.Write(operator.Home+"/muster.toml", fmt.Sprintf("[tasktracker]\nname = %[1]q\nhost = %[1]q\n%s\n", name, settings))
+	operator.Write(operator.Home+"/muster.toml", fmt.Sprintf(
+		"[tasktracker]\nname = %[1]q\nhost = %[1]q\nwork_dir = 'work'\nallow_root = true\n%s\n", name, settings))
 	tracker := operator.Start("tasktracker", "--join", jt.JoinToken)
 	Eventually(jt.t, name+" to join", func() bool {
 		if tracker.exited() {

@@ -1,0 +1,184 @@
+package tasktracker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/muster-mr/muster/internal/folder"
+	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/internal/wire"
+	"github.com/muster-mr/muster/internal/worker"
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/tasktracker/scratch"
+	"github.com/muster-mr/muster/tasktracker/tasklog"
+)
+
+// attempt is a running attempt. One goroutine takes it from its launch to its report.
+type attempt struct {
+	wire.Launch
+	job *jobState
+	log *tasklog.Log
+	// ctx ends, with an [*ending] as its cause, when the attempt is cut short.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	// done is closed when the report is in the news.
+	done chan struct{}
+
+	// These belong to the attempt's goroutine. A commit or abort has neither disk nor dir.
+	task   task.Task
+	disk   *scratch.Disk
+	dir    string
+	result model.Result
+
+	// The tracker's lock guards the rest. Silence counts only while watched: in a worker, and not waiting for maps.
+	progress task.Progress
+	watched  bool
+	silence  time.Duration
+}
+
+func (a *attempt) end(why *ending) { a.cancel(why) }
+
+// isTask tells maps and reduces from commits and aborts.
+func (a *attempt) isTask() bool { return a.Attempt.Task.Kind <= model.Reduce }
+
+// execute runs an attempt, and returns when all processes that it started are gone.
+func (t *tracker) execute(a *attempt) error {
+	kit, err := t.equip(a)
+	if err != nil {
+		return err
+	}
+	for a.ctx.Err() == nil {
+		w := t.takeIdle(a)
+		reused := w != nil
+		if !reused {
+			if w, err = t.startWorker(a, kit); err != nil {
+				return fmt.Errorf("cannot start a worker: %w", err)
+			}
+		}
+		// An idle worker may have died unnoticed, which is no fault of this attempt.
+		if err := t.runIn(w, a, reused); !errors.Is(err, errNotDelivered) {
+			return err
+		}
+	}
+	return context.Cause(a.ctx)
+}
+
+// equip gives the attempt its input and its place on disk. A commit or abort needs neither, nor anything
+// that the job has shipped, so it works however broken the job is.
+func (t *tracker) equip(a *attempt) (*kit, error) {
+	j, id := a.job, a.Attempt
+	a.task = task.Task{Attempt: id, Winners: a.Winners}
+	owner, err := j.account()
+	if err != nil {
+		return nil, err
+	}
+	if !a.isTask() {
+		return t.bareKit(owner), nil
+	}
+	kit, err := t.awaitKit(a, owner)
+	if err != nil {
+		return nil, err
+	}
+	if id.Task.Kind == model.Map && j.Splits != "" {
+		if id.Task.Index >= len(kit.splits) {
+			return nil, &model.Failure{Cause: model.CauseInput, Permanent: true, Message: fmt.Sprintf("the job lists only %d splits", len(kit.splits))}
+		}
+		a.task.Split = kit.splits[id.Task.Index]
+	}
+	if a.disk = t.space.Pick(); a.disk == nil {
+		return nil, diskLost
+	}
+	if a.dir, err = j.dirOn(a.disk, owner); err != nil {
+		return nil, err
+	}
+	a.task.ScratchDir = filepath.Join(a.dir, id.String())
+	if id.Task.Kind == model.Map && j.Reduces > 0 {
+		a.task.OutputFile = a.task.ScratchDir + ".out"
+	}
+	return kit, nil
+}
+
+var errNotDelivered = errors.New("the worker did not take the attempt")
+
+// runIn runs an attempt in a worker, which afterwards is either idle or gone.
+func (t *tracker) runIn(w *workerProcess, a *attempt, reused bool) error {
+	w.output.attach(a.log)
+	spare := context.AfterFunc(a.ctx, w.tree.Kill)
+	t.hear(a, &worker.Reply{})
+	end, err := w.run(a, func(reply *worker.Reply) { t.hear(a, reply) })
+	spared := spare()
+	if spared && end != nil && end.Failure == nil && end.Clean {
+		w.output.detach()
+		t.park(w)
+		a.result = end.Result
+		return nil
+	}
+	w.dismiss()
+	exit := w.tree.Wait()
+	w.output.detach()
+	switch {
+	case !spared:
+		return context.Cause(a.ctx)
+	case end == nil && reused && errors.Is(err, errNotDelivered):
+		return err
+	case end == nil || exit.PeakMemory > 0:
+		return a.crash(exit)
+	case end.Failure != nil:
+		return end.Failure
+	}
+	a.result = end.Result
+	return nil
+}
+
+// hear takes in a reply from an attempt's worker.
+func (t *tracker) hear(a *attempt, reply *worker.Reply) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	a.progress, a.silence, a.watched = reply.Progress, 0, !reply.Waiting && reply.End == nil
+	if reply.FetchFailure != nil {
+		t.news.FetchFailures = append(t.news.FetchFailures, *reply.FetchFailure)
+		t.announce()
+	}
+}
+
+// finish reports an attempt whose processes are gone.
+func (t *tracker) finish(a *attempt, err error) {
+	report := wire.AttemptReport{ID: a.Attempt, State: model.AttemptSucceeded, Result: a.result}
+	if err != nil {
+		report.State, report.Failure = t.explain(a, err)
+	}
+	a.log.Close()
+	a.cancel(nil)
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	defer close(a.done)
+	purged := t.jobs[a.job.ID] != a.job
+	if err == nil && a.task.OutputFile != "" && !purged {
+		if a.disk.Lost() {
+			report = wire.AttemptReport{ID: a.Attempt, State: diskLost.state, Failure: &diskLost.failure}
+		} else {
+			a.job.outputs[a.Attempt] = mapOutput{a.disk, a.task.OutputFile, a.result.OutputBytes}
+			a.disk.Kept.Add(a.result.OutputBytes)
+		}
+	}
+	report.Progress = a.progress
+	delete(t.running, a.Attempt)
+	if !purged {
+		t.ended[a.Attempt] = report
+	}
+	t.news.Attempts = append(t.news.Attempts, report)
+	t.announce()
+}
+
+// removeFiles frees the disk of what an attempt that did not succeed has written.
+func (a *attempt) removeFiles() {
+	for _, path := range []string{a.task.ScratchDir, a.task.OutputFile} {
+		if path != "" {
+			_ = folder.Remove(path) // Whatever stays goes with the job's folder.
+		}
+	}
+}

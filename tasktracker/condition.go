@@ -1,0 +1,133 @@
+package tasktracker
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"time"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/wire"
+	"github.com/muster-mr/muster/tasktracker/scratch"
+	"github.com/muster-mr/muster/tasktracker/slots"
+)
+
+// condition is what the tracker knows of its host. The tracker's lock guards it.
+type condition struct {
+	capacity wire.Capacity
+	// adjuster is nil unless slots are dynamic.
+	adjuster *slots.SlotAdjuster
+	disks    scratch.Report
+	// complaint is the health script's.
+	complaint string
+}
+
+func (c *condition) status() wire.TrackerStatus {
+	status := wire.TrackerStatus{Capacity: c.capacity, FreeDisk: c.disks.Free, Unhealthy: c.complaint}
+	if !c.disks.Usable && c.disks.Faults != "" {
+		status.Unhealthy = c.disks.Faults
+	}
+	return status
+}
+
+// change alters the condition, and tells the JobTracker at once if that matters for scheduling.
+func (t *tracker) change(alter func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	before := t.status()
+	alter()
+	after := t.status()
+	if before.Unhealthy == after.Unhealthy && reflect.DeepEqual(before.Capacity, after.Capacity) {
+		return
+	}
+	t.news.Status = &after
+	t.announce()
+	if after.Unhealthy != "" {
+		t.log.Warnf("taking no tasks: %s", after.Unhealthy)
+	} else {
+		t.log.Infof("offering %d map slots and %d reduce slots", after.Capacity.MapSlots, after.Capacity.ReduceSlots)
+	}
+}
+
+// configure puts settings into effect.
+func (t *tracker) configure(settings conf.TaskTracker) {
+	t.settings.Store(&settings)
+	capacity := slots.Capacity(settings, slots.ThisHost())
+	t.change(func() {
+		t.capacity, t.adjuster = capacity, nil
+		if settings.Dynamic.Enabled {
+			t.adjuster = slots.NewSlotAdjuster(capacity, settings.Dynamic)
+			t.capacity = t.adjuster.Capacity()
+		}
+	})
+}
+
+func (t *tracker) reload(settings conf.TaskTracker) {
+	before := t.info()
+	t.configure(settings)
+	t.log.Info("reloaded the settings")
+	if l := t.link.Load(); l != nil && !reflect.DeepEqual(before, t.info()) {
+		l.hangUp(errors.New("the rack, labels or users have changed, which takes a new one"))
+	}
+}
+
+// watchHost checks disks and load, and applies new settings.
+func (t *tracker) watchHost(ctx context.Context) {
+	for {
+		interval := max(t.settings.Load().CheckInterval.Duration, tick)
+		select {
+		case <-ctx.Done():
+			return
+		case settings := <-t.options.Reload:
+			t.reload(settings)
+		case <-time.After(interval):
+			t.adjustSlots(interval)
+		}
+		t.checkDisks()
+	}
+}
+
+func (t *tracker) adjustSlots(elapsed time.Duration) {
+	if !t.settings.Load().Dynamic.Enabled {
+		return
+	}
+	sample, err := slots.Measure()
+	if err != nil {
+		t.log.Warnf("cannot measure the host's load: %v", err)
+		return
+	}
+	t.change(func() {
+		sample.Running = len(t.running)
+		t.adjuster.Observe(elapsed, sample)
+		t.capacity = t.adjuster.Capacity()
+	})
+}
+
+// checkDisks tries the scratch folders, and gives up whatever was on one that has broken.
+func (t *tracker) checkDisks() {
+	t.checking.Lock()
+	defer t.checking.Unlock()
+	report := t.space.Check(t.settings.Load().MinFreeMB << 20)
+	t.change(func() {
+		if report.Faults != t.disks.Faults && report.Faults != "" && report.Usable {
+			t.log.Warn(report.Faults)
+		}
+		if report.Lost {
+			t.abandonLostDisks()
+		}
+		t.disks = report
+	})
+}
+
+func (t *tracker) abandonLostDisks() {
+	for _, j := range t.jobs {
+		for id, output := range j.outputs {
+			if output.disk.Lost() {
+				delete(j.outputs, id)
+				t.news.LostOutputs = append(t.news.LostOutputs, id)
+			}
+		}
+	}
+	t.dismissIdle(func(w *workerProcess) bool { return w.disk.Lost() })
+	t.announce()
+}

@@ -1,0 +1,120 @@
+package tasktracker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/client"
+	"github.com/muster-mr/muster/internal/wire"
+)
+
+// The pause between tries of one address grows from the first to the longest.
+const (
+	firstPause   = 5 * time.Millisecond
+	longestPause = 200 * time.Millisecond
+)
+
+// address is one JobTracker.
+type address struct {
+	*client.Client
+	// restUntil keeps an address that answers but does not serve from being dialled without pause,
+	// and from always outrunning the others.
+	restUntil time.Time
+}
+
+// dialer finds the leading JobTracker. It tries all at once, so that a frozen one delays nothing.
+type dialer struct {
+	addresses []*address
+	log       logrus.FieldLogger
+}
+
+func newDialer(endpoint api.Endpoint, log logrus.FieldLogger) (*dialer, error) {
+	d := &dialer{log: log}
+	for one := range slices.Chunk(endpoint.URLs, 1) {
+		endpoint.URLs = one
+		c, err := client.New(endpoint)
+		if err != nil {
+			return nil, err
+		}
+		d.addresses = append(d.addresses, &address{Client: c})
+	}
+	if len(d.addresses) == 0 {
+		return nil, errors.New("the tracker was given no JobTracker's address")
+	}
+	return d, nil
+}
+
+func (d *dialer) close() {
+	for _, a := range d.addresses {
+		a.Close()
+	}
+}
+
+// dial returns the first stream that opens to any address but except. It fails only if ctx ends or the
+// credential is refused.
+func (d *dialer) dial(ctx context.Context, except *address) (conn *wire.Conn, to *address, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	type outcome struct {
+		conn *wire.Conn
+		to   *address
+		err  error
+	}
+	candidates := slices.DeleteFunc(slices.Clone(d.addresses), func(a *address) bool { return a == except })
+	outcomes := make(chan outcome)
+	for _, a := range candidates {
+		go func() {
+			conn, err := d.insist(ctx, a)
+			outcomes <- outcome{conn, a, err}
+		}()
+	}
+	first := <-outcomes
+	cancel()
+	for range candidates[1:] {
+		if late := <-outcomes; late.err == nil {
+			_ = late.conn.Close()
+		}
+	}
+	return first.conn, first.to, first.err
+}
+
+// insist tries one address until it serves.
+func (d *dialer) insist(ctx context.Context, a *address) (*wire.Conn, error) {
+	wait, complained := time.Until(a.restUntil), false
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		if err := rest(ctx, wait); err != nil {
+			return nil, err
+		}
+		conn, err := a.DialTracker(ctx)
+		status := client.Status(err)
+		switch {
+		case err == nil:
+			return conn, nil
+		case status == http.StatusUnauthorized || status == http.StatusForbidden:
+			return nil, fmt.Errorf("the JobTracker at %s refuses this tracker's token: %w", a.URL(), err)
+		case pause == longestPause && ctx.Err() == nil && !complained:
+			complained = true
+			d.log.Warnf("%v; still trying", err)
+		}
+		wait = pause/2 + rand.N(pause/2)
+	}
+}
+
+// rest waits for d, or fails when ctx ends.
+func rest(ctx context.Context, d time.Duration) error {
+	if d > 0 {
+		select {
+		case <-time.After(d):
+		case <-ctx.Done():
+		}
+	}
+	return context.Cause(ctx)
+}

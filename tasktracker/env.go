@@ -1,0 +1,59 @@
+package tasktracker
+
+import (
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/tasktracker/account"
+)
+
+// passed names the tracker's variables that tasks get: those that say where things are and how text reads.
+// None of them holds a credential.
+var passed = []string{
+	"LANG", "LANGUAGE", "LC_*", "TZ", "LD_LIBRARY_PATH",
+	"VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "PYENV_VERSION", "JAVA_HOME", "HADOOP_HOME", "HADOOP_CONF_DIR",
+	"SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT",
+	"GOCOVERDIR", "GORACE",
+}
+
+// personal names the variables that pass only to tasks that run under the tracker's own account.
+var personal = []string{"HOME", "USER", "LOGNAME", "SHELL", "TMPDIR"}
+
+const defaultPath = "/usr/local/bin:/usr/bin:/bin"
+
+// taskEnv returns the environment of a job's processes. PATH comes first.
+func taskEnv(extra []string, owner *account.Account) []string {
+	env := []string{"PATH=" + defaultPath}
+	if own := os.Getenv("PATH"); own != "" {
+		env[0] = "PATH=" + own
+	}
+	patterns, withheld := slices.Concat(passed, personal, extra), []string{"PATH", task.WorkerEnv, JoinEnv}
+	if owner != nil {
+		env = append(env, "HOME="+owner.Home, "USER="+owner.Name, "LOGNAME="+owner.Name)
+		withheld = append(withheld, personal...)
+	}
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(variable, "=")
+		matches := func(pattern string) bool {
+			matched, _ := path.Match(pattern, name)
+			return matched
+		}
+		if slices.ContainsFunc(patterns, matches) && !slices.Contains(withheld, name) {
+			env = append(env, variable)
+		}
+	}
+	return env
+}
+
+// JoinEnv names the variable that may hold a tracker's token. No task ever gets it.
+const JoinEnv = "MUSTER_JOIN"
+
+// prependPath returns an environment from taskEnv with dirs at the front of its PATH.
+func prependPath(env []string, dirs ...string) []string {
+	env = slices.Clone(env)
+	env[0] = "PATH=" + strings.Join(append(dirs, strings.TrimPrefix(env[0], "PATH=")), string(os.PathListSeparator))
+	return env
+}

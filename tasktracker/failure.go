@@ -1,0 +1,138 @@
+package tasktracker
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/proctree"
+	"github.com/muster-mr/muster/internal/storage"
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/tasktracker/scratch"
+)
+
+// ending is why the tracker cuts an attempt short.
+type ending struct {
+	state   model.AttemptState
+	failure model.Failure
+}
+
+func (e *ending) Error() string { return e.failure.Message }
+
+func killed(cause model.Cause, message string) *ending {
+	return &ending{model.AttemptKilled, model.Failure{Cause: cause, Message: message}}
+}
+
+var (
+	killOrdered    = killed(model.CauseRequested, "the JobTracker ordered it killed")
+	jobEnded       = killed(model.CauseSuperseded, "its job has ended")
+	trackerStopped = killed(model.CauseTrackerLost, "its tracker was stopped")
+	orphaned       = killed(model.CauseTrackerLost, "its tracker was without a JobTracker for longer than orphan_time")
+	diskLost       = killed(model.CauseDisk, "the tracker's scratch folder stopped working")
+)
+
+// excerptSize bounds the part of a log that travels with a failure, and messageSize its one line.
+const (
+	excerptSize = 4 << 10
+	messageSize = 2 << 10
+)
+
+// explain turns the error that ended an attempt into its report.
+func (t *tracker) explain(a *attempt, err error) (model.AttemptState, *model.Failure) {
+	a.removeFiles()
+	why, cut := errors.AsType[*ending](err)
+	if !cut && a.disk != nil {
+		if t.checkDisks(); a.disk.Lost() {
+			why, cut = diskLost, true
+		}
+	}
+	if cut && why.state == model.AttemptKilled {
+		return why.state, &why.failure
+	}
+	failure := model.Failure{Cause: model.CauseSetup, Message: err.Error()}
+	if given, ok := errors.AsType[*model.Failure](err); ok {
+		failure = *given
+	} else if cut {
+		failure = why.failure
+	} else if scratch.IsFull(err) {
+		failure.Cause = model.CauseDisk
+	}
+	failure.Message = oneLine(failure.Message)
+	failure.Stderr = cmp.Or(failure.Stderr, excerpt(a.log.Tail()))
+	if failure.Input == "" || len(a.task.Split.Pieces) == 1 {
+		failure.Input = describeSplit(a.task.Split)
+	}
+	t.log.WithField("attempt", a.Attempt).Infof("failed: %s", failure.Message)
+	return model.AttemptFailed, &failure
+}
+
+// oneLine makes a bounded line of text that a user's program may have written.
+func oneLine(text string) string {
+	text = strings.ReplaceAll(strings.TrimSpace(text[:min(len(text), messageSize)]), "\n", "; ")
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+// crash describes the death of a worker in the middle of an attempt.
+func (a *attempt) crash(exit proctree.Exit) *model.Failure {
+	failure := &model.Failure{Cause: model.CauseExit, ExitCode: exit.Code, Signal: exit.Signal, Message: "the task's process " + exit.String()}
+	trace := goTrace(a.log.Tail())
+	switch {
+	case exit.PeakMemory > 0:
+		property := conf.MapMemoryMB
+		if a.Attempt.Task.Kind == model.Reduce {
+			property = conf.ReduceMemoryMB
+		}
+		failure.Cause = model.CauseMemory
+		failure.Message = fmt.Sprintf("the task was killed at a peak of %d MB of memory, with a limit of %d MB: raise %s",
+			(exit.PeakMemory+1<<20-1)>>20, a.MemoryLimitMB, property.Name())
+	case exit.Error != "":
+		failure.Cause = model.CauseSetup
+	case exit.Code == 0 && exit.Signal == "":
+		failure.Message += " before the task was done"
+	case trace != "":
+		failure.Message, _, _ = strings.Cut(trace, "\n")
+		failure.Stderr = trace
+	}
+	return failure
+}
+
+// goTrace returns the start of the report with which the Go runtime ended a process, or "". Its end is about
+// other goroutines.
+func goTrace(log []byte) string {
+	log = append([]byte{'\n'}, log...)
+	start := max(bytes.LastIndex(log, []byte("\npanic: ")), bytes.LastIndex(log, []byte("\nfatal error: ")))
+	if start < 0 || !bytes.Contains(log[start:], []byte("\ngoroutine ")) {
+		return ""
+	}
+	return strings.ToValidUTF8(string(log[start+1:min(len(log), start+excerptSize)]), "\uFFFD")
+}
+
+// excerpt returns the last whole lines of a log.
+func excerpt(log []byte) string {
+	if len(log) > excerptSize {
+		log = log[len(log)-excerptSize:]
+		if _, rest, _ := bytes.Cut(log, []byte{'\n'}); len(rest) > 0 {
+			log = rest
+		}
+	}
+	return strings.ToValidUTF8(string(log), "\uFFFD")
+}
+
+func describeSplit(split job.Split) string {
+	if len(split.Pieces) == 0 {
+		return ""
+	}
+	first := split.Pieces[0]
+	if url, err := storage.Parse(first.URL); err == nil {
+		first.URL = url.Display()
+	}
+	text := fmt.Sprintf("%s, bytes %d to %d", first.URL, first.Start, first.Start+first.Length)
+	if more := len(split.Pieces) - 1; more > 0 {
+		text += fmt.Sprintf(", and %d more files", more)
+	}
+	return text
+}

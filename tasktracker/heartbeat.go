@@ -1,0 +1,120 @@
+package tasktracker
+
+import (
+	"context"
+	"maps"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/muster-mr/muster/internal/version"
+	"github.com/muster-mr/muster/internal/wire"
+)
+
+func (t *tracker) info() wire.TrackerInfo {
+	settings := t.settings.Load()
+	info := wire.TrackerInfo{
+		Name:       t.options.Settings.Name,
+		Host:       t.options.Settings.Host,
+		Rack:       settings.Rack,
+		URL:        t.url,
+		Labels:     settings.Labels,
+		Platform:   runtime.GOOS + "/" + runtime.GOARCH,
+		Release:    version.Release,
+		Restricted: t.options.Joined && !t.options.isolates(),
+	}
+	if info.Restricted {
+		info.Users = settings.Users
+	}
+	return info
+}
+
+// hello takes the inventory, which replaces all news.
+func (t *tracker) hello() *wire.Hello {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.news = wire.Heartbeat{}
+	h := &wire.Hello{
+		Version:     wire.Version,
+		Tracker:     t.info(),
+		Incarnation: t.incarnation,
+		Secret:      t.secret,
+		Status:      t.status(),
+		Attempts:    t.appendRunning(slices.Collect(maps.Values(t.ended))),
+		Jobs:        slices.Collect(maps.Keys(t.jobs)),
+	}
+	for _, j := range t.jobs {
+		h.Outputs = slices.AppendSeq(h.Outputs, maps.Keys(j.outputs))
+	}
+	return h
+}
+
+func (t *tracker) appendRunning(reports []wire.AttemptReport) []wire.AttemptReport {
+	for id, a := range t.running {
+		reports = append(reports, wire.AttemptReport{ID: id, Progress: a.progress})
+	}
+	return reports
+}
+
+// announce has the news sent at once. Whatever is added before the sender gets to it goes along.
+func (t *tracker) announce() {
+	select {
+	case t.wake <- struct{}{}:
+	default:
+	}
+}
+
+// heartbeat takes the news. It returns nil if there is nothing to send.
+func (t *tracker) heartbeat(timed, leaving bool) *wire.Heartbeat {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	h := t.news
+	if !timed && !leaving && h.Status == nil && len(h.Attempts)+len(h.FetchFailures)+len(h.LostOutputs) == 0 {
+		return nil
+	}
+	t.news = wire.Heartbeat{}
+	t.seq++
+	h.Seq, h.Timed, h.Leaving = t.seq, timed, leaving
+	if timed {
+		h.Status, h.Attempts = new(t.status()), t.appendRunning(h.Attempts)
+	}
+	return &h
+}
+
+func (t *tracker) sendHeartbeats(ctx context.Context, l *link, interval time.Duration) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for {
+		timed := false
+		select {
+		case <-t.wake:
+		case <-ticker.C:
+			timed = true
+		case <-l.ctx.Done():
+			return
+		case <-ctx.Done():
+			t.leave(l)
+			return
+		}
+		if h := t.heartbeat(timed, false); h != nil {
+			if err := l.conn.Send(h); err != nil {
+				l.hangUp(err)
+			}
+		}
+	}
+}
+
+// leave kills the running attempts and reports them in one last heartbeat, so that none is launched here again.
+func (t *tracker) leave(l *link) {
+	t.mu.Lock()
+	t.stopping = true
+	attempts := slices.Collect(maps.Values(t.running))
+	t.mu.Unlock()
+	for _, a := range attempts {
+		a.end(trackerStopped)
+	}
+	for _, a := range attempts {
+		<-a.done
+	}
+	l.hangUp(l.conn.Send(t.heartbeat(false, true)))
+}

@@ -1,0 +1,107 @@
+package tasktracker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/folder"
+	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/tasktracker/account"
+	"github.com/muster-mr/muster/tasktracker/scratch"
+)
+
+// jobState is what the tracker holds of one job.
+type jobState struct {
+	task.Job
+	timeout time.Duration
+	// ctx ends at the purge.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	// users counts the attempts, workers and preparations that use the job's files.
+	users sync.WaitGroup
+	// account returns whom the job's processes run as.
+	account func() (*account.Account, error)
+	feed    outputFeed
+	// outputs holds the map outputs that the tracker serves. The tracker's lock guards it.
+	outputs map[model.AttemptID]mapOutput
+
+	mu          sync.Mutex
+	dirs        map[*scratch.Disk]string
+	preparation *preparation
+}
+
+type mapOutput struct {
+	disk  *scratch.Disk
+	path  string
+	bytes int64
+}
+
+func (t *tracker) newJob(description task.Job) *jobState {
+	j := &jobState{
+		Job:     description,
+		timeout: conf.TaskTimeout.Get(description.Properties),
+		outputs: map[model.AttemptID]mapOutput{},
+		dirs:    map[*scratch.Disk]string{},
+	}
+	j.ctx, j.cancel = context.WithCancelCause(context.Background())
+	j.account = sync.OnceValues(func() (*account.Account, error) { return t.accountOf(j) })
+	return j
+}
+
+func (t *tracker) accountOf(j *jobState) (*account.Account, error) {
+	if !t.options.isolates() {
+		return nil, nil
+	}
+	name, host := conf.UserName.Get(j.Properties), t.options.Settings.Host
+	found, err := account.Lookup(j.ctx, name)
+	switch {
+	case errors.Is(err, account.ErrUnknown):
+		return nil, fmt.Errorf("user %q has no account on %s, which runs tasks under their submitters' accounts: ask its operator for one", name, host)
+	case err != nil:
+		return nil, fmt.Errorf("cannot look up the account of user %q: %w", name, err)
+	case found.UID() == 0 && !t.settings.Load().AllowRoot:
+		return nil, fmt.Errorf("%s runs no tasks as root: submit as another user, or start its tracker with --allow-root", host)
+	case found.UID() != 0:
+		return found, t.options.barrier()
+	}
+	return found, nil
+}
+
+// dirOn returns the job's folder on a disk. It belongs to the job's account, so the tracker creates nothing in it.
+func (j *jobState) dirOn(disk *scratch.Disk, owner *account.Account) (string, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if dir, ok := j.dirs[disk]; ok {
+		return dir, nil
+	}
+	dir, err := os.MkdirTemp(disk.Dir(), j.ID.String()+"-")
+	if err != nil {
+		return "", err
+	}
+	if err := owner.Give(dir); err != nil {
+		return "", errors.Join(err, os.Remove(dir))
+	}
+	j.dirs[disk] = dir
+	return dir, nil
+}
+
+// remove waits until a purged job is no longer used, and frees all that it holds.
+func (j *jobState) remove() (err error) {
+	j.users.Wait()
+	if j.preparation != nil && j.preparation.err == nil {
+		j.preparation.kit.release()
+	}
+	for _, dir := range j.dirs {
+		err = errors.Join(err, folder.Remove(dir))
+	}
+	for _, output := range j.outputs {
+		output.disk.Kept.Add(-output.bytes)
+	}
+	return err
+}

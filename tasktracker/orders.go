@@ -1,0 +1,91 @@
+package tasktracker
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/muster-mr/muster/internal/wire"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// obey carries out orders. It waits for nothing.
+func (t *tracker) obey(o *wire.Orders) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.stopping {
+		return
+	}
+	for _, description := range o.Jobs {
+		if t.jobs[description.ID] == nil {
+			t.jobs[description.ID] = t.newJob(description)
+		}
+	}
+	for _, output := range o.MapOutputs {
+		if j := t.jobs[output.Attempt.Task.Job]; j != nil {
+			output.File = ""
+			if own, ok := j.outputs[output.Attempt]; ok {
+				output.File = own.path
+			}
+			j.feed.add(output)
+		}
+	}
+	for _, order := range o.Launch {
+		t.launch(order)
+	}
+	for _, id := range o.Kill {
+		if a := t.running[id]; a != nil {
+			a.end(killOrdered)
+		}
+	}
+	for _, id := range o.Acknowledge {
+		delete(t.ended, id)
+	}
+	for _, id := range o.Purge {
+		if j := t.jobs[id]; j != nil {
+			t.purge(j, jobEnded)
+		}
+	}
+}
+
+func (t *tracker) launch(order wire.Launch) {
+	id := order.Attempt
+	j := t.jobs[id.Task.Job]
+	if _, ended := t.ended[id]; ended || t.running[id] != nil || j != nil && j.outputs[id].disk != nil {
+		return
+	}
+	if j == nil {
+		failure := &model.Failure{Cause: model.CauseLaunch, Message: "the tracker was not told of the attempt's job"}
+		t.news.Attempts = append(t.news.Attempts, wire.AttemptReport{ID: id, State: model.AttemptKilled, Failure: failure})
+		t.announce()
+		return
+	}
+	a := &attempt{Launch: order, job: j, log: t.logs.Open(id, t.settings.Load().LogKB<<10), done: make(chan struct{})}
+	a.ctx, a.cancel = context.WithCancelCause(j.ctx)
+	t.running[id], t.launched = a, true
+	j.users.Go(func() { t.finish(a, t.execute(a)) })
+}
+
+// purge forgets a job at once, and removes its files when its attempts and workers are gone.
+func (t *tracker) purge(j *jobState, why *ending) {
+	delete(t.jobs, j.ID)
+	maps.DeleteFunc(t.ended, func(id model.AttemptID, _ wire.AttemptReport) bool { return id.Task.Job == j.ID })
+	j.cancel(why)
+	t.dismissIdle(func(w *workerProcess) bool { return w.job == j })
+	t.cleanups.Go(func() {
+		if err := j.remove(); err != nil {
+			t.log.Warnf("cannot clean up after %s: %v", j.ID, err)
+		}
+		t.cache.Trim(t.settings.Load().CacheMB << 20)
+	})
+}
+
+// purgeAll returns when nothing is left of any job.
+func (t *tracker) purgeAll(why *ending) {
+	t.mu.Lock()
+	for _, j := range slices.Collect(maps.Values(t.jobs)) {
+		t.purge(j, why)
+	}
+	t.mu.Unlock()
+	t.cleanups.Wait()
+}

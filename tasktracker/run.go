@@ -1,0 +1,195 @@
+// Package tasktracker is the worker daemon. It holds one stream to the JobTracker, runs the attempts that it is
+// told to in worker processes, and serves their map outputs and logs.
+package tasktracker
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	mathrand "math/rand/v2"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/folder"
+	"github.com/muster-mr/muster/internal/wire"
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/tasktracker/account"
+	"github.com/muster-mr/muster/tasktracker/cache"
+	"github.com/muster-mr/muster/tasktracker/scratch"
+	"github.com/muster-mr/muster/tasktracker/tasklog"
+)
+
+// Options describe a tracker.
+type Options struct {
+	Settings conf.TaskTracker
+	Endpoint api.Endpoint
+	// Dir is the tracker's own folder. While another tracker has it, Run fails with [folder.ErrHeld].
+	Dir string
+	// LogDir and CacheDir default to folders in Dir. Trackers of one account may share them.
+	LogDir, CacheDir string
+	// Joined means that the jobs are other people's. Root then runs each under its submitter's account,
+	// and any other account takes only those of admins and of the users in the settings.
+	Joined bool
+	// Reload delivers new settings. The name, addresses and folders stay as they were.
+	Reload <-chan conf.TaskTracker
+	Log    logrus.FieldLogger
+}
+
+// Run is a tracker. It returns nil once ctx has ended or the tracker has been idle for as long as the settings
+// allow, and an error if it cannot start or the JobTracker refuses it. It leaves no process and no scratch file.
+//
+// Workers are the running executable started again, so its main function must call worker.Serve when asked to.
+func Run(ctx context.Context, options Options) error {
+	if err := options.resolve(); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(options.Dir, 0o711); err != nil {
+		return err
+	}
+	own, err := folder.Claim(options.Dir)
+	if err != nil {
+		return err
+	}
+	defer own.Close()
+	t, err := newTracker(options)
+	if err != nil {
+		return err
+	}
+	return errors.Join(t.run(ctx), t.space.Close())
+}
+
+// isolates reports whether tasks run under their submitters' accounts.
+func (o *Options) isolates() bool { return o.Joined && os.Geteuid() == 0 }
+
+// barrier says why other accounts than root could not reach their tasks' files.
+func (o *Options) barrier() error {
+	for _, path := range append([]string{o.CacheDir}, o.Settings.ScratchDirs...) {
+		if closed := account.Barrier(path); closed != "" {
+			return fmt.Errorf("tasks on %s run under their submitters' accounts, which cannot enter %s: "+
+				"give the tracker other folders, or open that one with chmod o+x", o.Settings.Host, closed)
+		}
+	}
+	return nil
+}
+
+// resolve fills in the defaults, and makes paths absolute because workers have other working folders.
+func (o *Options) resolve() (err error) {
+	s := &o.Settings
+	o.LogDir = cmp.Or(o.LogDir, filepath.Join(o.Dir, "logs"))
+	o.CacheDir = cmp.Or(o.CacheDir, filepath.Join(o.Dir, "cache"))
+	if s.ScratchDirs = append([]string(nil), s.ScratchDirs...); len(s.ScratchDirs) == 0 {
+		s.ScratchDirs = []string{o.Dir}
+	}
+	paths := []*string{&o.Dir, &o.CacheDir}
+	for i := range s.ScratchDirs {
+		paths = append(paths, &s.ScratchDirs[i])
+	}
+	for _, path := range paths {
+		if *path, err = filepath.Abs(*path); err != nil {
+			return err
+		}
+	}
+	hostname, err := os.Hostname()
+	s.Host = cmp.Or(s.Host, hostname)
+	s.Name = cmp.Or(s.Name, fmt.Sprintf("%s-%.3x", s.Host, sha256.Sum256([]byte(hostname+o.Dir))))
+	return err
+}
+
+// tracker is the state of a running tracker.
+type tracker struct {
+	options     Options
+	log         logrus.FieldLogger
+	incarnation uint64
+	// secret opens the attempts' logs.
+	secret string
+	url    string
+	// settings are the latest that were loaded; what cannot be reloaded is read from options.
+	settings atomic.Pointer[conf.TaskTracker]
+	space    *scratch.Space
+	cache    *cache.Cache
+	logs     *tasklog.Store
+	// link is the stream to the JobTracker; nil until one has welcomed the tracker, and between connections.
+	link atomic.Pointer[link]
+	// wake holds a token while there may be news to send.
+	wake chan struct{}
+	// cleanups counts the purged jobs that are not yet gone.
+	cleanups sync.WaitGroup
+	// checking puts the outcomes of disk checks in order.
+	checking sync.Mutex
+
+	// mu guards the fields below, and those of jobs and attempts that say so.
+	mu      sync.Mutex
+	jobs    map[model.JobID]*jobState
+	running map[model.AttemptID]*attempt
+	// ended holds results until the JobTracker has them durably.
+	ended map[model.AttemptID]wire.AttemptReport
+	// idle holds the workers that wait for another attempt of their job, oldest first.
+	idle []*workerProcess
+	// news is what the present connection has not yet been told.
+	news wire.Heartbeat
+	seq  uint64
+	// launched is set by each launch, and cleared by whoever measures idleness.
+	launched bool
+	stopping bool
+	condition
+}
+
+func newTracker(options Options) (*tracker, error) {
+	t := &tracker{
+		options:     options,
+		log:         options.Log.WithField("tracker", options.Settings.Name),
+		incarnation: mathrand.Uint64(),
+		secret:      rand.Text(),
+		space:       scratch.New(options.Settings.ScratchDirs),
+		cache:       cache.New(options.CacheDir),
+		logs:        tasklog.NewStore(options.LogDir),
+		wake:        make(chan struct{}, 1),
+		jobs:        map[model.JobID]*jobState{},
+		running:     map[model.AttemptID]*attempt{},
+		ended:       map[model.AttemptID]wire.AttemptReport{},
+	}
+	if options.isolates() && options.barrier() != nil {
+		t.log.Warn(options.barrier())
+	}
+	t.configure(options.Settings)
+	if t.checkDisks(); t.disks.Working == 0 {
+		return nil, errors.New(t.disks.Faults)
+	}
+	return t, nil
+}
+
+func (t *tracker) run(ctx context.Context) error {
+	dialer, err := newDialer(t.options.Endpoint, t.log)
+	if err != nil {
+		return err
+	}
+	defer dialer.close()
+	stopServing, err := t.serve()
+	if err != nil {
+		return err
+	}
+	defer stopServing()
+	// An unhealthy tracker must say so from its first word.
+	t.runHealthScript(ctx)
+
+	ctx, stop := context.WithCancel(ctx)
+	var duties sync.WaitGroup
+	duties.Go(func() { t.keepHouse(ctx, stop) })
+	duties.Go(func() { t.watchHost(ctx) })
+	duties.Go(func() { t.watchHealth(ctx) })
+	duties.Go(func() { t.expireLogs(ctx) })
+	err = t.stayConnected(ctx, dialer)
+	stop()
+	t.purgeAll(trackerStopped)
+	duties.Wait()
+	return err
+}

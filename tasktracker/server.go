@@ -1,0 +1,129 @@
+package tasktracker
+
+import (
+	"crypto/subtle"
+	"errors"
+	"io"
+	"io/fs"
+	"log"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/gorilla/mux"
+
+	"github.com/muster-mr/muster/internal/shuffle"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// serve starts the tracker's HTTP server and sets its URL.
+func (t *tracker) serve() (stop func(), err error) {
+	listener, url, err := t.listen()
+	if err != nil {
+		return nil, err
+	}
+	t.url = url
+	server := &http.Server{
+		Handler:           t.routes(),
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    16 << 10,
+		ErrorLog:          log.New(serverLog{t}, "", 0),
+	}
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			t.log.Errorf("the shuffle server has stopped: %v", err)
+		}
+	}()
+	return func() { _, _ = server.Close(), listener.Close() }, nil
+}
+
+type serverLog struct{ *tracker }
+
+func (s serverLog) Write(line []byte) (int, error) {
+	s.log.Debug(strings.TrimSpace(string(line)))
+	return len(line), nil
+}
+
+func (t *tracker) routes() http.Handler {
+	router := mux.NewRouter()
+	router.Handle(shuffle.Path, shuffle.Handler(t.openOutput)).Methods(http.MethodPost)
+	router.HandleFunc("/logs/{attempt}", t.serveLog).Methods(http.MethodGet)
+	router.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }).Methods(http.MethodGet, http.MethodHead)
+	router.HandleFunc("/readyz", t.serveReady).Methods(http.MethodGet, http.MethodHead)
+	return router
+}
+
+func sameSecret(given, want string) bool {
+	return want != "" && subtle.ConstantTimeCompare([]byte(given), []byte(want)) == 1
+}
+
+// openOutput opens a map's output for whoever has its job's secret.
+func (t *tracker) openOutput(secret string, id model.AttemptID) (*os.File, error) {
+	t.mu.Lock()
+	j, path := t.jobs[id.Task.Job], ""
+	if j != nil {
+		path = j.outputs[id].path
+	}
+	t.mu.Unlock()
+	if j != nil && !sameSecret(secret, j.ShuffleSecret) {
+		return nil, fs.ErrPermission
+	}
+	if path == "" {
+		return nil, fs.ErrNotExist
+	}
+	owner, err := j.account()
+	if err != nil {
+		return nil, err
+	}
+	file, err := owner.Open(path)
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, fs.ErrNotExist // It is the file that is at fault, and not the secret.
+	}
+	return file, err
+}
+
+func (t *tracker) serveLog(w http.ResponseWriter, r *http.Request) {
+	if !sameSecret(r.Header.Get("Authorization"), "Bearer "+t.secret) {
+		http.Error(w, "read logs through the JobTracker, with muster job logs", http.StatusUnauthorized)
+		return
+	}
+	id, err := model.ParseAttemptID(mux.Vars(r)["attempt"])
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	out := flusher{w}
+	if _, err = out.Write(nil); err == nil {
+		err = t.logs.Copy(r.Context(), out, id, r.URL.Query().Get("follow") == "true")
+	}
+	if err != nil {
+		panic(http.ErrAbortHandler) // A log that is cut short must not look whole.
+	}
+}
+
+// flusher sends each write at once.
+type flusher struct{ w http.ResponseWriter }
+
+func (f flusher) Write(p []byte) (int, error) {
+	n, err := f.w.Write(p)
+	return n, errors.Join(err, http.NewResponseController(f.w).Flush())
+}
+
+// serveReady needs no credential, so it does not repeat what the health script says.
+func (t *tracker) serveReady(w http.ResponseWriter, _ *http.Request) {
+	t.mu.Lock()
+	healthy := t.status().Unhealthy == ""
+	t.mu.Unlock()
+	switch {
+	case t.link.Load() == nil:
+		http.Error(w, "not connected to a JobTracker", http.StatusServiceUnavailable)
+	case !healthy:
+		http.Error(w, "unhealthy", http.StatusServiceUnavailable)
+	default:
+		_, _ = io.WriteString(w, "ok\n")
+	}
+}

@@ -1,0 +1,110 @@
+package tasktracker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/proctree"
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/tasktracker/cache"
+	"github.com/muster-mr/muster/tasktracker/tasklog"
+)
+
+// setUp adds to a kit the folder in which the job's setup command has run. The command runs where its result
+// stays, because a virtualenv cannot be moved.
+func (t *tracker) setUp(ctx context.Context, j *jobState, k *kit, files []job.File, log io.Writer) error {
+	// PATH decides which interpreter the command finds.
+	identity := []string{"setup", conf.SetupCommand.Get(j.Properties), os.Getenv("PATH")}
+	slices.SortFunc(files, func(a, b job.File) int { return cmp.Compare(a.Name, b.Name) })
+	for _, file := range files {
+		identity = append(append(identity, file.Name), contentOf(file)...)
+	}
+	dir, err := t.obtain(ctx, j, k, identity, func(dir string) error {
+		if err := os.Mkdir(dir, 0o755); err != nil {
+			return err
+		}
+		for _, file := range files {
+			if err := t.place(ctx, file, filepath.Join(dir, file.Name), 0o755); err != nil {
+				return err
+			}
+		}
+		if err := k.owner.GiveAll(filepath.Dir(dir)); err != nil {
+			return err
+		}
+		return runSetup(ctx, j.Properties, k, dir, log)
+	})
+	if err != nil {
+		return err
+	}
+	return k.adopt(dir)
+}
+
+func runSetup(ctx context.Context, properties conf.Properties, k *kit, dir string, log io.Writer) error {
+	if limit := conf.SetupTimeout.Get(properties); limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, limit)
+		defer cancel()
+	}
+	var tail tasklog.Tail
+	exit := runScript(ctx, proctree.Spec{
+		Path:    "/bin/sh",
+		Args:    []string{"sh", "-ec", conf.SetupCommand.Get(properties)},
+		Env:     prependPath(k.env, dir),
+		Dir:     dir,
+		Account: k.owner.Credential(),
+	}, io.MultiWriter(log, &tail))
+	if exit.Success() {
+		return nil
+	}
+	failure := &model.Failure{Cause: model.CauseSetup, Stderr: excerpt(tail.Bytes())}
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		failure.Message = fmt.Sprintf("the setup command took longer than %v: raise %s", conf.SetupTimeout.Get(properties), conf.SetupTimeout.Name())
+	} else {
+		failure.Message, failure.ExitCode, failure.Signal = "the setup command "+exit.String(), exit.Code, exit.Signal
+	}
+	return failure
+}
+
+// adopt shows tasks all that a setup folder holds, and puts its bin and */bin folders on their PATH.
+func (k *kit) adopt(dir string) error {
+	// By now the job's account owns the parent too, and may have put a symlink in the folder's place.
+	parent, err := os.OpenRoot(filepath.Dir(dir))
+	if err != nil {
+		return err
+	}
+	defer parent.Close()
+	root, err := parent.OpenRoot(filepath.Base(dir))
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	entries, err := fs.ReadDir(root.FS(), ".")
+	if err != nil {
+		return err
+	}
+	var bins []string
+	for _, entry := range entries {
+		name := entry.Name()
+		if name == cache.PythonCache {
+			continue
+		}
+		k.files[name] = filepath.Join(dir, name)
+		if name != "bin" {
+			name = filepath.Join(name, "bin")
+		}
+		if info, err := root.Stat(name); err == nil && info.IsDir() {
+			bins = append(bins, filepath.Join(dir, name))
+		}
+	}
+	k.env = prependPath(k.env, bins...)
+	return nil
+}

@@ -1,0 +1,153 @@
+package tasktracker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/muster-mr/muster/internal/wire"
+)
+
+const (
+	// welcomeTimeout bounds the wait for the answer to a Hello.
+	welcomeTimeout = 10 * time.Second
+	// suspicion is the silence after which the tracker looks for another leader, while it keeps the connection.
+	suspicion = time.Second
+	// farewellTimeout bounds a graceful stop's wait for the JobTracker.
+	farewellTimeout = 2 * time.Second
+)
+
+// link is one connection to a JobTracker.
+type link struct {
+	conn *wire.Conn
+	to   *address
+	// ctx ends with the connection, and hangUp ends it for a reason.
+	ctx    context.Context
+	hangUp context.CancelCauseFunc
+	// heard is set by each message.
+	heard atomic.Bool
+}
+
+// refusal ends the tracker.
+type refusal string
+
+func (r refusal) Error() string { return "the JobTracker refuses this tracker: " + string(r) }
+
+// allegiance is what the tracker knows of the JobTrackers that it has met.
+type allegiance struct {
+	cluster string
+	epochs  map[string]int
+}
+
+// stayConnected holds one connection after another, until ctx ends or the tracker is refused.
+func (t *tracker) stayConnected(ctx context.Context, d *dialer) error {
+	known := &allegiance{epochs: map[string]int{}}
+	for {
+		conn, to, err := d.dial(ctx, nil)
+		if err == nil {
+			to.restUntil = time.Now().Add(longestPause)
+			l := &link{conn: conn, to: to}
+			l.ctx, l.hangUp = context.WithCancelCause(context.Background())
+			context.AfterFunc(l.ctx, func() { _ = conn.Close() })
+			l.hangUp(t.converse(ctx, l, d, known))
+			_ = conn.Close() // The next inventory must follow the close.
+			err = context.Cause(l.ctx)
+		}
+		_, refused := errors.AsType[refusal](err)
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case refused || conn == nil:
+			return err
+		}
+		t.log.Warnf("the connection to %s has ended: %v", to.URL(), err)
+	}
+}
+
+// converse runs a connection to its end, and returns the reason.
+func (t *tracker) converse(ctx context.Context, l *link, d *dialer, known *allegiance) error {
+	welcome, err := t.greet(ctx, l)
+	if err != nil {
+		return err
+	}
+	if err := t.accept(welcome, known); err != nil {
+		return err
+	}
+	t.log.Infof("joined the JobTracker at %s, serving at %s", l.to.URL(), t.url)
+	t.link.Store(l)
+	defer t.link.Store(nil)
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	helpers.Go(func() { t.sendHeartbeats(ctx, l, welcome.Interval) })
+	helpers.Go(func() { watchSilence(l, d, welcome) })
+	// A stop must not hang on a JobTracker that no longer reads.
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(farewellTimeout, func() { l.hangUp(ctx.Err()) }) })()
+	for seq := uint64(0); ; {
+		var orders wire.Orders
+		if err := l.conn.Receive(&orders); err != nil {
+			l.hangUp(err)
+			return err
+		}
+		l.heard.Store(true)
+		if orders.Seq > seq {
+			seq = orders.Seq
+			t.obey(&orders)
+		}
+	}
+}
+
+func (t *tracker) greet(ctx context.Context, l *link) (welcome wire.Welcome, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, welcomeTimeout, errors.New("the JobTracker did not answer"))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { l.hangUp(context.Cause(ctx)) })()
+	if err = l.conn.Send(t.hello()); err == nil {
+		err = l.conn.Receive(&welcome)
+	}
+	return welcome, err
+}
+
+// accept decides whether to work for a JobTracker.
+func (t *tracker) accept(w wire.Welcome, known *allegiance) error {
+	switch {
+	case w.Refusal != "":
+		return refusal(w.Refusal)
+	case w.Interval <= 0 || w.Expiry <= 0:
+		return errors.New("its welcome has no heartbeat interval")
+	case w.Epoch < known.epochs[w.Cluster]:
+		return fmt.Errorf("it is a deposed leader, of epoch %d after epoch %d", w.Epoch, known.epochs[w.Cluster])
+	}
+	previous, met := known.cluster, len(known.epochs) > 0
+	known.cluster, known.epochs[w.Cluster] = w.Cluster, w.Epoch
+	if met && previous != w.Cluster {
+		// The inventory that it got was another cluster's, whose ids may recur in this one. So start over.
+		t.purgeAll(jobEnded)
+		return errors.New("the JobTracker has started on new state, so all jobs were discarded")
+	}
+	return nil
+}
+
+// watchSilence hangs up on a JobTracker that stays silent, or has been replaced meanwhile. It counts ticks
+// and not time, so a tracker that was itself frozen does not blame the other side.
+func watchSilence(l *link, d *dialer, w wire.Welcome) {
+	for silence := time.Duration(0); l.ctx.Err() == nil; silence += w.Interval {
+		if l.heard.Swap(false) {
+			silence = 0
+		}
+		if silence >= w.Expiry {
+			l.hangUp(fmt.Errorf("the JobTracker has been silent for %v", w.Expiry))
+		}
+		tick, cancel := context.WithTimeout(l.ctx, w.Interval)
+		if silence >= max(suspicion, 2*w.Interval) && len(d.addresses) > 1 {
+			if conn, other, err := d.dial(tick, l.to); err == nil {
+				_ = conn.Close()
+				l.to.restUntil = time.Now().Add(longestPause)
+				l.hangUp(fmt.Errorf("it is silent, and %s leads", other.URL()))
+			}
+		}
+		<-tick.Done()
+		cancel()
+	}
+}

@@ -1,0 +1,103 @@
+// Package tasklog keeps what attempts write to stderr: one capped file each, which can be followed while it grows.
+package tasklog
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// Store is a folder of logs, JOB/ATTEMPT.log. Several processes may share it.
+type Store struct {
+	dir  string
+	mu   sync.Mutex
+	open map[model.AttemptID]*Log
+}
+
+// NewStore returns the logs in dir, which is made when it is first needed.
+func NewStore(dir string) *Store { return &Store{dir: dir, open: map[model.AttemptID]*Log{}} }
+
+func (s *Store) path(id model.AttemptID) string {
+	return filepath.Join(s.dir, id.Task.Job.String(), id.String()+".log")
+}
+
+// Open starts the log of an attempt, whose file is kept within limit bytes.
+func (s *Store) Open(id model.AttemptID, limit int64) *Log {
+	log := &Log{store: s, id: id, limit: limit}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.open[id] = log
+	return log
+}
+
+func (s *Store) forget(id model.AttemptID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.open, id)
+}
+
+// Copy writes an attempt's log to w. An attempt that wrote nothing has an empty one. With follow, Copy returns
+// only when the attempt or ctx ends.
+func (s *Store) Copy(ctx context.Context, w io.Writer, id model.AttemptID, follow bool) error {
+	s.mu.Lock()
+	log := s.open[id]
+	s.mu.Unlock()
+	if follow && log != nil {
+		return log.follow(ctx, w)
+	}
+	file, err := os.Open(s.path(id))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(w, file)
+	return err
+}
+
+func (l *Log) follow(ctx context.Context, w io.Writer) error {
+	for offset := int64(0); ; {
+		chunk, after, change, err := l.next(offset)
+		if err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if offset = after; change == nil {
+			if _, err := w.Write(chunk); err != nil {
+				return err
+			}
+			continue
+		}
+		select {
+		case <-change:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// Expire removes the logs of the jobs that have started none since before, and that are not running.
+func (s *Store) Expire(ctx context.Context, before time.Time, running func(model.JobID) bool) {
+	jobs, _ := os.ReadDir(s.dir)
+	for _, entry := range jobs {
+		if ctx.Err() != nil {
+			return
+		}
+		id, err := model.ParseJobID(entry.Name())
+		if err != nil || running(id) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && info.ModTime().Before(before) {
+			_ = os.RemoveAll(filepath.Join(s.dir, entry.Name())) // The next expiry tries again.
+		}
+	}
+}

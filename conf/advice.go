@@ -61,7 +61,7 @@ func Suggest(name string) string {
 	if other := map[string]string{"mapred": "mapreduce.", "mapreduce": "mapred."}[prefix] + rest; other != rest && byName[other] != nil {
 		return other
 	}
-	return nearest(name, slices.Sorted(maps.Keys(byName)))
+	return Nearest(name, slices.Sorted(maps.Keys(byName)))
 }
 
 // Advice returns what to tell somebody who sets a property that will not do what they expect, or nothing.

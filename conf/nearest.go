@@ -6,8 +6,8 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// nearest returns the candidate that name is probably a slip for, or nothing.
-func nearest(name string, candidates []string) (best string) {
+// Nearest returns the candidate that name is probably a slip for, or nothing.
+func Nearest(name string, candidates []string) (best string) {
 	// Two edits in a short name make another word.
 	least := min(2, len(name)/3) + 1
 	for _, candidate := range candidates {

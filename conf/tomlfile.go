@@ -60,7 +60,7 @@ func (f *TOMLFile) Decode(into any) error {
 	for _, key := range f.meta.Keys() {
 		if known, depth := unknownPart(reflect.TypeOf(into), key); depth >= 0 {
 			hint := "the keys here are " + strings.Join(known, ", ")
-			if near := nearest(key[depth], known); near != "" {
+			if near := Nearest(key[depth], known); near != "" {
 				hint = "did you mean " + near + "?"
 			} else if Known(strings.Join(key, ".")) != nil {
 				hint = "it is a job property, and its default belongs in muster.toml under [properties]"

@@ -8,6 +8,7 @@ import (
 	"github.com/muster-mr/muster/internal/cli/fscmd"
 	"github.com/muster-mr/muster/internal/cli/jobcmd"
 	"github.com/muster-mr/muster/internal/cli/kit"
+	"github.com/muster-mr/muster/internal/cli/streamcmd"
 	"github.com/muster-mr/muster/internal/version"
 )
 
@@ -21,7 +22,10 @@ func Main(args []string) int {
   muster streaming -input logs -output hits -mapper map.py -reducer reduce.py -files map.py,reduce.py
   muster job status last`,
 	}
-	kit.AddGroup(root, "Run jobs:")
+	kit.AddGroup(root, "Run jobs:",
+		streamcmd.Streaming(),
+		streamcmd.Jar(),
+	)
 	kit.AddGroup(root, "Look after jobs and data:",
 		jobcmd.New(),
 		fscmd.New(),

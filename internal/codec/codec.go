@@ -43,7 +43,9 @@ var codecs = []*Codec{
 	},
 	{
 		Suffix: ".bz2", names: []string{"BZip2Codec", "bzip2"},
-		NewReader: func(r io.Reader) (io.ReadCloser, error) { return bzip2.NewReader(bufio.NewReaderSize(r, readBuffer), nil) },
+		NewReader: func(r io.Reader) (io.ReadCloser, error) {
+			return bzip2.NewReader(bufio.NewReaderSize(r, readBuffer), nil)
+		},
 		NewWriter: func(w io.Writer) (io.WriteCloser, error) { return bzip2.NewWriter(w, nil) },
 	},
 	{

@@ -20,6 +20,7 @@ const (
 )
 
 // locate describes each split to the scheduler: its size, and the hosts that hold most of it.
+// With an error, it still has the sizes.
 func locate(ctx context.Context, store storage.FileSystem, files []storage.Info, splits []job.Split) ([]api.MapInput, error) {
 	blocks := map[string]*[]storage.Block{}
 	group, ctx := errgroup.WithContext(ctx)
@@ -34,9 +35,7 @@ func locate(ctx context.Context, store storage.FileSystem, files []storage.Info,
 			})
 		}
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
+	err := group.Wait()
 	inputs := make([]api.MapInput, len(splits))
 	for i, s := range splits {
 		held := map[string]int64{}
@@ -50,7 +49,7 @@ func locate(ctx context.Context, store storage.FileSystem, files []storage.Info,
 		})
 		inputs[i] = api.MapInput{Bytes: size(s), Hosts: hosts[:min(len(hosts), hostsPerMap)]}
 	}
-	return inputs, nil
+	return inputs, err
 }
 
 // countHeld adds to each host the bytes of p that it holds.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/api"
@@ -62,7 +63,11 @@ func Plan(ctx context.Context, store *storage.Client, inputs []string, p conf.Pr
 	}
 	plan.sort(splits)
 	maps, err := locate(ctx, store, files, splits)
-	return Set{splits, maps, plan.note(len(splits), reason)}, err
+	note := plan.note(len(splits), reason)
+	if err != nil {
+		note = strings.TrimPrefix(fmt.Sprintf("%s; maps may run far from their data: %v", note, err), "; ")
+	}
+	return Set{splits, maps, note}, ctx.Err()
 }
 
 // sort puts the largest split first, which starts it first and gives map-only parts Hadoop's numbers.

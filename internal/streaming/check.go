@@ -1,0 +1,101 @@
+package streaming
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/pipe"
+	"github.com/muster-mr/muster/internal/submit"
+)
+
+// shipment maps the names in a task's folder to the paths that they are shipped from.
+type shipment map[string]string
+
+func shipmentOf(r job.Request) shipment {
+	shipped := shipment{}
+	for _, item := range slices.Concat(r.Archives, r.Files) {
+		path, alias := submit.SplitAlias(item)
+		if alias != "" {
+			shipped[alias] = path
+			continue
+		}
+		matches, _ := filepath.Glob(path) // submission reports a bad pattern
+		for _, path := range append(matches, path) {
+			shipped[filepath.Base(path)] = path
+		}
+	}
+	return shipped
+}
+
+// check finds at submission what would make every attempt fail, whatever the trackers have installed.
+func check(r job.Request) error {
+	roles := []*role{&mapper, &combiner, &reducer}
+	if conf.Reduces.Get(r.Properties) == 0 {
+		roles = roles[:1]
+	}
+	shipped := shipmentOf(r)
+	kinds := map[*role]stepKind{}
+	for _, role := range roles {
+		s, err := role.step(r.Properties)
+		if err != nil {
+			return err
+		}
+		if kinds[role] = s.kind; s.kind == commandStep {
+			if err := shipped.checkCommand(s.args); err != nil {
+				return fmt.Errorf("-%s: %w", role.name, err)
+			}
+		}
+	}
+	if kinds[&combiner] == aggregateStep && kinds[&reducer] != aggregateStep {
+		return errors.New("-combiner: ValueAggregatorCombiner works only with -reducer aggregate")
+	}
+	return nil
+}
+
+func (s shipment) checkCommand(args []string) error {
+	program := args[0]
+	if source, ok := s[filepath.Clean(program)]; ok {
+		return pipe.CheckScript(program, source)
+	}
+	if _, err := exec.LookPath(program); err != nil || strings.Contains(program, "/") {
+		if err := s.checkShipped(program); err != nil {
+			return err
+		}
+		if len(args) == 1 && isClassName(program) {
+			return fmt.Errorf("the class %s is not built in, and Muster runs no Java: give a command instead", program)
+		}
+	}
+	return s.checkShipped(pipe.Script(args))
+}
+
+// checkShipped refuses a relative path that is a file here but would not be one in the task's folder.
+func (s shipment) checkShipped(path string) error {
+	top, _, _ := strings.Cut(filepath.Clean(path), "/")
+	if info, err := os.Stat(path); err != nil || info.IsDir() || filepath.IsAbs(path) || s[top] != "" {
+		return nil
+	}
+	for name, source := range s {
+		if filepath.Clean(source) == filepath.Clean(path) {
+			return fmt.Errorf("%s is called %s in the task's folder: use that name in the command", path, name)
+		}
+	}
+	if strings.Contains(filepath.Clean(path), "/") {
+		return fmt.Errorf("%s is not shipped to the tasks: add -files %[1]s and call it %s", path, filepath.Base(path))
+	}
+	return fmt.Errorf("%s is not shipped to the tasks: add -files %[1]s", path)
+}
+
+// isClassName reports whether text looks like com.example.MyMapper, and not like a file such as fit.v2.R.
+func isClassName(text string) bool {
+	parts := strings.Split(text, ".")
+	last := parts[len(parts)-1]
+	return len(parts) > 1 && !strings.Contains(text, "/") && len(last) > 2 && unicode.IsUpper(rune(last[0]))
+}

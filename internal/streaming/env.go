@@ -1,0 +1,156 @@
+package streaming
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// The kernel refuses to start a program with one variable of 128 KB, or with much more than these in all.
+const (
+	maxVariable    = 128<<10 - 1
+	maxEnvironment = 768 << 10
+)
+
+// exportedDefaults are in the environment even when the job does not set them.
+var exportedDefaults = []*conf.Definition{
+	conf.QueueName.Definition, conf.Priority.Definition, conf.MapAttempts.Definition, conf.ReduceAttempts.Definition,
+	conf.TaskTimeout.Definition, conf.SortMB.Definition, conf.OutputCompress.Definition,
+}
+
+// taskProperties returns the job's properties and the attempt's, under the names of both generations.
+func taskProperties(j *task.Job, attempt model.AttemptID, workDir string) conf.Properties {
+	all := make(conf.Properties, 2*len(j.Properties)+48)
+	set := func(value string, names ...string) {
+		for _, name := range names {
+			all[name] = value
+		}
+	}
+	for _, d := range exportedDefaults {
+		set(d.Default, d.Names...)
+	}
+	for name, value := range j.Properties {
+		if d := conf.Known(name); d != nil {
+			set(value, d.Names...)
+		} else {
+			set(value, name)
+		}
+	}
+	if inputs, ok := all[inputDir]; ok {
+		set(inputs, "mapred.input.dir")
+	}
+	set(strconv.Itoa(j.Maps), conf.Maps.Names...)
+	set(strconv.Itoa(j.Reduces), conf.Reduces.Names...)
+	set(j.ID.String(), "mapreduce.job.id", "mapred.job.id")
+	set(attempt.Task.String(), "mapreduce.task.id", "mapred.tip.id")
+	set(attempt.String(), "mapreduce.task.attempt.id", "mapred.task.id")
+	set(strconv.Itoa(attempt.Task.Index), "mapreduce.task.partition", "mapred.task.partition")
+	set(strconv.FormatBool(attempt.Task.Kind == model.Map), "mapreduce.task.ismap", "mapred.task.is.map")
+	set(j.Output, "mapreduce.output.fileoutputformat.outputdir", "mapred.output.dir")
+	set(workDir, "mapreduce.task.output.dir", "mapred.work.output.dir")
+	set(os.TempDir(), "mapreduce.job.local.dir", "job.local.dir")
+	// Submission has expanded all but the references to what only an attempt knows.
+	for _, value := range j.Properties {
+		if strings.Contains(value, "${") {
+			if expanded, err := all.Expanded(); err == nil {
+				return expanded
+			}
+			break
+		}
+	}
+	return all
+}
+
+func variableName(property string) string {
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '_'
+	}, property)
+}
+
+// environment returns the variables of an attempt's commands: this process's, overridden by the
+// properties, overridden by the author's own. It tells log of any that it has to leave out.
+func environment(j *task.Job, attempt model.AttemptID, workDir string, log io.Writer) []string {
+	properties := taskProperties(j, attempt, workDir)
+	env := make(map[string]string, len(properties)+32)
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		env[name] = value
+	}
+	limit := conf.StreamTruncateLimit.Get(j.Properties)
+	names := slices.Sorted(maps.Keys(properties))
+	for _, name := range names {
+		value := properties[name]
+		if limit >= 0 && len(value) > limit {
+			value = value[:limit]
+		}
+		if !strings.HasPrefix(name, conf.StreamEnvPrefix) {
+			env[variableName(name)] = value
+		}
+	}
+	for _, pair := range childEnv(properties, attempt.Task.Kind) {
+		if name, value, ok := strings.Cut(pair, "="); ok {
+			env[name] = os.Expand(value, func(name string) string { return env[name] })
+		}
+	}
+	for _, property := range names {
+		if name, ok := strings.CutPrefix(property, conf.StreamEnvPrefix); ok {
+			env[name] = properties[property]
+		}
+	}
+	// Last, so that a script finds the others by their bare names while no shipped file hides a tool.
+	env["PATH"] += ":."
+	return fitEnvironment(env, log)
+}
+
+func childEnv(p conf.Properties, kind model.TaskKind) []string {
+	own := conf.StreamReduce.Env
+	if kind == model.Map {
+		own = conf.StreamMap.Env
+	}
+	if own.IsSet(p) {
+		return own.Get(p)
+	}
+	return conf.ChildEnv.Get(p)
+}
+
+// fitEnvironment leaves out the longest variables until the kernel would take the rest.
+// A variable that is missing is noticed sooner than one that is cut short.
+func fitEnvironment(env map[string]string, log io.Writer) []string {
+	list := make([]string, 0, len(env))
+	for name, value := range env {
+		list = append(list, name+"="+value)
+	}
+	slices.SortFunc(list, func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b)) })
+	total := 0
+	return slices.DeleteFunc(list, func(variable string) bool {
+		const pointerAndNUL = 9
+		total += len(variable) + pointerAndNUL
+		fits := len(variable) <= maxVariable && total <= maxEnvironment && !strings.Contains(variable, "\x00")
+		if !fits {
+			name, _, _ := strings.Cut(variable, "=")
+			fmt.Fprintf(log, "muster: the environment cannot hold $%s (%d bytes); ship it as a file if the command needs it\n", name, len(variable))
+		}
+		return !fits
+	})
+}
+
+// withPiece returns env with the variables that name a map's input.
+func withPiece(env []string, piece job.Piece) []string {
+	start, length := strconv.FormatInt(piece.Start, 10), strconv.FormatInt(piece.Length, 10)
+	return append(slices.Clip(env),
+		"mapreduce_map_input_file="+piece.URL, "mapreduce_map_input_start="+start, "mapreduce_map_input_length="+length,
+		"map_input_file="+piece.URL, "map_input_start="+start, "map_input_length="+length)
+}

@@ -1,0 +1,132 @@
+package streaming
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/input"
+	"github.com/muster-mr/muster/internal/record"
+	"github.com/muster-mr/muster/internal/storage"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+func (a *attempt) runMap(out record.Sink) error {
+	in := input.Open(a.Context, storage.ForJob(a.Job.Secrets), a.Task.Split, a.props)
+	in.Moved = a.Progress
+	var err error
+	if a.mapper.kind == commandStep {
+		err = a.mapByCommand(in, out)
+	} else {
+		err = a.mapByClass(in, out)
+	}
+	in.Close()
+	a.Add(model.MapInputRecords, in.Records())
+	a.Add(model.BytesRead, in.BytesRead())
+	if err != nil {
+		return err
+	}
+	return in.Err()
+}
+
+func (a *attempt) mapByClass(in *input.Reader, out record.Sink) error {
+	plain := conf.InputFormat.Get(a.props) == conf.TextInput
+	var joined []byte
+	for {
+		line, ok := in.Next()
+		if !ok {
+			return nil
+		}
+		key, value := in.KeyValue(line)
+		if a.mapper.kind == selectionStep {
+			if !plain {
+				joined = append(append(joined[:0], key...), value...) // Hadoop puts nothing between them
+				line = joined
+			}
+			if key, value = a.mapper.selector.Select(line); key == nil {
+				key, value = value, nil
+			}
+			if value == nil {
+				value = []byte{}
+			}
+		}
+		if err := out.Put(key, value); err != nil {
+			return err
+		}
+	}
+}
+
+// mapByCommand starts the mapper for each file of the split. A mapper thus sees what it would under
+// Hadoop, the name of its file included, however the files were packed into maps.
+func (a *attempt) mapByCommand(in *input.Reader, out record.Sink) error {
+	env, err := a.environment()
+	if err != nil {
+		return err
+	}
+	p := protocolOf(conf.StreamMap, a.props)
+	format := conf.InputFormat.Get(a.props)
+	perFile := format != conf.CombineInput && conf.StreamMapperPerFile.Get(a.props)
+	send := sendRecords
+	if set := conf.StreamIgnoreKey.IsSet(a.props); set && conf.StreamIgnoreKey.Get(a.props) || !set && format == conf.TextInput {
+		send = sendValues
+		if format != conf.KeyValueInput {
+			send = sendLines
+		}
+	}
+	write := func(f *feeder) error {
+		for {
+			if err := send(in, f); err != nil {
+				return err
+			}
+			if perFile || !in.NextPiece() {
+				return in.Err()
+			}
+		}
+	}
+	for in.NextPiece() {
+		piece := in.Piece()
+		err := a.run(&a.mapper, &p, withPiece(env, piece), out, write)
+		if failure, ok := errors.AsType[*model.Failure](err); ok && perFile && failure.Input == "" && len(a.Task.Split.Pieces) > 1 {
+			failure.Input = fmt.Sprintf("%s:%d+%d", piece.URL, piece.Start, piece.Length)
+		}
+		if err != nil || !perFile {
+			return err
+		}
+	}
+	return nil
+}
+
+// sendLines sends the current piece's records, in whole blocks where the file has them as the mapper wants them.
+func sendLines(in *input.Reader, f *feeder) error {
+	for {
+		var err error
+		if block := in.Block(); len(block) > 0 {
+			err = f.lines(block)
+		} else if line, ok := in.NextInPiece(); ok {
+			err = f.line(line, "", nil)
+		} else {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func sendRecords(in *input.Reader, f *feeder) error { return eachRecord(in, f.Put) }
+
+func sendValues(in *input.Reader, f *feeder) error {
+	return eachRecord(in, func(_, value []byte) error { return f.line(value, "", nil) })
+}
+
+func eachRecord(in *input.Reader, put func(key, value []byte) error) error {
+	for {
+		line, ok := in.NextInPiece()
+		if !ok {
+			return nil
+		}
+		if err := put(in.KeyValue(line)); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,167 @@
+package streaming
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/storage"
+)
+
+// inputDir is the property in which Hadoop lists the input paths.
+const inputDir = "mapreduce.input.fileinputformat.inputdir"
+
+// maxInputDir bounds that list, which every task would carry.
+const maxInputDir = 16 << 10
+
+// propertyOptions are the options that set one property. They win over -D and -jobconf.
+var propertyOptions = map[string]string{
+	"-mapper":         conf.StreamMapper.Name(),
+	"-combiner":       conf.StreamCombiner.Name(),
+	"-reducer":        conf.StreamReducer.Name(),
+	"-numReduceTasks": conf.Reduces.Name(),
+	"-partitioner":    conf.Partitioner.Name(),
+	"-inputformat":    conf.InputFormat.Name(),
+	"-outputformat":   conf.OutputFormat.Name(),
+}
+
+var (
+	// listOptions take all the words up to the next option, so the shell may expand a glob after them.
+	listOptions  = []string{"-input", "-file"}
+	otherOptions = []string{"-output", "-cmdenv", "-jobconf", "-cacheFile", "-cacheArchive", "-io", "-inputreader", "-mapdebug", "-reducedebug"}
+	switches     = []string{"-lazyOutput", "-background", "-verbose", "-debug", "-info"}
+)
+
+// ValuedOptions returns the options that take a value, with one dash and with two.
+func ValuedOptions() (names []string) {
+	for _, name := range slices.Concat(listOptions, otherOptions, slices.Collect(maps.Keys(propertyOptions))) {
+		names = append(names, name, "-"+name)
+	}
+	return names
+}
+
+// Options are the values of each streaming option on a command line, by its name with one dash.
+type Options map[string][]string
+
+// ParseOptions reads what is left of a command line without the options that every job takes.
+func ParseOptions(args []string) (Options, error) {
+	o, valued := Options{}, ValuedOptions()
+	for i := 0; i < len(args); i++ {
+		name := args[i]
+		if strings.HasPrefix(name, "--") {
+			name = name[1:]
+		}
+		switch {
+		case slices.Contains(switches, name):
+			o[name] = append(o[name], "")
+		case !strings.HasPrefix(name, "-"):
+			return nil, fmt.Errorf("%q belongs to no option: put quotes around a command that has arguments", name)
+		case !slices.Contains(valued, name):
+			return nil, unknownOption(args[i], append(valued, switches...))
+		case i+1 == len(args) || slices.Contains(valued, args[i+1]):
+			return nil, fmt.Errorf("%s needs a value", name)
+		default:
+			for more := true; more; more = slices.Contains(listOptions, name) && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-") {
+				i++
+				o[name] = append(o[name], args[i])
+			}
+		}
+	}
+	return o, nil
+}
+
+func unknownOption(name string, known []string) error {
+	if near := conf.Nearest(name, known); near != "" {
+		return fmt.Errorf("unknown option %s: did you mean %s?", name, near)
+	}
+	return fmt.Errorf("unknown option %s", name)
+}
+
+// Has reports whether the option was given.
+func (o Options) Has(name string) bool { return len(o[name]) > 0 }
+
+// Request completes r, which holds what the options of every job gave, and refuses a job that cannot run.
+// Of an option that takes one value the first counts, as in Hadoop.
+func (o Options) Request(r job.Request) (job.Request, error) {
+	switch {
+	case !o.Has("-input") || !o.Has("-output"):
+		return r, errors.New("a streaming job needs -input and -output")
+	case o["-output"][0] == "":
+		return r, errors.New("-output is empty: look for an unset variable")
+	case o.Has("-inputreader"):
+		return r, fmt.Errorf("-inputreader %s: that class is not built in, and Muster runs no Java; -D %s=TEXT ends records at any text",
+			o["-inputreader"][0], conf.RecordDelimiter.Name())
+	}
+	r.Entry, r.Inputs, r.Output, r.Properties = job.StreamingEntry, o["-input"], o["-output"][0], maps.Clone(r.Properties)
+	if err := o.setProperties(r.Properties); err != nil {
+		return r, err
+	}
+	r.Files = slices.Concat(r.Files, o.split("-file"), o.split("-cacheFile"), conf.CacheFiles.Get(r.Properties))
+	r.Archives = slices.Concat(r.Archives, o.split("-cacheArchive"), conf.CacheArchives.Get(r.Properties))
+	describe(r)
+	return r, check(r)
+}
+
+func (o Options) split(name string) (items []string) {
+	for _, list := range o[name] {
+		items = append(items, storage.SplitList(list)...)
+	}
+	return items
+}
+
+func (o Options) setProperties(p conf.Properties) error {
+	for option, property := range propertyOptions {
+		if !o.Has(option) {
+			continue
+		}
+		if p[property] = o[option][0]; strings.TrimSpace(p[property]) == "" {
+			return fmt.Errorf("%s is empty: look for an unset variable", option)
+		}
+		if err := (conf.Properties{property: p[property]}).Validate(); err != nil {
+			return fmt.Errorf("%s: %w", option, errors.Unwrap(err))
+		}
+	}
+	if conf.StreamReducer.Get(p) == "NONE" {
+		conf.Reduces.Set(p, 0)
+	}
+	if o.Has("-lazyOutput") {
+		conf.LazyOutput.Set(p, true)
+	}
+	if o.Has("-io") {
+		for _, side := range []conf.StreamSide{conf.StreamMap, conf.StreamReduce} {
+			side.Input.Set(p, o["-io"][0])
+			side.Output.Set(p, o["-io"][0])
+		}
+	}
+	for _, variable := range o["-cmdenv"] {
+		name, value, ok := strings.Cut(variable, "=")
+		if !ok || name == "" {
+			return fmt.Errorf("-cmdenv %s: write a variable as NAME=VALUE", variable)
+		}
+		p[conf.StreamEnvPrefix+name] = value
+	}
+	return nil
+}
+
+// describe gives the job a name if it has none, and its commands the list of inputs.
+func describe(r job.Request) {
+	if !conf.JobName.IsSet(r.Properties) {
+		name := strings.Join(strings.Fields("streaming "+conf.ClassName(conf.StreamMapper.Get(r.Properties))), " ")
+		conf.JobName.Set(r.Properties, fmt.Sprintf("%.48s", name))
+	}
+	store := storage.ForUser(r.Properties)
+	var urls []string
+	size := 0
+	for _, path := range (Options{"": r.Inputs}).split("") {
+		url, err := store.Resolve(path)
+		if size += len(url.String()); err != nil || size > maxInputDir {
+			return
+		}
+		urls = append(urls, url.String())
+	}
+	r.Properties[inputDir] = strings.Join(urls, ",")
+}

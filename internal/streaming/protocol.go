@@ -1,0 +1,135 @@
+package streaming
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/keys"
+	"github.com/muster-mr/muster/internal/lines"
+	"github.com/muster-mr/muster/internal/record"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// protocol is how records become the lines that a command reads, and its lines records.
+type protocol struct {
+	inSeparator             string
+	outSeparator            []byte
+	keyFields, limit        int
+	keysOnlyIn, keysOnlyOut bool
+}
+
+func protocolOf(side conf.StreamSide, p conf.Properties) protocol {
+	return protocol{
+		inSeparator: side.InputSeparator.Get(p), outSeparator: []byte(side.OutputSeparator.Get(p)),
+		keyFields: side.KeyFields.Get(p), limit: conf.MaxRecordBytes.Get(p),
+		keysOnlyIn: side.Input.Get(p) == conf.KeyOnlyText, keysOnlyOut: side.Output.Get(p) == conf.KeyOnlyText,
+	}
+}
+
+// combinerProtocol is the reducer's, as in Hadoop. But Hadoop leaves a combiner's records where they were
+// while Muster partitions and sorts them again, so lines of the mapper's form are cut as the mapper's are.
+func combinerProtocol(p conf.Properties) protocol {
+	own, mapped := protocolOf(conf.StreamReduce, p), protocolOf(conf.StreamMap, p)
+	if separator := string(mapped.outSeparator); own.inSeparator == separator && string(own.outSeparator) == separator {
+		own.keyFields = mapped.keyFields
+	}
+	own.keysOnlyOut = mapped.keysOnlyOut
+	return own
+}
+
+// parse puts the lines of a command's stdout into out.
+func (p *protocol) parse(stdout io.Reader, out record.Sink) error {
+	scanner := lines.NewScanner("", p.limit)
+	defer scanner.Release()
+	scanner.Reset(stdout, 0)
+	for {
+		key, ok := scanner.Next()
+		if !ok {
+			break
+		}
+		var value []byte
+		if !p.keysOnlyOut {
+			key, value = keys.Cut(key, p.outSeparator, p.keyFields)
+		}
+		if err := out.Put(key, value); err != nil {
+			return err
+		}
+	}
+	if errors.Is(scanner.Err(), lines.ErrTooLong) {
+		return &model.Failure{Cause: model.CauseLimit, Permanent: true, Message: fmt.Sprintf(
+			"a command wrote a line of more than %d bytes; end its lines, or raise %s", p.limit, conf.MaxRecordBytes.Name())}
+	}
+	return scanner.Err()
+}
+
+const feedBuffer = 128 << 10
+
+var feedBuffers = sync.Pool{New: func() any { return new([feedBuffer]byte) }}
+
+// feeder writes lines to a command's stdin.
+type feeder struct {
+	stdin     io.Writer
+	separator string
+	keysOnly  bool
+	buf       []byte
+	err       error
+}
+
+// feed gives write a feeder, and sends what is left in it afterwards.
+func (p *protocol) feed(stdin io.Writer, write func(*feeder) error) error {
+	buf := feedBuffers.Get().(*[feedBuffer]byte)
+	defer feedBuffers.Put(buf)
+	f := &feeder{stdin: stdin, separator: p.inSeparator, keysOnly: p.keysOnlyIn, buf: buf[:0]}
+	if err := write(f); err != nil {
+		return err
+	}
+	return f.send(nil)
+}
+
+// Put writes a key, the separator and a value as one line.
+func (f *feeder) Put(key, value []byte) error {
+	if f.keysOnly {
+		return f.line(key, "", nil)
+	}
+	return f.line(key, f.separator, value)
+}
+
+func (f *feeder) line(key []byte, separator string, value []byte) error {
+	if size := len(key) + len(separator) + len(value) + 1; len(f.buf)+size > feedBuffer {
+		if size > feedBuffer {
+			return errors.Join(f.send(key), f.send([]byte(separator)), f.send(value), f.send([]byte{'\n'}))
+		}
+		_ = f.send(nil) // the error stays in f
+	}
+	buf := append(f.buf, key...)
+	if len(separator) == 1 {
+		buf = append(buf, separator[0])
+	} else {
+		buf = append(buf, separator...)
+	}
+	f.buf = append(append(buf, value...), '\n')
+	return f.err
+}
+
+// send writes what is buffered, then text.
+func (f *feeder) send(text []byte) error {
+	for _, part := range [][]byte{f.buf, text} {
+		if len(part) > 0 && f.err == nil {
+			_, f.err = f.stdin.Write(part)
+		}
+	}
+	f.buf = f.buf[:0]
+	return f.err
+}
+
+// lines writes text that is whole lines.
+func (f *feeder) lines(text []byte) error {
+	if len(f.buf)+len(text) > feedBuffer {
+		return f.send(text)
+	}
+	f.buf = append(f.buf, text...)
+	return f.err
+}

@@ -1,0 +1,120 @@
+package streaming
+
+import (
+	"bytes"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// maxReport is the longest line that can be a report. A longer one is logged.
+const maxReport = 16 << 10
+
+// reports is where a command's counters and status go.
+type reports interface {
+	AddUser(group, name string, n int64) error
+	Status(text string)
+	Alive()
+}
+
+// reporter takes the reporter lines out of a command's stderr and passes all other bytes to the log,
+// at once, so that a line without an end is there when the command hangs.
+type reporter struct {
+	to     reports
+	log    io.Writer
+	prefix []byte
+
+	// held is the start of a line that may be a report. midLine means that the current line is not one.
+	held    []byte
+	midLine bool
+	// afterCR means that a report has just ended in CR, so that an LF belongs to it.
+	afterCR bool
+	logged  []byte
+}
+
+// readFrom serves stderr to its end.
+func (r *reporter) readFrom(stderr io.Reader) error {
+	buf := make([]byte, 512) // most commands write nothing
+	for {
+		n, err := stderr.Read(buf)
+		if n > 0 {
+			r.to.Alive()
+		}
+		if err := r.take(buf[:n], err != nil); err != nil {
+			return err
+		}
+		if err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if n == len(buf) && n < 64<<10 {
+			buf = make([]byte, 4*n)
+		}
+	}
+}
+
+func (r *reporter) take(chunk []byte, last bool) (err error) {
+	for len(chunk) > 0 && err == nil {
+		n := len(chunk)
+		if i := bytes.IndexAny(chunk, "\r\n"); i >= 0 {
+			n = i + 1
+		}
+		err, chunk = r.takePart(chunk[:n]), chunk[n:]
+	}
+	if last && err == nil && len(r.held) > 0 {
+		err = r.endLine()
+	}
+	if len(r.logged) > 0 {
+		_, _ = r.log.Write(r.logged) // a lost log line is no reason to fail
+		r.logged = r.logged[:0]
+	}
+	return err
+}
+
+// takePart takes a line, or a part of one.
+func (r *reporter) takePart(part []byte) error {
+	afterCR := r.afterCR
+	r.afterCR = false
+	if afterCR && part[0] == '\n' {
+		return nil
+	}
+	ending := part[len(part)-1]
+	complete := ending == '\n' || ending == '\r'
+	r.held = append(r.held, part...)
+	n := min(len(r.held), len(r.prefix))
+	switch {
+	case r.midLine || len(r.held) > maxReport || !bytes.Equal(r.held[:n], r.prefix[:n]):
+		r.logged, r.held, r.midLine = append(r.logged, r.held...), r.held[:0], !complete
+	case complete:
+		return r.endLine()
+	}
+	return nil
+}
+
+func (r *reporter) endLine() error {
+	line := r.held
+	r.held = r.held[:0]
+	report, _ := bytes.CutPrefix(line, r.prefix)
+	if status, ok := bytes.CutPrefix(report, []byte("status:")); ok {
+		r.afterCR = line[len(line)-1] == '\r'
+		r.to.Status(strings.ToValidUTF8(string(bytes.TrimSpace(status)), "\uFFFD"))
+		return nil
+	}
+	if group, name, n, ok := parseCounter(report); ok {
+		r.afterCR = line[len(line)-1] == '\r'
+		return r.to.AddUser(group, name, n)
+	}
+	r.logged = append(r.logged, line...)
+	return nil
+}
+
+// parseCounter reads counter:GROUP,NAME,N. As in Hadoop, blanks may surround the three, and commas follow them.
+func parseCounter(report []byte) (group, name string, n int64, ok bool) {
+	report, ok = bytes.CutPrefix(report, []byte("counter:"))
+	text := strings.ToValidUTF8(string(bytes.TrimRight(bytes.TrimSpace(report), ",")), "\uFFFD")
+	group, text, _ = strings.Cut(text, ",")
+	name, text, _ = strings.Cut(text, ",")
+	n, err := strconv.ParseInt(text, 10, 64)
+	return group, name, n, ok && err == nil
+}

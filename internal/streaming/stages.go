@@ -1,0 +1,172 @@
+// Package streaming runs Hadoop Streaming jobs: it turns their options into a request, and their
+// commands and built-in classes into stages of the data path.
+package streaming
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/aggregate"
+	"github.com/muster-mr/muster/internal/engine"
+	"github.com/muster-mr/muster/internal/keys"
+	"github.com/muster-mr/muster/internal/pipe"
+	"github.com/muster-mr/muster/internal/record"
+	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// Runner returns the runner of streaming jobs' attempts.
+func Runner() task.Runner { return engine.Runner(prepare) }
+
+// attempt is a streaming map or reduce.
+type attempt struct {
+	*engine.Attempt
+	props                     conf.Properties
+	mapper, combiner, reducer step
+	// env is made for the first command, so that an attempt without one pays for no work folder.
+	env []string
+}
+
+func prepare(base *engine.Attempt) (engine.Stages, error) {
+	a := &attempt{Attempt: base, props: base.Job.Properties}
+	var errs [3]error
+	a.mapper, errs[0] = mapper.step(a.props)
+	if a.Job.Reduces > 0 {
+		a.combiner, errs[1] = combiner.step(a.props)
+		a.reducer, errs[2] = reducer.step(a.props)
+	}
+	stages := engine.Stages{Map: a.runMap, Partition: keys.NewPartitioner(a.props), Order: keys.NewOrder(a.props)}
+	if a.combiner.kind == commandStep {
+		stages.Combine = a.combine
+	}
+	switch a.reducer.kind {
+	case commandStep:
+		stages.Reduce = a.reduceByCommand
+	case selectionStep:
+		stages.Reduce = a.reduceBySelection
+	case aggregateStep:
+		stages = engine.Stages{
+			Map:  func(out record.Sink) error { return a.runMap(aggregate.Sink(out)) },
+			Fold: aggregate.Fold, Reduce: a.reduceByAggregate,
+			Partition: aggregate.Partition(stages.Partition), Order: aggregate.Order(stages.Order),
+		}
+	case identityStep:
+		if conf.StreamMap.Output.Get(a.props) == conf.KeyOnlyText {
+			stages.Reduce = func(in engine.Sorted, out record.Sink) error { return record.Copy(keysOnly{out}, in) }
+		}
+	}
+	return stages, errors.Join(errs[:]...)
+}
+
+type keysOnly struct{ record.Sink }
+
+func (k keysOnly) Put(key, _ []byte) error { return k.Sink.Put(key, nil) }
+
+func (a *attempt) combine(in record.Source, out record.Sink) error {
+	return a.filter(&a.combiner, combinerProtocol(a.props), in, out)
+}
+
+func (a *attempt) reduceByCommand(in engine.Sorted, out record.Sink) error {
+	return a.filter(&a.reducer, protocolOf(conf.StreamReduce, a.props), in, out)
+}
+
+// filter passes records through a command, which is not started if there are none.
+func (a *attempt) filter(s *step, p protocol, in record.Source, out record.Sink) error {
+	key, value, ok := in.Next()
+	if !ok {
+		return in.Err()
+	}
+	env, err := a.environment()
+	if err != nil {
+		return err
+	}
+	return a.run(s, &p, env, out, func(f *feeder) error {
+		for ; ok; key, value, ok = in.Next() {
+			if err := f.Put(key, value); err != nil {
+				return err
+			}
+		}
+		return in.Err()
+	})
+}
+
+func (a *attempt) reduceBySelection(in engine.Sorted, out record.Sink) error {
+	separator := conf.SelectionSeparator.Get(a.props)
+	var line []byte
+	for {
+		key, value, ok := in.Next()
+		if !ok {
+			return in.Err()
+		}
+		line = append(append(append(line[:0], key...), separator...), value...)
+		if key, value = a.reducer.selector.Select(line); key == nil {
+			key, value = value, nil
+		}
+		if key == nil {
+			continue
+		}
+		if err := out.Put(key, value); err != nil {
+			return err
+		}
+	}
+}
+
+func (a *attempt) reduceByAggregate(in engine.Sorted, out record.Sink) error {
+	extraKeys, err := aggregate.Reduce(in, out)
+	a.Add(model.ReduceInputGroups, -extraKeys)
+	return err
+}
+
+func (a *attempt) environment() ([]string, error) {
+	if a.env == nil {
+		workDir, err := a.WorkDir()
+		if err != nil {
+			return nil, err
+		}
+		a.env = environment(a.Job, a.Task.Attempt, workDir, os.Stderr)
+	}
+	return a.env, nil
+}
+
+// run runs a step's command once, on the lines that write gives it.
+func (a *attempt) run(s *step, p *protocol, env []string, out record.Sink, write func(*feeder) error) error {
+	stderr := reporter{to: a, log: os.Stderr, prefix: []byte(conf.StreamReporterPrefix.Get(a.props))}
+	command := pipe.Command{
+		Args: s.args, Env: env,
+		Feed:    func(stdin io.Writer) error { return p.feed(stdin, write) },
+		Consume: func(stdout io.Reader) error { return p.parse(lively{stdout, a}, out) },
+		Stderr:  stderr.readFrom,
+	}
+	err := command.Run(a.Context)
+	// An error of the streams comes wrapped. It may be the failure of a combiner, which has its label.
+	failure, own := err.(*model.Failure) //nolint:errorlint // see above
+	if !own {
+		return err
+	}
+	failure.Message = s.label() + " " + failure.Message
+	if failure.Cause == model.CauseExit {
+		if !conf.StreamExitIsFailure.Get(a.props) {
+			return nil
+		}
+		if reason := command.Diagnose(failure.ExitCode); reason != "" {
+			failure.Message += ": " + reason
+		}
+	}
+	return failure
+}
+
+// lively keeps an attempt alive while its command writes.
+type lively struct {
+	io.Reader
+	attempt *attempt
+}
+
+func (l lively) Read(p []byte) (int, error) {
+	n, err := l.Reader.Read(p)
+	if n > 0 {
+		l.attempt.Alive()
+	}
+	return n, err
+}

@@ -22,11 +22,14 @@ const (
 	slop = 1.1
 )
 
-// fit returns the split size that spreads work over whole waves of the cluster's slots.
-func (plan *planner) fit(work int64) int64 {
+// share spreads work over whole waves of the cluster's slots.
+func (plan *planner) share(work int64) int64 {
 	waves := max(ceilDiv(work, plan.slots*largestFit), 1)
-	return max(ceilDiv(work, waves*plan.slots), smallestFit)
+	return ceilDiv(work, waves*plan.slots)
 }
+
+// fit returns the split size that suits the cluster.
+func (plan *planner) fit() int64 { return max(plan.share(plan.total), smallestFit) }
 
 func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }
 
@@ -40,9 +43,9 @@ func (plan *planner) splitSize(file storage.Info) int64 {
 	case file.BlockSize > 0 && plan.total >= plan.slots*file.BlockSize:
 		goal = file.BlockSize // a whole block is on one host
 	case conf.LocalBlockSize.IsSet(p):
-		goal = min(plan.fit(plan.total), plan.blockSize(file))
+		goal = min(plan.fit(), plan.blockSize(file))
 	default:
-		fit := plan.fit(plan.total)
+		fit := plan.fit()
 		goal = ceilDiv(file.Size, max(ceilDiv(file.Size-fit/10, fit), 1))
 	}
 	return max(min(goal, plan.maxSize()), int64(conf.MinSplitSize.Get(p)), 1)
@@ -77,7 +80,9 @@ func (plan *planner) bySize() ([]job.Split, error) {
 			return nil, errTooMany
 		}
 	}
-	return append(splits, pack(small, min(plan.fitPieces(small), plan.maxSize()), openCost)...), nil
+	// Every slot gets a share however small the files are, since each may stand for much work.
+	work := size(job.Split{Pieces: small}) + openCost*int64(len(small))
+	return append(splits, pack(small, min(plan.share(work), plan.maxSize()), openCost)...), nil
 }
 
 func (plan *planner) isSmall(file storage.Info) bool { return file.Size < smallestFit }
@@ -94,10 +99,6 @@ func (plan *planner) packs() bool {
 	format := conf.InputFormat.Get(plan.props)
 	return (format == conf.TextInput || format == conf.KeyValueInput) &&
 		conf.Maps.Get(plan.props) == 0 && small > conf.InputPackAbove.Get(plan.props)
-}
-
-func (plan *planner) fitPieces(pieces []job.Piece) int64 {
-	return plan.fit(size(job.Split{Pieces: pieces}) + openCost*int64(len(pieces)))
 }
 
 // pack fills splits in order, closing each once it holds limit bytes, where each piece weighs overhead more.
@@ -118,7 +119,7 @@ func pack(pieces []job.Piece, limit, overhead int64) (splits []job.Split) {
 func (plan *planner) combined() ([]job.Split, error) {
 	limit := plan.maxSize()
 	if limit == math.MaxInt64 && plan.total > largestFit {
-		limit = plan.fit(plan.total)
+		limit = plan.fit()
 	}
 	if plan.total/limit > conf.MaxTasks {
 		return nil, errTooMany

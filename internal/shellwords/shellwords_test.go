@@ -1,0 +1,57 @@
+package shellwords
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestSplit(t *testing.T) {
+	for command, want := range map[string][]string{
+		`  awk  -f map.awk `:            {"awk", "-f", "map.awk"},
+		`sh -c "tr ' ' '\n' | grep e"`:  {"sh", "-c", `tr ' ' '\n' | grep e`},
+		`echo a\ b'c d'"\"\$x" '' $y *`: {"echo", `a bc d"$x`, "", "$y", "*"},
+		"echo \\\n  a\\\nb":             {"echo", "ab"},
+		`echo '|' sort \> file`:         {"echo", "|", "sort", ">", "file"},
+		// Commands as they are written for Hadoop.
+		`tr \t |`:            {"tr", `\t`, "|"},
+		`tr ; \n`:            {"tr", ";", `\n`},
+		`cut -d | -f 1`:      {"cut", "-d", "|", "-f", "1"},
+		`cut -d; -f1`:        {"cut", "-d;", "-f1"},
+		`egrep foo|bar`:      {"egrep", "foo|bar"},
+		`grep <title>`:       {"grep", "<title>"},
+		`sed s/\(a\)\./\1/g`: {"sed", `s/\(a\)\./\1/g`},
+	} {
+		if got, err := Split(command); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s gave %q, %v", command, got, err)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for command, want := range map[string]string{
+		"cut -f1 | sort": "write sh -c 'cut -f1 | sort'", "cat|sort": "sh -c", "cut -f1 |sort": "sh -c", "cut -f1| sort": "sh -c",
+		"cat > out.txt": "sh -c", "map.py 2>/dev/null": "sh -c", "map.py 2>&1": "sh -c", "map.py <table": "sh -c",
+		"cd lib && ./run": "sh -c", "echo 'a'; cat": `sh -c 'echo '\''a'\''; cat'`,
+		"awk '{": "quote is not closed", " ": "empty",
+	} {
+		if _, err := Split(command); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v, want %q", command, err, want)
+		}
+	}
+}
+
+func TestSplitAgreesWithSh(t *testing.T) {
+	word := rapid.StringMatching(`([ab]|\\[ "'\\|$]|'[a "\\|$]{0,3}'|"([a '|]|\\[a"\\$]){0,3}"){1,3}`)
+	rapid.Check(t, func(t *rapid.T) {
+		command := `printf '%s\n' ` + strings.Join(rapid.SliceOfN(word, 1, 8).Draw(t, "words"), " ")
+		want, shErr := exec.Command("sh", "-c", command).Output()
+		args, err := Split(command)
+		if err != nil || shErr != nil || strings.Join(args[2:], "\n")+"\n" != string(want) {
+			t.Fatalf("got %q, %v; sh gives %q, %v", args, err, want, shErr)
+		}
+	})
+}

@@ -1,0 +1,55 @@
+package streaming
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+)
+
+type heard []string
+
+func (h *heard) AddUser(group, name string, n int64) error {
+	*h = append(*h, fmt.Sprintf("%s/%s=%d", group, name, n))
+	return nil
+}
+func (h *heard) Status(text string) { *h = append(*h, "status "+text) }
+func (*heard) Alive()               {}
+
+func listen(t *testing.T, stderr io.Reader) (reports heard, log string) {
+	var b strings.Builder
+	r := reporter{to: &reports, log: &b, prefix: []byte("reporter:")}
+	if err := r.readFrom(stderr); err != nil {
+		t.Fatal(err)
+	}
+	return reports, b.String()
+}
+
+const (
+	goodReports = "reporter:counter:App,with space,10\nreporter:counter: App,n,-2, \r\nreporter:status: half way \r"
+	plainLog    = "text\r\nreporter:counter:App,padded, 4\nreporter:counter:App,few\nreporter:counter:App,too,many,1\n" +
+		" reporter:counter:App,indented,1\nreporter:other\nreport\n\xff\x00\n"
+)
+
+func TestReporterLines(t *testing.T) {
+	long := "reporter:status:" + strings.Repeat("x", maxReport) + "\n"
+	reports, log := listen(t, strings.NewReader(goodReports+plainLog+long+"reporter:counter:App,last,+1"))
+	if want := (heard{"App/with space=10", "App/n=-2", "status half way", "App/last=1"}); !slices.Equal(reports, want) || log != plainLog+long {
+		t.Fatalf("heard %q and logged %.300q", reports, log)
+	}
+}
+
+// However stderr arrives, the same is heard and logged, and only reports are kept from the log.
+func FuzzReporter(f *testing.F) {
+	f.Add(goodReports + plainLog)
+	f.Add("rep\rreporter:status:\r\r\nreporter:counter:,,1")
+	f.Fuzz(func(t *testing.T, text string) {
+		reports, log := listen(t, strings.NewReader(text))
+		slowReports, slowLog := listen(t, iotest.OneByteReader(strings.NewReader(text)))
+		if !slices.Equal(reports, slowReports) || log != slowLog || len(reports) == 0 && log != text {
+			t.Fatalf("at once: %q, %q\nbyte by byte: %q, %q", reports, log, slowReports, slowLog)
+		}
+	})
+}

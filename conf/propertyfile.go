@@ -13,18 +13,18 @@ import (
 // LoadProperties reads job properties from a Hadoop configuration in XML, or from TOML.
 // In TOML they stand at the top or in a [properties] table.
 func LoadProperties(path string) (Properties, error) {
-	text, err := readText(path)
+	content, err := readFile(path)
 	if err != nil {
 		return nil, err
 	}
-	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("<")) {
-		file, err := parseTOML(path, text)
+	if !bytes.HasPrefix(bytes.TrimSpace(DecodeText(content)), []byte("<")) {
+		file, err := ParseTOML(path, content)
 		if err != nil {
 			return nil, err
 		}
 		return file.properties("")
 	}
-	entries, err := parseHadoopXML(path, text)
+	entries, err := ParseHadoopXML(path, content)
 	properties := Properties{}
 	for _, entry := range entries {
 		if err := checkWritten(entry.Name, entry.Value); err != nil {
@@ -115,18 +115,10 @@ type XMLProperty struct {
 	Line        int
 }
 
-// ReadHadoopXML returns the entries of a file such as mapred-site.xml, in order. Like Hadoop, it leaves out
-// those without a value.
-func ReadHadoopXML(path string) ([]XMLProperty, error) {
-	text, err := readText(path)
-	if err != nil {
-		return nil, err
-	}
-	return parseHadoopXML(path, text)
-}
-
-func parseHadoopXML(path string, text []byte) (entries []XMLProperty, _ error) {
-	decoder := xml.NewDecoder(bytes.NewReader(text))
+// ParseHadoopXML returns the entries of a file such as mapred-site.xml, in order. Like Hadoop, it leaves out
+// those without a value. Errors start with path and the line.
+func ParseHadoopXML(path string, content []byte) (entries []XMLProperty, _ error) {
+	decoder := xml.NewDecoder(bytes.NewReader(DecodeText(content)))
 	// The text is UTF-8 by now, whatever its declaration says.
 	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
 	for {

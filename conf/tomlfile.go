@@ -26,30 +26,33 @@ type TOMLFile struct {
 
 // ReadTOML parses a file. Errors start with the file's path and the line.
 func ReadTOML(path string) (*TOMLFile, error) {
-	text, err := readText(path)
+	content, err := readFile(path)
 	if err != nil {
 		return nil, err
 	}
-	return parseTOML(path, text)
+	return ParseTOML(path, content)
 }
 
-func parseTOML(path string, text []byte) (f *TOMLFile, err error) {
+// ParseTOML is [ReadTOML] for content that has been read already.
+func ParseTOML(path string, content []byte) (f *TOMLFile, err error) {
 	f = &TOMLFile{path: path}
-	f.meta, err = toml.Decode(string(text), &f.root)
+	f.meta, err = toml.Decode(string(DecodeText(content)), &f.root)
 	return f, f.placed(err)
 }
 
-// readText returns a file as UTF-8, whichever byte order mark and line ends an editor gave it.
-func readText(path string) ([]byte, error) {
-	raw, err := os.ReadFile(path)
+func readFile(path string) ([]byte, error) {
+	content, err := os.ReadFile(path)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, fmt.Errorf("cannot read %s: %w", path, cause.Err)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, err)
-	}
-	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n")), nil
+	return content, err
+}
+
+// DecodeText returns a file's content as UTF-8 with LF line ends, whichever byte order mark and line ends
+// an editor gave it.
+func DecodeText(content []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content) // What is not valid UTF-16 is replaced.
+	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 }
 
 // Decode fills the struct that into points to. A key that the struct lacks is an error.

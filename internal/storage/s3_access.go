@@ -36,15 +36,6 @@ type s3Access struct {
 	MetadataEndpoint string
 }
 
-// DropCredentials removes S3 keys from a job's properties, those for single buckets too. A client that
-// [ForUser] made from the properties beforehand keeps them.
-func DropCredentials(properties conf.Properties) {
-	maps.DeleteFunc(properties, func(name, _ string) bool {
-		return strings.HasPrefix(name, "fs.s3") && (strings.HasSuffix(name, ".key") ||
-			strings.HasSuffix(name, ".session.token") || strings.Contains(name, "AccessKey"))
-	})
-}
-
 // findS3 works out how the user reaches a bucket: from properties, else the environment, else the profile.
 func findS3(settings conf.Properties, bucket string) (s3Access, error) {
 	settings = forBucket(settings, bucket)
@@ -53,19 +44,9 @@ func findS3(settings conf.Properties, bucket string) (s3Access, error) {
 		return s3Access{}, err
 	}
 	endpoint := cmp.Or(conf.S3Endpoint.Get(settings), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), profile["endpoint_url"])
-	access := s3Access{
-		Version:  accessVersion,
-		Endpoint: strings.TrimSpace(cmp.Or(endpoint, amazonEndpoint)),
-		Region:   cmp.Or(conf.S3Region.Get(settings), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), profile["region"]),
-	}
-	if endpoint == "" && !conf.S3Region.IsSet(settings) && !strings.HasPrefix(access.Region, "cn-") && !strings.HasPrefix(access.Region, "us-gov-") {
-		access.Region = "" // Amazon says where a bucket is, which need not be the user's usual region
-	} else if endpoint == "" && strings.HasPrefix(access.Region, "cn-") {
-		access.Endpoint = "https://s3." + access.Region + ".amazonaws.com.cn"
-	}
-	if !strings.Contains(access.Endpoint, "://") {
-		access.Endpoint = map[bool]string{true: "https://", false: "http://"}[conf.S3TLS.Get(settings)] + access.Endpoint
-	}
+	region := cmp.Or(conf.S3Region.Get(settings), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), profile["region"])
+	access := s3Access{Version: accessVersion}
+	access.Endpoint, access.Region = serverOf(settings, strings.TrimSpace(endpoint), region)
 	if bundle := cmp.Or(os.Getenv("AWS_CA_BUNDLE"), profile["ca_bundle"]); bundle != "" && strings.HasPrefix(access.Endpoint, "https:") {
 		pem, err := os.ReadFile(bundle)
 		if err != nil {
@@ -83,6 +64,28 @@ func findS3(settings conf.Properties, bucket string) (s3Access, error) {
 		}
 	}
 	return access, err
+}
+
+// serverOf completes an endpoint and a region, either of which may be empty. It leaves the region empty
+// where Amazon will say which one holds the bucket, since that need not be the user's usual one.
+func serverOf(settings conf.Properties, endpoint, region string) (string, string) {
+	switch {
+	case endpoint == "" && strings.HasPrefix(region, "cn-"):
+		return "https://s3." + region + ".amazonaws.com.cn", region
+	case endpoint == "" && (conf.S3Region.IsSet(settings) || strings.HasPrefix(region, "us-gov-")):
+		return amazonEndpoint, region
+	case endpoint == "":
+		return amazonEndpoint, ""
+	case !strings.Contains(endpoint, "amazonaws.com"):
+		region = cmp.Or(region, "us-east-1") // what other servers expect
+	}
+	switch {
+	case strings.Contains(endpoint, "://"):
+		return endpoint, region
+	case conf.S3TLS.Get(settings):
+		return "https://" + endpoint, region
+	}
+	return "http://" + endpoint, region
 }
 
 // forBucket applies Hadoop's fs.s3a.bucket.NAME.* overrides.
@@ -162,9 +165,6 @@ func connectS3(text []byte) (FileSystem, error) {
 	keys := credentials.NewStaticV4(access.AccessKey, access.SecretKey, access.SessionToken)
 	if access.Instance {
 		keys = credentials.New(&credentials.IAM{Endpoint: access.MetadataEndpoint, Client: &http.Client{Timeout: dialTimeout, Transport: &http.Transport{}}})
-	}
-	if access.Region == "" && access.Endpoint != amazonEndpoint && !strings.Contains(endpoint.Host, "amazonaws.com") {
-		access.Region = "us-east-1" // what other servers expect, and it saves a request
 	}
 	core, err := minio.NewCore(endpoint.Host, &minio.Options{Creds: keys, Secure: secure, Transport: transport, Region: access.Region})
 	return &Bucket{core}, err

@@ -1,0 +1,131 @@
+package model
+
+import "slices"
+
+func (e *Configured) apply(c *Cluster) { c.Configuration = e.Configuration }
+
+func (e *TrackerChanged) apply(c *Cluster) {
+	tracker := c.trackers[e.Name]
+	if tracker == nil {
+		tracker = &Tracker{}
+		c.trackers[e.Name] = tracker
+	} else {
+		c.accountTracker(tracker, -1)
+	}
+	tracker.TrackerStatus = e.TrackerStatus
+	c.accountTracker(tracker, +1)
+	if c.Observer != nil {
+		c.Observer.TrackerChanged(tracker)
+	}
+}
+
+func (e *TrackerRemoved) apply(c *Cluster) {
+	tracker := c.trackers[e.Name]
+	if tracker == nil {
+		return
+	}
+	c.accountTracker(tracker, -1)
+	delete(c.trackers, e.Name)
+	tracker.State = TrackerDisconnected
+	if c.Observer != nil {
+		c.Observer.TrackerChanged(tracker)
+	}
+}
+
+func (c *Cluster) accountTracker(tracker *Tracker, sign int) {
+	if tracker.State == TrackerActive {
+		c.ActiveTrackers += sign
+		c.Capacity.add(&tracker.Capacity, sign)
+	}
+	neighbours := c.hosts[tracker.Host]
+	switch {
+	case sign > 0:
+		c.hosts[tracker.Host] = append(neighbours, tracker)
+	case len(neighbours) == 1:
+		delete(c.hosts, tracker.Host)
+	default:
+		c.hosts[tracker.Host] = slices.DeleteFunc(neighbours, func(t *Tracker) bool { return t == tracker })
+	}
+}
+
+func (e *TrackerReserved) apply(c *Cluster) {
+	tracker := c.trackers[e.Tracker]
+	if tracker == nil || e.Kind > Reduce {
+		return
+	}
+	previous := tracker.Reservations[e.Kind].Job
+	tracker.Reservations[e.Kind] = e.Reservation
+	if previous != e.Job {
+		c.editJob(previous, TasksChanged, func(job *JobInProgress) { job.kinds[e.Kind].reserved-- })
+		c.editJob(e.Job, TasksChanged, func(job *JobInProgress) { job.kinds[e.Kind].reserved++ })
+	}
+}
+
+func (c *Cluster) editJob(id JobID, change Change, edit func(*JobInProgress)) {
+	if job := c.jobs[id]; job != nil {
+		edit(job)
+		job.changed(change)
+	}
+}
+
+func (e *JobAdded) apply(c *Cluster) {
+	if c.jobs[e.ID] != nil {
+		return
+	}
+	job := &JobInProgress{JobInfo: e.JobInfo, cluster: c, sharesRoom: e.Request[Map].Overlaps(e.Request[Reduce])}
+	for kind, total := range [...]int{Map: len(e.Splits), Reduce: e.Reduces, Commit: 1, Abort: 1} {
+		job.kinds[kind].Total, job.kinds[kind].Pending = total, total
+	}
+	for _, split := range e.Splits {
+		job.InputBytes += split.Bytes
+	}
+	job.createTasks(Commit)
+	job.createTasks(Abort)
+	c.jobs[e.ID] = job
+	job.changed(Added)
+}
+
+func (e *JobInitialized) apply(c *Cluster) {
+	job := c.jobs[e.Job]
+	if job == nil {
+		return
+	}
+	job.Started = e.Time
+	if job.State == JobPrep {
+		job.State = JobRunning
+		job.createTasks(Map)
+		job.createTasks(Reduce)
+		job.places = indexSplits(job.Splits)
+		job.changed(StateChanged)
+	}
+}
+
+func (e *JobReprioritized) apply(c *Cluster) {
+	c.editJob(e.Job, PriorityChanged, func(job *JobInProgress) { job.Priority = e.Priority })
+}
+
+func (e *JobAvoids) apply(c *Cluster) {
+	c.editJob(e.Job, TasksChanged, func(job *JobInProgress) {
+		if job.avoided == nil {
+			job.avoided = map[string]Avoidance{}
+		}
+		job.avoided[e.Tracker] = e.Avoidance
+	})
+}
+
+func (e *JobHoldsReduces) apply(c *Cluster) {
+	c.editJob(e.Job, TasksChanged, func(job *JobInProgress) { job.ReducesHeld = e.Held })
+}
+
+func (e *JobEnding) apply(c *Cluster) {
+	c.editJob(e.Job, StateChanged, func(job *JobInProgress) { job.Outcome, job.Failure = e.Outcome, e.Failure })
+}
+
+func (e *JobFinished) apply(c *Cluster) {
+	if job := c.jobs[e.Job]; job != nil && job.Ending() && !job.State.Finished() {
+		job.State, job.Finished = job.Outcome, e.Time
+		job.changed(Removed)
+	}
+}
+
+func (e *JobRetired) apply(c *Cluster) { delete(c.jobs, e.Job) }

@@ -1,0 +1,198 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+)
+
+// The job counters that follow each kind of attempt.
+var (
+	launchedCounter = [2]Builtin{LaunchedMaps, LaunchedReduces}
+	failedCounter   = [2]Builtin{FailedMaps, FailedReduces}
+	killedCounter   = [2]Builtin{KilledMaps, KilledReduces}
+	slotTimeCounter = [2]Builtin{MapSlotMillis, ReduceSlotMillis}
+	localityCounter = [Anywhere]Builtin{DataLocalMaps, RackLocalMaps, OtherLocalMaps}
+)
+
+func (e *BackupWanted) apply(c *Cluster) {
+	if task := c.Task(e.Task); task != nil && task.state == TaskRunning {
+		task.edit(func() { task.gain = e.Gain })
+	}
+}
+
+func (e *AttemptStarted) apply(c *Cluster) {
+	task := c.Task(e.Attempt.Task)
+	if task == nil {
+		return
+	}
+	if proposed := task.attempt(e.Attempt.Number); proposed != nil {
+		proposed.Started = e.Time
+		return
+	}
+	attempt := &Attempt{
+		Task: task, Number: e.Attempt.Number, Tracker: e.Tracker, Host: e.Host,
+		Locality: e.Locality, Backup: e.Backup, Started: e.Time, tracker: c.trackers[e.Tracker],
+	}
+	task.edit(func() {
+		// An attempt adopted after a restart may be older than the ones already known.
+		i, _ := slices.BinarySearchFunc(task.Attempts, attempt.Number, func(a *Attempt, n int) int { return cmp.Compare(a.Number, n) })
+		task.Attempts = slices.Insert(task.Attempts, i, attempt)
+		attempt.countLaunch(+1)
+		attempt.hold(+1)
+	})
+}
+
+// erase removes a live attempt as if it had never started.
+func (a *Attempt) erase() {
+	task := a.Task
+	task.edit(func() {
+		a.hold(-1)
+		a.countLaunch(-1)
+		task.Attempts = slices.DeleteFunc(task.Attempts, func(other *Attempt) bool { return other == a })
+		task.Job.places.restore(task)
+	})
+}
+
+func (a *Attempt) countLaunch(sign int64) {
+	kind, counters := a.Task.ID.Kind, &a.Task.Job.Counters
+	if kind > Reduce {
+		return
+	}
+	counters.Add(launchedCounter[kind], sign)
+	if a.Locality < Anywhere {
+		counters.Add(localityCounter[a.Locality], sign)
+	}
+	if a.Backup {
+		counters.Add(BackupAttempts, sign)
+	}
+}
+
+// hold takes or returns the attempt's resources, and its places in the lists of live attempts.
+func (a *Attempt) hold(sign int) {
+	job, kind := a.Task.Job, a.Task.ID.Kind
+	c, set := job.cluster, &job.kinds[kind]
+	a.Task.live += int32(sign)
+	c.liveSum += uint64(sign) * a.hash()
+	set.live = a.list(set.live, sign, func(a *Attempt) *int32 { return &a.inJobIndex })
+	if a.tracker != nil {
+		a.tracker.running = a.list(a.tracker.running, sign, func(a *Attempt) *int32 { return &a.trackerIndex })
+	}
+	if kind <= Reduce {
+		c.Running[kind] += sign
+		c.Used.add(&job.Request[kind], sign)
+		if a.tracker != nil {
+			a.tracker.Used.add(&job.Request[kind], sign)
+		}
+	}
+	if sign < 0 {
+		a.tracker = nil
+	}
+}
+
+// list adds the attempt to an unordered list, or removes it, in constant time.
+func (a *Attempt) list(list []*Attempt, sign int, position func(*Attempt) *int32) []*Attempt {
+	if sign > 0 {
+		*position(a) = int32(len(list))
+		return append(list, a)
+	}
+	end := len(list) - 1
+	last := list[end]
+	list[*position(a)], *position(last) = last, *position(a)
+	list[end] = nil
+	return list[:end]
+}
+
+func (c *Cluster) liveAttempt(id AttemptID) *Attempt {
+	if attempt := c.Attempt(id); attempt != nil && attempt.Live() {
+		return attempt
+	}
+	return nil
+}
+
+func (e *AttemptProgressed) apply(c *Cluster) {
+	if attempt := c.liveAttempt(e.Attempt); attempt != nil {
+		attempt.AttemptProgress = e.AttemptProgress
+	}
+}
+
+func (e *AttemptWarned) apply(c *Cluster) {
+	if attempt := c.liveAttempt(e.Attempt); attempt != nil {
+		attempt.KillAt = e.KillAt
+	}
+}
+
+func (e *AttemptStopping) apply(c *Cluster) {
+	if attempt := c.liveAttempt(e.Attempt); attempt != nil {
+		attempt.Stopping, attempt.Failure = e.State, e.Failure
+		attempt.Task.Job.changed(TasksChanged)
+	}
+}
+
+func (e *AttemptEnded) apply(c *Cluster) {
+	attempt := c.liveAttempt(e.Attempt)
+	if attempt == nil || e.State == AttemptRunning {
+		return
+	}
+	task := attempt.Task
+	task.edit(func() {
+		attempt.hold(-1)
+		attempt.Finished, attempt.Shuffled, attempt.Result = e.Time, e.Shuffled, e.Result
+		task.gain = 0
+		if kind := task.ID.Kind; kind <= Reduce {
+			task.Job.Counters.Add(slotTimeCounter[kind], e.Time.Sub(attempt.Started).Milliseconds())
+		}
+		if e.State == AttemptSucceeded {
+			attempt.win()
+		} else {
+			attempt.lose(e.State, e.Failure)
+		}
+	})
+}
+
+func (e *WinnerRevoked) apply(c *Cluster) {
+	attempt := c.Attempt(e.Attempt)
+	if attempt == nil || attempt.Task.Winner != attempt {
+		return
+	}
+	attempt.Task.edit(func() {
+		attempt.Task.Winner, attempt.Revoked = nil, true
+		attempt.countOutput(-1)
+		attempt.lose(e.State, e.Failure)
+	})
+}
+
+func (a *Attempt) win() {
+	task := a.Task
+	a.State, a.Fraction, a.Failure = AttemptSucceeded, 1, nil
+	if task.counted != nil {
+		task.Job.Counters.Merge(task.counted.Result.Counters, -1)
+	}
+	task.Job.Counters.Merge(a.Result.Counters, +1)
+	task.Winner, task.counted = a, a
+	a.countOutput(+1)
+}
+
+func (a *Attempt) lose(state AttemptState, failure *Failure) {
+	task := a.Task
+	set, counter := &task.Job.kinds[task.ID.Kind], killedCounter
+	a.State, a.Failure = state, failure
+	if state == AttemptFailed {
+		task.failures++
+		task.hopeless = task.hopeless || failure != nil && failure.Permanent
+		set.FailedAttempts++
+		counter = failedCounter
+	} else {
+		set.KilledAttempts++
+	}
+	if task.ID.Kind <= Reduce {
+		task.Job.Counters.Add(counter[task.ID.Kind], 1)
+	}
+}
+
+func (a *Attempt) countOutput(sign int64) {
+	if id, job := a.Task.ID, a.Task.Job; id.Kind == Map {
+		job.mapDigest += uint64(sign) * DigestTerm(id.Index, a.Result.Digest)
+		job.mapInput += sign * job.Splits[id.Index].Bytes
+		job.mapOutput += sign * a.Result.OutputBytes
+	}
+}

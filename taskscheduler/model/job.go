@@ -1,0 +1,208 @@
+package model
+
+import "time"
+
+// JobInfo is a job as it was admitted. The arrays are indexed by Map and Reduce.
+type JobInfo struct {
+	ID   JobID
+	Name string
+	// User, Groups and Admin come from the submitter's credential.
+	User   string
+	Groups []string
+	Admin  bool
+	// Queue is the one that the scheduler placed the job in; before admission, the one that it asks for.
+	Queue     string
+	Priority  Priority
+	Submitted time.Time
+	// Epoch is the JobTracker's at submission.
+	Epoch int
+	// Properties holds every property of the job. Known ones appear under all their spellings,
+	// and values that look secret are masked.
+	Properties map[string]string
+	// Splits has one entry for each map.
+	Splits  []Split
+	Reduces int
+	// Request is what one task takes of a tracker.
+	Request     [2]Resources
+	MaxAttempts [2]int
+	// SlowStartMaps is how many maps must end before reduces may start.
+	SlowStartMaps int
+	// Labels and Platform, where set, are required of a tracker.
+	Labels   []string
+	Platform string
+	// Output is the folder that the job publishes; empty if it has nothing to commit.
+	Output string
+	// Key and Nonce let a repeated submission find this job.
+	Key, Nonce string
+}
+
+// Split is what scheduling knows of a map's input.
+type Split struct {
+	Bytes        int64
+	Hosts, Racks []string
+}
+
+// TaskCounts sums up the maps or the reduces of a job.
+type TaskCounts struct {
+	Total, Pending, Running, Complete, Failed int
+	FailedAttempts, KilledAttempts            int
+}
+
+// Avoidance is why a job keeps off a tracker for as long as a better one remains.
+type Avoidance uint8
+
+// The values of Avoidance.
+const (
+	NotAvoided Avoidance = iota
+	// Slow trackers get no backups, and none of a job's last tasks.
+	Slow
+	// Unreliable trackers have failed too many of the job's attempts.
+	Unreliable
+)
+
+// JobInProgress is a job and its tasks.
+type JobInProgress struct {
+	JobInfo
+	State JobState
+	// Outcome is the state that the job will finish in, from when its commit or abort begins; JobPrep until then.
+	Outcome JobState
+	// Failure explains an Outcome other than JobSucceeded.
+	Failure           *Failure
+	Started, Finished time.Time
+	InputBytes        int64
+	// Counters adds up the winners. It is kept only in the JobTracker, not in a scheduler's mirror.
+	Counters Counters
+	// ReducesHeld is set while reduces must leave their room to the job's own maps.
+	ReducesHeld bool
+
+	cluster *Cluster
+	kinds   [Abort + 1]taskSet
+	places  localityIndex
+	avoided map[string]Avoidance
+	// sharesRoom means that maps and reduces compete for the same resources.
+	sharesRoom bool
+	// mapDigest, mapInput and mapOutput are sums over the winning maps.
+	mapDigest           uint64
+	mapInput, mapOutput int64
+}
+
+// taskSet is the tasks of one kind, with their totals and indexes.
+type taskSet struct {
+	TaskCounts
+	tasks []TaskInProgress
+	live  []*Attempt
+	// retries holds pending tasks that have had an attempt, and backups the tasks that want one. The best is last.
+	retries, backups []*TaskInProgress
+	// runnable is this set's share of the cluster's total.
+	runnable int
+	reserved int
+}
+
+// Ending reports whether the job's commit or abort has begun. It then has no runnable tasks.
+func (j *JobInProgress) Ending() bool { return j.Outcome != JobPrep }
+
+// Counts sums up the job's tasks of a kind.
+func (j *JobInProgress) Counts(kind TaskKind) TaskCounts { return j.kinds[kind].TaskCounts }
+
+// Tasks returns the tasks of a kind by index; nil until the job is initialised. Take pointers, do not copy.
+func (j *JobInProgress) Tasks(kind TaskKind) []TaskInProgress { return j.kinds[kind].tasks }
+
+// Running returns the live attempts of a kind, in no particular order. The slice changes with the next event.
+func (j *JobInProgress) Running(kind TaskKind) []*Attempt { return j.kinds[kind].live }
+
+// Runnable returns how many tasks of a kind could be assigned now, backups included.
+func (j *JobInProgress) Runnable(kind TaskKind) int { return j.kinds[kind].runnable }
+
+// Backups returns how many of the runnable tasks are backups.
+func (j *JobInProgress) Backups(kind TaskKind) int {
+	return min(len(j.kinds[kind].backups), j.kinds[kind].runnable)
+}
+
+// Reserved returns how many trackers are reserved for the job's tasks of a kind.
+func (j *JobInProgress) Reserved(kind TaskKind) int { return j.kinds[kind].reserved }
+
+// Used returns what the job's live attempts hold.
+func (j *JobInProgress) Used() (used Resources) {
+	for _, kind := range ScheduledKinds {
+		used.add(&j.Request[kind], len(j.kinds[kind].live))
+	}
+	return used
+}
+
+// Demand returns what the job's runnable tasks ask for.
+func (j *JobInProgress) Demand() (demand Resources) {
+	for _, kind := range ScheduledKinds {
+		demand.add(&j.Request[kind], j.kinds[kind].runnable)
+	}
+	return demand
+}
+
+// Done reports whether every task of a kind is complete or has failed for good.
+func (j *JobInProgress) Done(kind TaskKind) bool {
+	set := &j.kinds[kind]
+	return set.Complete+set.Failed == set.Total
+}
+
+// Progress returns how far the tasks of a kind have come, from 0 to 1.
+func (j *JobInProgress) Progress(kind TaskKind) float64 {
+	set := &j.kinds[kind]
+	if j.Outcome == JobSucceeded {
+		return 1
+	}
+	done := float64(set.Complete + set.Failed)
+	for _, attempt := range set.live {
+		if task := attempt.Task; task.state == TaskRunning {
+			done += task.Progress() / float64(task.live)
+		}
+	}
+	return done / float64(max(set.Total, 1))
+}
+
+// SlowStartMet reports whether enough maps have ended for reduces to start.
+func (j *JobInProgress) SlowStartMet() bool {
+	return j.kinds[Map].Complete+j.kinds[Map].Failed >= j.SlowStartMaps
+}
+
+// SharesRoom reports whether the job's maps and reduces compete for the same resources.
+// Its reduces then wait until no map is pending.
+func (j *JobInProgress) SharesRoom() bool { return j.sharesRoom }
+
+// MapDigest is the [Result.Digest] of a reduce that read the outputs of all the current winning maps.
+func (j *JobInProgress) MapDigest() uint64 { return j.mapDigest }
+
+// Avoids says whether and why the job keeps off a tracker.
+func (j *JobInProgress) Avoids(tracker string) Avoidance { return j.avoided[tracker] }
+
+func (j *JobInProgress) countRunnable(kind TaskKind) int {
+	if j.State != JobRunning || j.Ending() {
+		return 0
+	}
+	if kind == Reduce && (!j.SlowStartMet() || j.kinds[Map].Pending > 0 && (j.sharesRoom || j.ReducesHeld)) {
+		return 0
+	}
+	return j.kinds[kind].Pending + len(j.kinds[kind].backups)
+}
+
+// changed brings the cluster's totals up to date and tells the observer. Every change of a job ends here.
+func (j *JobInProgress) changed(change Change) {
+	c := j.cluster
+	for _, kind := range ScheduledKinds {
+		set := &j.kinds[kind]
+		if delta := j.countRunnable(kind) - set.runnable; delta != 0 {
+			set.runnable += delta
+			c.Runnable[kind] += delta
+			c.Demand.add(&j.Request[kind], delta)
+		}
+	}
+	if c.Observer != nil && (change == Removed || !j.State.Finished()) {
+		c.Observer.JobChanged(j, change)
+	}
+}
+
+func (j *JobInProgress) createTasks(kind TaskKind) {
+	set := &j.kinds[kind]
+	set.tasks = make([]TaskInProgress, set.Total)
+	for i := range set.tasks {
+		set.tasks[i] = TaskInProgress{Job: j, ID: TaskID{j.ID, kind, i}}
+	}
+}

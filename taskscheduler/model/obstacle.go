@@ -1,0 +1,94 @@
+package model
+
+import "slices"
+
+// Obstacle is why a job's task cannot go to a tracker, in words that follow the tracker's name.
+type Obstacle string
+
+// The obstacles, from the most lasting to the most passing.
+const (
+	NoObstacle       Obstacle = ""
+	WrongPlatform    Obstacle = "is of another platform than the job's program"
+	MissingLabel     Obstacle = "lacks a label that the job asks for"
+	UserNotServed    Obstacle = "does not run this user's tasks"
+	TooSmall         Obstacle = "is too small for the task"
+	NotActive        Obstacle = "takes no tasks"
+	UnreliableForJob Obstacle = "has failed too many of the job's attempts"
+	LowDisk          Obstacle = "has too little free disk for the task"
+	SlowForJob       Obstacle = "is too slow for the job's last tasks"
+	ReservedForOther Obstacle = "is reserved for another job"
+	NoRoom           Obstacle = "has no free slot"
+)
+
+// Obstacle returns what keeps the job's tasks of a kind off a tracker now.
+func (j *JobInProgress) Obstacle(kind TaskKind, tracker *Tracker) Obstacle {
+	if obstacle := j.Unsuited(kind, tracker); obstacle != NoObstacle {
+		return obstacle
+	}
+	// A job that merely prefers other trackers must still run when none of those remains.
+	if obstacle := j.misgiving(kind, tracker); obstacle != NoObstacle && j.cluster.anyTracker(func(other *Tracker) bool {
+		return j.Unsuited(kind, other) == NoObstacle && j.misgiving(kind, other) == NoObstacle
+	}) {
+		return obstacle
+	}
+	for reservedKind := range tracker.Reservations {
+		if id := tracker.Reservations[reservedKind].Job; id != 0 && id != j.ID {
+			if holder := j.cluster.jobs[id]; holder != nil && holder.Request[reservedKind].Overlaps(j.Request[kind]) {
+				return ReservedForOther
+			}
+		}
+	}
+	if !tracker.HasRoom(&j.Request[kind]) {
+		return NoRoom
+	}
+	return NoObstacle
+}
+
+// Unsuited returns what would keep the job's tasks of a kind off a tracker even if it were idle.
+func (j *JobInProgress) Unsuited(kind TaskKind, tracker *Tracker) Obstacle {
+	if !tracker.Serves(j.User, j.Admin) {
+		return UserNotServed
+	}
+	if j.Platform != "" && j.Platform != tracker.Platform {
+		return WrongPlatform
+	}
+	for _, label := range j.Labels {
+		if !slices.Contains(tracker.Labels, label) {
+			return MissingLabel
+		}
+	}
+	for i, want := range &j.Request[kind] {
+		if want > tracker.Capacity[i] {
+			return TooSmall
+		}
+	}
+	if tracker.State != TrackerActive {
+		return NotActive
+	}
+	return NoObstacle
+}
+
+// lastWaves is how many waves of a job's tasks a slow tracker sits out: others finish them sooner.
+const lastWaves = 4
+
+func (j *JobInProgress) misgiving(kind TaskKind, tracker *Tracker) Obstacle {
+	set := &j.kinds[kind]
+	switch avoidance := j.avoided[tracker.Name]; {
+	case avoidance == Unreliable:
+		return UnreliableForJob
+	case tracker.FreeDisk < j.diskNeeded(kind):
+		return LowDisk
+	case avoidance == Slow && set.Pending <= lastWaves*len(set.live):
+		return SlowForJob
+	}
+	return NoObstacle
+}
+
+// diskNeeded estimates a task's scratch space from the maps that have finished: its data, and a merged copy.
+func (j *JobInProgress) diskNeeded(kind TaskKind) int64 {
+	if j.mapInput == 0 || j.mapOutput == 0 {
+		return 0
+	}
+	shuffle := float64(j.mapOutput) / float64(j.mapInput) * float64(j.InputBytes)
+	return int64(2 * shuffle / float64(max(j.kinds[kind].Total, 1)))
+}

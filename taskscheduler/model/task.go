@@ -1,0 +1,197 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// attemptsPerEpoch spaces attempt numbers, so that a restarted JobTracker cannot repeat one that it never stored.
+const attemptsPerEpoch = 100_000
+
+// TaskInProgress is one map or reduce, with all its attempts.
+type TaskInProgress struct {
+	Job *JobInProgress
+	ID  TaskID
+	// Attempts is in order of number.
+	Attempts []*Attempt
+	// Winner is the one attempt whose output counts; nil until the task is complete.
+	Winner *Attempt
+
+	// counted is the latest winner, even if revoked: its counters stand until another wins.
+	counted *Attempt
+	// gain is the time that a backup would save; 0 when none is wanted.
+	gain           time.Duration
+	failures, live int32
+	hopeless       bool
+	state          TaskState
+}
+
+// Attempt is one run of a task.
+type Attempt struct {
+	Task          *TaskInProgress
+	Number        int
+	Tracker, Host string
+	State         AttemptState
+	Locality      Locality
+	Backup        bool
+	// Revoked marks an attempt that won and then lost its output.
+	Revoked bool
+	// Stopping is the state that a live attempt has been told to end in; AttemptRunning if it has not.
+	Stopping          AttemptState
+	Started, Finished time.Time
+	// KillAt is when the scheduler has warned that it will preempt the attempt; zero without a warning.
+	KillAt time.Time
+	AttemptProgress
+	// Failure explains a failed, killed or stopping attempt.
+	Failure *Failure
+	// Result is kept only in the JobTracker, not in a scheduler's mirror.
+	Result Result
+
+	// tracker and the two positions in its and the job's lists of live attempts are valid while it lives.
+	tracker                  *Tracker
+	trackerIndex, inJobIndex int32
+}
+
+// AttemptProgress is what a running attempt last reported, and what the JobTracker makes of it.
+type AttemptProgress struct {
+	Phase Phase
+	// Fraction runs from 0 to 1.
+	Fraction float64
+	// Status is the text last given by the user's code.
+	Status string
+	// InputBytes is the size of a reduce's partition, once it is known.
+	InputBytes int64
+	// Shuffled is when a reduce was first seen past its shuffle.
+	Shuffled time.Time
+	// EstimatedFinish is zero while there is nothing to estimate from.
+	EstimatedFinish time.Time
+}
+
+// ID returns the attempt's id.
+func (a *Attempt) ID() AttemptID { return AttemptID{a.Task.ID, a.Number} }
+
+// Live reports whether the attempt holds resources on a tracker.
+func (a *Attempt) Live() bool { return a.State == AttemptRunning }
+
+func (a *Attempt) hash() uint64 {
+	id := a.Task.ID
+	return mix(uint64(id.Job) ^ mix(uint64(id.Index)<<34^uint64(id.Kind)<<32^uint64(a.Number)))
+}
+
+// State sums up the task's attempts.
+func (t *TaskInProgress) State() TaskState {
+	if t.state == TaskPending && t.Job.Ending() && t.ID.Kind <= Reduce {
+		return TaskKilled
+	}
+	return t.state
+}
+
+// Split returns a map's input. Other tasks have an empty one.
+func (t *TaskInProgress) Split() Split {
+	if t.ID.Kind != Map {
+		return Split{}
+	}
+	return t.Job.Splits[t.ID.Index]
+}
+
+// Failures counts the attempts that failed.
+func (t *TaskInProgress) Failures() int { return int(t.failures) }
+
+// BackupWanted reports whether the JobTracker has asked for a second attempt beside the running one.
+func (t *TaskInProgress) BackupWanted() bool { return t.gain > 0 }
+
+// LiveAttempts counts the attempts that hold resources.
+func (t *TaskInProgress) LiveAttempts() int { return int(t.live) }
+
+// Progress is that of the best attempt.
+func (t *TaskInProgress) Progress() (best float64) {
+	if t.Winner != nil {
+		return 1
+	}
+	for _, attempt := range t.Attempts {
+		if attempt.Live() {
+			best = max(best, attempt.Fraction)
+		}
+	}
+	return best
+}
+
+// NextAttempt returns the id that the task's next attempt must have.
+func (t *TaskInProgress) NextAttempt() AttemptID {
+	number := (t.Job.cluster.Epoch - t.Job.Epoch) * attemptsPerEpoch
+	if n := len(t.Attempts); n > 0 {
+		number = max(number, t.Attempts[n-1].Number+1)
+	}
+	return AttemptID{t.ID, number}
+}
+
+func (t *TaskInProgress) attempt(number int) *Attempt {
+	for _, attempt := range slices.Backward(t.Attempts) {
+		if attempt.Number == number {
+			return attempt
+		}
+	}
+	return nil
+}
+
+// controlAttempts is how often a commit or an abort may fail.
+const controlAttempts = 4
+
+func (t *TaskInProgress) deriveState() TaskState {
+	limit := controlAttempts
+	if t.ID.Kind <= Reduce {
+		limit = t.Job.MaxAttempts[t.ID.Kind]
+	}
+	switch {
+	case t.Winner != nil:
+		return TaskComplete
+	case t.hopeless || t.failures > 0 && int(t.failures) >= limit:
+		return TaskFailed
+	case t.live > 0:
+		return TaskRunning
+	}
+	return TaskPending
+}
+
+// edit runs a change to the task with the job's totals and indexes kept in step.
+func (t *TaskInProgress) edit(change func()) {
+	t.account(-1)
+	change()
+	t.state = t.deriveState()
+	t.account(+1)
+	t.Job.changed(TasksChanged)
+}
+
+func (t *TaskInProgress) account(sign int) {
+	set := &t.Job.kinds[t.ID.Kind]
+	switch t.state {
+	case TaskPending:
+		set.Pending += sign
+		if len(t.Attempts) > 0 {
+			set.retries = t.place(set.retries, sign)
+		}
+	case TaskRunning:
+		set.Running += sign
+		if t.wantsBackupNow() {
+			set.backups = t.place(set.backups, sign)
+		}
+	case TaskComplete:
+		set.Complete += sign
+	default:
+		set.Failed += sign
+	}
+}
+
+func (t *TaskInProgress) wantsBackupNow() bool { return t.gain > 0 && t.live == 1 }
+
+// place adds the task to, or removes it from, a list that ends with the most gain, most failures, lowest index.
+func (t *TaskInProgress) place(list []*TaskInProgress, sign int) []*TaskInProgress {
+	i, _ := slices.BinarySearchFunc(list, t, func(a, b *TaskInProgress) int {
+		return cmp.Or(cmp.Compare(a.gain, b.gain), cmp.Compare(a.failures, b.failures), cmp.Compare(b.ID.Index, a.ID.Index))
+	})
+	if sign < 0 {
+		return slices.Delete(list, i, i+1)
+	}
+	return slices.Insert(list, i, t)
+}

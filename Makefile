@@ -11,3 +11,9 @@ test:
 lint:
 	go vet ./...
 	$(GOLANGCI_LINT) run ./...
+
+# Needs protoc. The generated code is committed.
+.PHONY: generate
+generate:
+	protoc --plugin=protoc-gen-go="$$(go tool -n protoc-gen-go)" --plugin=protoc-gen-go-grpc="$$(go tool -n protoc-gen-go-grpc)" \
+		--go_out=paths=source_relative:. --go-grpc_out=paths=source_relative:. taskscheduler/protocol/pb/scheduler.proto

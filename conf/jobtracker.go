@@ -11,7 +11,11 @@ type JobTracker struct {
 	TrackerExpiry Duration `toml:"tracker_expiry"`
 	// ReconnectGrace is how long a tracker whose connection closed may take to come back.
 	ReconnectGrace Duration `toml:"reconnect_grace"`
-	// ExclusionTime is how long a tracker that fails other trackers' work is kept out of the cluster.
+	// RecoveryGrace is how long a restarted JobTracker waits for the trackers that it knew.
+	RecoveryGrace Duration `toml:"recovery_grace"`
+	// ExclusionJobs is how many successful jobs in a row must have given up on a tracker before it is
+	// kept out of the cluster, for ExclusionTime.
+	ExclusionJobs int      `toml:"exclusion_jobs"`
 	ExclusionTime Duration `toml:"exclusion_time"`
 	// IncludeFile and ExcludeFile list hosts or tracker names, one a line.
 	IncludeFile string `toml:"include_file"`
@@ -28,6 +32,8 @@ func defaultJobTracker() JobTracker {
 		HeartbeatInterval: Duration{300 * time.Millisecond},
 		TrackerExpiry:     Duration{20 * time.Second},
 		ReconnectGrace:    Duration{3 * time.Second},
+		RecoveryGrace:     Duration{10 * time.Second},
+		ExclusionJobs:     3,
 		ExclusionTime:     Duration{30 * time.Minute},
 		HistoryTime:       Duration{30 * 24 * time.Hour},
 	}

@@ -49,6 +49,8 @@ var (
 		"Named resources that a reduce requests, such as gpu=1.")
 	Labels = define("mapreduce.job.node-label-expression muster.job.labels", list, "",
 		"Labels that a tracker must all carry to run the job's tasks.")
+	WaitForTrackers = define("muster.job.wait.for.trackers", boolean, "false",
+		"Accept a job whose tasks fit none of the present trackers, and wait for one that they fit.")
 	Recover = define("mapreduce.job.restart.recover", boolean, "true",
 		"Keep finished and running tasks when the JobTracker restarts; false runs the whole job again.")
 )

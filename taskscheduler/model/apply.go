@@ -14,9 +14,6 @@ func (e *TrackerChanged) apply(c *Cluster) {
 	}
 	tracker.TrackerStatus = e.TrackerStatus
 	c.accountTracker(tracker, +1)
-	if c.Observer != nil {
-		c.Observer.TrackerChanged(tracker)
-	}
 }
 
 func (e *TrackerRemoved) apply(c *Cluster) {
@@ -27,12 +24,10 @@ func (e *TrackerRemoved) apply(c *Cluster) {
 	c.accountTracker(tracker, -1)
 	delete(c.trackers, e.Name)
 	tracker.State = TrackerDisconnected
-	if c.Observer != nil {
-		c.Observer.TrackerChanged(tracker)
-	}
 }
 
 func (c *Cluster) accountTracker(tracker *Tracker, sign int) {
+	c.TrackerChanges++
 	if tracker.State == TrackerActive {
 		c.ActiveTrackers += sign
 		c.Capacity.add(&tracker.Capacity, sign)
@@ -109,7 +104,9 @@ func (e *JobAvoids) apply(c *Cluster) {
 		if job.avoided == nil {
 			job.avoided = map[string]Avoidance{}
 		}
-		job.avoided[e.Tracker] = e.Avoidance
+		if job.avoided[e.Tracker] = e.Avoidance; e.Avoidance == NotAvoided {
+			delete(job.avoided, e.Tracker)
+		}
 	})
 }
 

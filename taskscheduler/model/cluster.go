@@ -37,6 +37,8 @@ type ClusterStatus struct {
 	// ActiveTrackers counts the trackers that take tasks, and Capacity is their sum.
 	ActiveTrackers int
 	Capacity       Resources
+	// TrackerChanges grows whenever a tracker joins, leaves or changes its status: a cue to refresh what was derived from them.
+	TrackerChanges int
 	// Used is what live attempts hold, and Demand what runnable tasks ask for.
 	Used, Demand Resources
 	// Running counts live attempts, and Runnable the tasks that could be assigned now.
@@ -57,11 +59,9 @@ type Cluster struct {
 	liveSum uint64
 }
 
-// Observer hears of changes to a [Cluster].
+// Observer hears of changes to the jobs of a [Cluster].
 type Observer interface {
 	JobChanged(job *JobInProgress, change Change)
-	// TrackerChanged reports a new or changed status, or a removal.
-	TrackerChanged(tracker *Tracker)
 }
 
 // Change says what happened to a job.

@@ -173,6 +173,9 @@ func (j *JobInProgress) MapDigest() uint64 { return j.mapDigest }
 // Avoids says whether and why the job keeps off a tracker.
 func (j *JobInProgress) Avoids(tracker string) Avoidance { return j.avoided[tracker] }
 
+// AvoidsSome reports whether the job keeps off any tracker.
+func (j *JobInProgress) AvoidsSome() bool { return len(j.avoided) > 0 }
+
 func (j *JobInProgress) countRunnable(kind TaskKind) int {
 	if j.State != JobRunning || j.Ending() {
 		return 0

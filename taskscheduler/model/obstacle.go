@@ -44,8 +44,23 @@ func (j *JobInProgress) Obstacle(kind TaskKind, tracker *Tracker) Obstacle {
 	return NoObstacle
 }
 
+// MayReserve reports whether the job has a task of a kind that could run on the tracker, given room.
+func (j *JobInProgress) MayReserve(kind TaskKind, tracker *Tracker) bool {
+	holder, obstacle := tracker.Reservations[kind].Job, j.Obstacle(kind, tracker)
+	return j.Runnable(kind) > 0 && (holder == 0 || holder == j.ID) && (obstacle == NoObstacle || obstacle == NoRoom)
+}
+
 // Unsuited returns what would keep the job's tasks of a kind off a tracker even if it were idle.
 func (j *JobInProgress) Unsuited(kind TaskKind, tracker *Tracker) Obstacle {
+	obstacle := j.Mismatch(kind, tracker)
+	if obstacle == NoObstacle && tracker.State != TrackerActive {
+		return NotActive
+	}
+	return obstacle
+}
+
+// Mismatch returns what would keep the job's tasks of a kind off a tracker even if it were idle and active.
+func (j *JobInfo) Mismatch(kind TaskKind, tracker *Tracker) Obstacle {
 	if !tracker.Serves(j.User, j.Admin) {
 		return UserNotServed
 	}
@@ -61,9 +76,6 @@ func (j *JobInProgress) Unsuited(kind TaskKind, tracker *Tracker) Obstacle {
 		if want > tracker.Capacity[i] {
 			return TooSmall
 		}
-	}
-	if tracker.State != TrackerActive {
-		return NotActive
 	}
 	return NoObstacle
 }

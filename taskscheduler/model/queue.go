@@ -13,6 +13,24 @@ type Queue struct {
 	SubmitACL, AdministerACL ACL
 }
 
+// QueuePath returns a queue's name without the leading "root", so that "root.etl" and "etl" are one queue.
+func QueuePath(name string) string {
+	if name == "root" {
+		return ""
+	}
+	return strings.TrimPrefix(name, "root.")
+}
+
+// QueuesOver returns the declared queues that a queue is, or lies within.
+func (c *Configuration) QueuesOver(name string) (over []Queue) {
+	for _, queue := range c.Queues {
+		if path := QueuePath(queue.Name); path == "" || strings.HasPrefix(QueuePath(name)+".", path+".") {
+			over = append(over, queue)
+		}
+	}
+	return over
+}
+
 // ACL reads "user1,user2 group1,group2". "*" is everyone; a blank one is nobody.
 type ACL string
 
@@ -30,4 +48,16 @@ func (a ACL) Allows(user string, groups []string) bool {
 		return name != "" && slices.Contains(strings.Split(strings.TrimSpace(list), ","), name)
 	}
 	return lists(users, user) || slices.ContainsFunc(groups, func(group string) bool { return lists(allowedGroups, group) })
+}
+
+// QueueFigures is a queue as its scheduler sees it. Zero vectors mean "none" or "no limit".
+type QueueFigures struct {
+	Queue
+	// Parent is empty at the top of the tree.
+	Parent                                               string
+	Guaranteed, FairShare, Limit, Used, Demand, Headroom Resources
+	// Info is free text, such as the queue's policy.
+	Info string
+	// Jobs is in the scheduler's order.
+	Jobs []JobID
 }

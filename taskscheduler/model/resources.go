@@ -1,5 +1,10 @@
 package model
 
+import (
+	"fmt"
+	"strings"
+)
+
 // Resource is a position in a [Resources] vector.
 type Resource uint8
 
@@ -71,4 +76,27 @@ func (r *Resources) add(other *Resources, times int) {
 	for i := range r {
 		r[i] += other[i] * int64(times)
 	}
+}
+
+// Describe spells a vector for people, such as "2 map slots" or "4096 MB, 2 cores, 1 gpu".
+func (c *Configuration) Describe(r Resources) string {
+	var parts []string
+	for i, name := range c.ResourceNames {
+		switch {
+		case r[i] == 0:
+			continue
+		case Resource(i) == MemoryMB:
+			name = "MB"
+		case Resource(i) <= Cores && r[i] == 1:
+			name = strings.TrimSuffix(name, "s")
+		}
+		if Resource(i) < Slots {
+			name = strings.ReplaceAll(name, "_", " ")
+		}
+		parts = append(parts, fmt.Sprintf("%d %s", r[i], name))
+	}
+	if len(parts) == 0 {
+		return "nothing"
+	}
+	return strings.Join(parts, ", ")
 }

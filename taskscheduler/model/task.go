@@ -74,6 +74,11 @@ func (a *Attempt) ID() AttemptID { return AttemptID{a.Task.ID, a.Number} }
 // Live reports whether the attempt holds resources on a tracker.
 func (a *Attempt) Live() bool { return a.State == AttemptRunning }
 
+// Preemptible reports whether a scheduler may kill the attempt: a live map or reduce that is not stopping already.
+func (a *Attempt) Preemptible() bool {
+	return a.Live() && a.Stopping == AttemptRunning && a.Task.ID.Kind <= Reduce
+}
+
 func (a *Attempt) hash() uint64 {
 	id := a.Task.ID
 	return mix(uint64(id.Job) ^ mix(uint64(id.Index)<<34^uint64(id.Kind)<<32^uint64(a.Number)))
@@ -97,6 +102,19 @@ func (t *TaskInProgress) Split() Split {
 
 // Failures counts the attempts that failed.
 func (t *TaskInProgress) Failures() int { return int(t.failures) }
+
+// LastWinner returns the latest attempt to have won, even if it has lost its output since, or nil.
+func (t *TaskInProgress) LastWinner() *Attempt { return t.counted }
+
+// LastFailed returns the latest attempt that failed, or nil.
+func (t *TaskInProgress) LastFailed() *Attempt {
+	for _, attempt := range slices.Backward(t.Attempts) {
+		if attempt.State == AttemptFailed {
+			return attempt
+		}
+	}
+	return nil
+}
 
 // BackupWanted reports whether the JobTracker has asked for a second attempt beside the running one.
 func (t *TaskInProgress) BackupWanted() bool { return t.gain > 0 }

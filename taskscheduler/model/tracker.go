@@ -61,3 +61,19 @@ func (t *Tracker) Running() []*Attempt { return t.running }
 func (t *Tracker) Serves(user string, admin bool) bool {
 	return !t.Restricted || admin || slices.Contains(t.Users, user)
 }
+
+// OfferCause is why a tracker is offered to the scheduler.
+type OfferCause uint8
+
+// The causes of an offer. Only Heartbeat offers should count towards a locality delay, and only they
+// come for a tracker that is full.
+const (
+	Heartbeat OfferCause = iota
+	// AfterAssignment and AfterRejection repeat the offer of a tracker that still has room.
+	AfterAssignment
+	AfterRejection
+	// NewDemand means that work has appeared while the tracker had room.
+	NewDemand
+	// Woken means that a time which the scheduler asked for has come.
+	Woken
+)

@@ -1,0 +1,166 @@
+// Package core is the JobTracker as a deterministic state machine. It reads no clock, does no I/O and
+// takes no lock: its one owner calls [Core.Advance] with the time, gives it an input, and carries out the
+// [Output]. The daemon, the simulator and the tests all drive it this way.
+package core
+
+import (
+	"math"
+	"time"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// Config is what the core needs of the settings.
+type Config struct {
+	Slots  conf.Slots
+	Queues map[string]conf.Queue
+	// TrackerExpiry also bounds how long a launch may stay unconfirmed. 0 turns both checks off.
+	TrackerExpiry, ReconnectGrace, RecoveryGrace time.Duration
+	ExclusionJobs                                int
+	ExclusionTime                                time.Duration
+	// Include and Exclude list hosts or tracker names. An empty Include permits all.
+	Include, Exclude []string
+	// ScanInterval is the period of the search for stragglers, deadlocks and expired things.
+	ScanInterval time.Duration
+	// HeartbeatOffersOnly turns off all other offers, for scenarios that count heartbeats.
+	HeartbeatOffersOnly bool
+}
+
+// ConfigFrom takes the core's part of the settings. The caller reads the include and exclude files.
+func ConfigFrom(s conf.Settings) Config {
+	jt := s.JobTracker
+	return Config{
+		Slots: s.Slots, Queues: s.Queues, ScanInterval: 100 * time.Millisecond,
+		TrackerExpiry: jt.TrackerExpiry.Duration, ReconnectGrace: jt.ReconnectGrace.Duration, RecoveryGrace: jt.RecoveryGrace.Duration,
+		ExclusionJobs: jt.ExclusionJobs, ExclusionTime: jt.ExclusionTime.Duration,
+	}
+}
+
+// Core is the state of a JobTracker.
+type Core struct {
+	config  Config
+	now     time.Time
+	cluster *model.Cluster
+	// jobs and trackers hold what only the core knows, beside the model. The lists give scans a fixed order.
+	jobs        map[model.JobID]*job
+	jobList     []*job
+	trackers    map[string]*tracker
+	trackerList []*tracker
+	// records outlive a tracker's loss, so that a drain or an exclusion holds when it returns.
+	records map[string]*trackerRecord
+	// awaited counts the trackers that a recovery still waits for.
+	awaited  int
+	safeMode bool
+	// lastJob is the highest id known, and sequence its last four digits if this core chose it.
+	lastJob  model.JobID
+	sequence int
+	nextScan time.Time
+
+	scheduler schedulerState
+	offers    offerState
+	durable   durability
+	output    Output
+}
+
+// New starts a core on the events of an earlier one, which may be none. It adds a new epoch to the journal,
+// and that must be stored before any tracker registers.
+func New(config Config, now time.Time, journal []model.Event) *Core {
+	c := &Core{
+		config: config, now: now, cluster: model.NewCluster(), nextScan: now.Add(config.ScanInterval),
+		jobs: map[model.JobID]*job{}, trackers: map[string]*tracker{}, records: map[string]*trackerRecord{},
+	}
+	c.Resync()
+	for _, event := range journal {
+		c.cluster.Apply(event)
+	}
+	c.configure(func(configuration *model.Configuration) { configuration.Epoch++ })
+	c.recover()
+	return c
+}
+
+// Cluster returns the model, to read.
+func (c *Core) Cluster() *model.Cluster { return c.cluster }
+
+// Now returns the time of the last Advance.
+func (c *Core) Now() time.Time { return c.now }
+
+// Advance moves the time forward and does what has come due.
+func (c *Core) Advance(now time.Time) {
+	if now.After(c.now) {
+		c.now = now
+	}
+	if wakeAt := c.scheduler.wakeAt; !wakeAt.IsZero() && !wakeAt.After(c.now) {
+		c.scheduler.wakeAt, c.scheduler.woken = time.Time{}, true
+		c.sweepAll(model.Woken)
+	}
+	if late := c.now.Sub(c.nextScan); late >= 0 {
+		c.nextScan = c.now.Add(c.config.ScanInterval)
+		c.scanTrackers(late)
+		c.scanJobs()
+	}
+}
+
+// Deadline returns when Advance must next be called.
+func (c *Core) Deadline() time.Time {
+	if wakeAt := c.scheduler.wakeAt; !wakeAt.IsZero() && wakeAt.Before(c.nextScan) {
+		return wakeAt
+	}
+	return c.nextScan
+}
+
+// Reconfigure replaces the settings. Trackers that the lists no longer permit are dropped.
+func (c *Core) Reconfigure(config Config) error {
+	if config.Slots.Model != c.config.Slots.Model && len(c.jobs) > 0 {
+		return refuse(Conflict, "the slot model cannot change while there are jobs: wait for them to finish")
+	}
+	c.config = config
+	c.configure(func(*model.Configuration) {})
+	for _, t := range c.trackerList {
+		if t.lost {
+			continue
+		}
+		if err := c.permits(t.Name, t.Host); err != nil {
+			c.lose(t, "is no longer permitted by the include and exclude lists")
+		} else if t.link != nil {
+			c.publish(t)
+		}
+	}
+	return nil
+}
+
+// SetSafeMode holds, or resumes, submissions and launches. Running work goes on.
+func (c *Core) SetSafeMode(on bool) {
+	c.safeMode = on
+	c.sweepAll(model.NewDemand)
+}
+
+// SafeMode reports whether submissions and launches are held.
+func (c *Core) SafeMode() bool { return c.safeMode }
+
+// Recovering reports whether launches wait for the trackers of an earlier epoch.
+func (c *Core) Recovering() bool { return c.awaited > 0 }
+
+// maxUnsent is how many events a scheduler may fall behind before a snapshot replaces them.
+const maxUnsent = math.MaxUint16 * 8
+
+// emit is the only way that the model changes.
+func (c *Core) emit(event model.Event) {
+	before := c.cluster.Runnable
+	c.cluster.Apply(event)
+	for _, kind := range model.ScheduledKinds {
+		if c.cluster.Runnable[kind] > before[kind] {
+			c.sweep(kind, model.NewDemand)
+		}
+	}
+	if _, transient := event.(*model.AttemptProgressed); !transient {
+		c.output.Journal = append(c.output.Journal, event)
+		c.durable.emitted++
+	}
+	if s := &c.scheduler; !s.reset {
+		s.unsent = append(s.unsent, event)
+		if len(s.unsent) > maxUnsent {
+			s.reset, s.unsent = true, nil
+		}
+	}
+}

@@ -1,0 +1,211 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// job is what the core knows of a job beyond the model. All of it may be lost in a restart.
+type job struct {
+	*model.JobInProgress
+	// visits holds the trackers that have had an attempt of the job, in order of their first.
+	visits    []*visit
+	visitTo   map[*tracker]*visit
+	shuffle   shuffleState
+	pace      [2]pace
+	memoryMB  [2]int64
+	tolerated [2]int
+	// trackerFailures and counterLimit are the job's properties.
+	trackerFailures, counterLimit int
+	// reservations holds the trackers that the job has reserved, and some that it had.
+	reservations []*tracker
+	// latest ran the job's last attempt to end, so it has a warm worker for the commit.
+	latest *tracker
+	// endingSince is when the outcome was fixed, and outcomeStored whether that is durable.
+	endingSince   time.Time
+	outcomeStored bool
+	lastMapEnded  time.Time
+	// starvedSince is when the job's maps were first seen waiting while only its reduces ran.
+	starvedSince time.Time
+	// reason is the scheduler's last answer to why the job waits.
+	reason string
+	// recovered marks a job of an earlier epoch.
+	recovered bool
+	retired   bool
+}
+
+// visit is a job's history on one tracker.
+type visit struct {
+	tracker *tracker
+	// introduced and subscribed are the links that have been sent the job, and its map outputs.
+	introduced, subscribed *Link
+	failures, successes    int
+	// punctual and tardy count its attempts that took the usual time, and far more.
+	punctual, tardy int
+}
+
+func (c *Core) track(admitted *model.JobInProgress) *job {
+	p := conf.Properties(admitted.Properties)
+	j := &job{
+		JobInProgress: admitted, visitTo: map[*tracker]*visit{}, recovered: admitted.Epoch < c.cluster.Epoch,
+		trackerFailures: conf.TrackerFailures.Get(p), counterLimit: conf.CounterLimit.Get(p),
+	}
+	for _, kind := range model.ScheduledKinds {
+		j.memoryMB[kind] = int64(max(memoryProperty[kind].Get(p), 0))
+		j.tolerated[kind] = failuresProperty[kind].Get(p) * admitted.Counts(kind).Total / 100
+		j.pace[kind].enabled = backupsProperty[kind].Get(p)
+	}
+	c.jobs[j.ID], c.jobList = j, append(c.jobList, j)
+	return j
+}
+
+func (j *job) visit(t *tracker) *visit {
+	v := j.visitTo[t]
+	if v == nil {
+		v = &visit{tracker: t}
+		j.visitTo[t], j.visits = v, append(j.visits, v)
+	}
+	return v
+}
+
+func (j *job) liveTasks() int { return len(j.Running(model.Map)) + len(j.Running(model.Reduce)) }
+
+func (c *Core) unfinished(id model.JobID) (*job, error) {
+	j := c.jobs[id]
+	if j == nil || j.State.Finished() {
+		return nil, refuse(Conflict, "%s has already finished", id)
+	}
+	return j, nil
+}
+
+// KillJob ends a job without output. It is refused once the commit has begun.
+func (c *Core) KillJob(id model.JobID, reason string) error {
+	j, err := c.unfinished(id)
+	switch {
+	case err != nil:
+		return err
+	case j.Outcome == model.JobSucceeded:
+		return refuse(Conflict, "%s is committing its output and can no longer be killed", id)
+	case !j.Ending():
+		c.end(j, model.JobKilled, &model.Failure{Cause: model.CauseRequested, Message: reason})
+	}
+	return nil
+}
+
+// SetPriority changes an unfinished job's priority.
+func (c *Core) SetPriority(id model.JobID, priority model.Priority) error {
+	_, err := c.unfinished(id)
+	if err == nil {
+		c.emit(&model.JobReprioritized{Job: id, Priority: priority})
+		c.sweepAll(model.NewDemand)
+	}
+	return err
+}
+
+func (c *Core) initialize(j *job) {
+	c.emit(&model.JobInitialized{Job: j.ID, Time: c.now})
+	c.offerNearInput(j)
+	c.advance(j)
+}
+
+// advance takes a job as far as it can go. It follows every change to the job's tasks, and is safe to repeat.
+func (c *Core) advance(j *job) {
+	switch {
+	case j.retired:
+	case j.State.Finished():
+		c.retire(j)
+	case j.Ending():
+		c.conclude(j)
+	case j.State == model.JobRunning:
+		c.judge(j)
+	}
+}
+
+// judge fixes the outcome of a running job, if its tasks have decided it.
+func (c *Core) judge(j *job) {
+	for _, kind := range model.ScheduledKinds {
+		if j.Counts(kind).Failed > j.tolerated[kind] {
+			c.end(j, model.JobFailed, lastFailure(j.Tasks(kind)))
+			return
+		}
+	}
+	if n := len(j.Counters.User); n > j.counterLimit {
+		c.end(j, model.JobFailed, &model.Failure{Cause: model.CauseLimit, Message: fmt.Sprintf(
+			"the job's tasks use %d different counters and the limit is %d: use fewer, or raise %s", n, j.counterLimit, conf.CounterLimit.Name())})
+		return
+	}
+	if j.Reduces > 0 {
+		c.checkShuffle(j)
+	}
+	if j.ReducesHeld && j.Counts(model.Map).Pending == 0 {
+		c.emit(&model.JobHoldsReduces{Job: j.ID})
+	}
+	if !j.Ending() && j.Done(model.Reduce) && (j.Reduces > 0 || j.Done(model.Map)) {
+		c.end(j, model.JobSucceeded, nil)
+	}
+}
+
+// lastFailure returns the latest failure among the tasks that have failed for good.
+func lastFailure(tasks []model.TaskInProgress) *model.Failure {
+	var last *model.Attempt
+	for i := range tasks {
+		if attempt := tasks[i].LastFailed(); tasks[i].State() == model.TaskFailed && (last == nil || attempt.Finished.After(last.Finished)) {
+			last = attempt
+		}
+	}
+	return last.Failure
+}
+
+func (c *Core) scanJobs() {
+	c.jobList = slices.DeleteFunc(c.jobList, func(j *job) bool { return j.retired })
+	for _, j := range c.jobList {
+		if j.Ending() {
+			c.advance(j)
+		} else if j.liveTasks() > 0 {
+			c.breakDeadlock(j)
+			c.speculate(j, model.Map)
+			c.speculate(j, model.Reduce)
+		}
+	}
+}
+
+// How long a job's maps may wait while only its reduces run. Where the two take different slots, only a
+// scheduler's quota can tie them, and a locality delay looks the same, so the core is more patient.
+const (
+	sharedRoomPatience = time.Second
+	quotaPatience      = 10 * time.Second
+)
+
+// breakDeadlock kills a reduce that waits for maps which cannot start, and holds the others back until they have.
+func (c *Core) breakDeadlock(j *job) {
+	patience, r := sharedRoomPatience, c.cluster.Primary(model.Map)
+	starved := j.Counts(model.Map).Pending > 0 && len(j.Running(model.Map)) == 0 && !c.launchesHeld()
+	if !j.SharesRoom() {
+		patience, starved = quotaPatience, starved && c.cluster.Used[r] < c.cluster.Capacity[r]
+	}
+	if !starved {
+		j.starvedSince = time.Time{}
+		return
+	}
+	if j.starvedSince.IsZero() {
+		j.starvedSince = c.now
+	}
+	if c.now.Sub(j.starvedSince) < patience {
+		return
+	}
+	var newest *model.Attempt
+	for _, attempt := range j.Running(model.Reduce) {
+		if attempt.Preemptible() && attempt.Phase <= model.PhaseShuffle && (newest == nil || !attempt.Started.Before(newest.Started)) {
+			newest = attempt
+		}
+	}
+	if newest != nil {
+		j.starvedSince = c.now
+		c.emit(&model.JobHoldsReduces{Job: j.ID, Held: true})
+		c.stop(newest, model.AttemptKilled, because(model.CausePreempted, "it was waiting for maps of its own job that had no room to run"))
+	}
+}

@@ -1,0 +1,120 @@
+package core
+
+import (
+	"github.com/muster-mr/muster/internal/wire"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// Output is what the owner must do after an input.
+type Output struct {
+	// Journal is to be stored in order. The owner then calls [Core.Stored].
+	Journal []model.Event
+	// Dispatches are to be sent at once. Of each entry in Orders.Jobs only the id and the task counts are filled in.
+	Dispatches []Dispatch
+	// Hangups are connections to close.
+	Hangups []*Link
+	// Admissions are the verdicts on submissions. Tell the user of an admitted job once the journal is stored.
+	Admissions []Admission
+	// Retired jobs have left the model and no longer change.
+	Retired []*model.JobInProgress
+}
+
+// Dispatch is orders for one tracker.
+type Dispatch struct {
+	Link   *Link
+	Orders wire.Orders
+}
+
+// Admission is the verdict on a submission: Err is nil if it became a job.
+type Admission struct {
+	Job model.JobID
+	Err error
+}
+
+// Link is one connection of a tracker. It is dead once the tracker has registered again, or is lost.
+type Link struct {
+	tracker *tracker
+	// dispatch is one more than the link's position in the pending dispatches; 0 if it has none.
+	dispatch int
+	sent     uint64
+	// acknowledged rides on the next orders, as it is never urgent.
+	acknowledged []model.AttemptID
+}
+
+// Tracker returns the tracker's name.
+func (l *Link) Tracker() string { return l.tracker.Name }
+
+func (l *Link) live() bool { return l != nil && l.tracker.link == l }
+
+// TakeOutput returns what has accumulated since the last call.
+func (c *Core) TakeOutput() Output {
+	output := c.output
+	c.output = Output{}
+	for i := range output.Dispatches {
+		link, orders := output.Dispatches[i].Link, &output.Dispatches[i].Orders
+		link.sent++
+		orders.Seq, orders.Acknowledge = link.sent, link.acknowledged
+		link.dispatch, link.acknowledged = 0, nil
+	}
+	return output
+}
+
+// orders returns the pending orders of a link. The pointer is good until the next call.
+func (c *Core) orders(link *Link) *wire.Orders {
+	if link.dispatch == 0 {
+		c.output.Dispatches = append(c.output.Dispatches, Dispatch{Link: link})
+		link.dispatch = len(c.output.Dispatches)
+	}
+	return &c.output.Dispatches[link.dispatch-1].Orders
+}
+
+// Position counts the events that a core has put in the journal.
+type Position uint64
+
+// durability holds what must wait for the store.
+type durability struct {
+	emitted, stored Position
+	waiting         []deferred
+}
+
+// deferred is an acknowledgement or, if then is set, any other action.
+type deferred struct {
+	after   Position
+	link    *Link
+	attempt model.AttemptID
+	then    func()
+}
+
+// Position returns the end of the journal so far.
+func (c *Core) Position() Position { return c.durable.emitted }
+
+// Stored says that the journal is durable up to a position.
+func (c *Core) Stored(position Position) {
+	d := &c.durable
+	d.stored = max(d.stored, position)
+	done := 0
+	for ; done < len(d.waiting) && d.waiting[done].after <= d.stored; done++ {
+		c.release(d.waiting[done])
+	}
+	kept := copy(d.waiting, d.waiting[done:])
+	clear(d.waiting[kept:])
+	d.waiting = d.waiting[:kept]
+}
+
+// whenStored runs an action once everything emitted so far is durable.
+func (c *Core) whenStored(action deferred) {
+	action.after = c.durable.emitted
+	if action.after <= c.durable.stored {
+		c.release(action)
+	} else {
+		c.durable.waiting = append(c.durable.waiting, action)
+	}
+}
+
+func (c *Core) release(action deferred) {
+	if action.then != nil {
+		action.then()
+	} else if action.link.live() {
+		action.link.acknowledged = append(action.link.acknowledged, action.attempt)
+	}
+}

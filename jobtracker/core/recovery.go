@@ -1,0 +1,158 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/wire"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// recover rebuilds the core's own state from a replayed model. The journal may end between any two events,
+// so it also completes whatever the last input had begun.
+func (c *Core) recover() {
+	for _, known := range c.cluster.Jobs() {
+		c.track(known)
+		c.lastJob = known.ID
+	}
+	for _, known := range c.cluster.Trackers() {
+		t := c.trackerNamed(known.Name)
+		t.draining = known.State == model.TrackerDraining || known.State == model.TrackerDrained
+		t.awaited, t.deadline = true, c.now.Add(c.config.RecoveryGrace)
+		c.awaited++
+	}
+	for _, j := range c.jobList {
+		c.recoverJob(j)
+	}
+	for _, t := range c.trackerList {
+		c.restate(t)
+	}
+}
+
+func (c *Core) recoverJob(j *job) {
+	startOver := !conf.Recover.Get(j.Properties) && !j.Ending()
+	restarted := because(model.CauseRequested, "the JobTracker restarted, and %s is false", conf.Recover.Name())
+	for _, kind := range model.ScheduledKinds {
+		tasks := j.Tasks(kind)
+		for i := range tasks {
+			next := &tasks[i]
+			for _, attempt := range next.Attempts {
+				switch {
+				case attempt.Live() && startOver:
+					c.stop(attempt, model.AttemptKilled, restarted)
+				case attempt.Live() && (j.Ending() || next.State() != model.TaskRunning):
+					c.stop(attempt, model.AttemptKilled, because(model.CauseSuperseded, "its task was decided"))
+				case attempt == next.Winner && startOver:
+					c.revoke(j, attempt, model.AttemptKilled, restarted)
+				case needed(attempt) && j.Reduces > 0 && c.trackers[attempt.Tracker] == nil:
+					j.shuffle.stranded = append(j.shuffle.stranded, attempt)
+				case needed(attempt) && j.Reduces > 0:
+					c.trackers[attempt.Tracker].hold(attempt)
+				}
+			}
+		}
+	}
+	if j.Ending() {
+		c.awaitOutcome(j)
+	}
+	c.advance(j)
+}
+
+// arrived ends the wait for one tracker of an earlier epoch.
+func (c *Core) arrived(t *tracker) {
+	if t.awaited {
+		t.awaited = false
+		if c.awaited--; c.awaited == 0 {
+			c.sweepAll(model.NewDemand)
+		}
+	}
+}
+
+// reconcile squares the core's picture of a tracker with its inventory.
+func (c *Core) reconcile(t *tracker, hello *wire.Hello) {
+	present := make(map[model.AttemptID]bool, len(hello.Attempts))
+	for i := range hello.Attempts {
+		present[hello.Attempts[i].ID] = true
+	}
+	for _, attempt := range slices.Clone(t.Running()) {
+		if !present[attempt.ID()] {
+			c.abandon(attempt, model.AttemptKilled, because(model.CauseTrackerLost, "tracker %s restarted, or the launch never reached it", t.Name))
+		}
+	}
+	// Endings go first, maps before reduces: they free the room, and give the digest, that the rest is held against.
+	reports := slices.Clone(hello.Attempts)
+	rank := func(r wire.AttemptReport) int {
+		if r.State == model.AttemptRunning {
+			return int(model.Abort) + 1
+		}
+		return int(r.ID.Task.Kind)
+	}
+	slices.SortStableFunc(reports, func(a, b wire.AttemptReport) int { return rank(a) - rank(b) })
+	for i := range reports {
+		c.adopt(t, &reports[i])
+		c.report(t, &reports[i], true)
+	}
+	c.reconcileOutputs(t, hello.Outputs)
+	for _, attempt := range t.Running() {
+		c.introduce(c.jobs[attempt.Task.ID.Job], t, attempt.Task.ID.Kind)
+		if attempt.Stopping != model.AttemptRunning {
+			c.orderKill(t, attempt.ID())
+		}
+	}
+	for _, id := range hello.Jobs {
+		if j := c.jobs[id]; j != nil && !j.State.Finished() {
+			j.visit(t)
+		} else {
+			c.purge(t, id)
+		}
+	}
+}
+
+// adopt takes on an attempt that an earlier epoch launched but did not get to store, if its task still needs it.
+func (c *Core) adopt(t *tracker, report *wire.AttemptReport) {
+	id := report.ID
+	j := c.jobs[id.Task.Job]
+	if j == nil || !j.recovered || j.Ending() || id.Task.Kind > model.Reduce || c.cluster.Attempt(id) != nil || !conf.Recover.Get(j.Properties) {
+		return
+	}
+	if j.State == model.JobPrep {
+		c.initialize(j)
+	}
+	orphan := c.cluster.Task(id.Task)
+	if orphan == nil || orphan.State() > model.TaskRunning || report.State == model.AttemptKilled ||
+		report.State == model.AttemptRunning && !t.HasRoom(&j.Request[id.Task.Kind]) {
+		return
+	}
+	started := orphan.StartOn(t.Tracker, c.now)
+	started.Attempt = id
+	c.emit(started)
+}
+
+// reconcileOutputs strands the winners whose output a tracker no longer has, and announces the others afresh.
+func (c *Core) reconcileOutputs(t *tracker, held []model.AttemptID) {
+	present := make(map[*model.Attempt]bool, len(held))
+	for _, attempt := range c.attemptsOn(t, held) {
+		present[attempt] = true
+	}
+	var kept, gone []*model.Attempt
+	for _, winner := range t.outputs {
+		if !present[winner] {
+			gone = append(gone, winner)
+		} else if needed(winner) {
+			kept = append(kept, winner)
+			c.announce(c.jobs[winner.Task.ID.Job], winner.Task)
+		}
+	}
+	t.outputs = kept
+	c.strand(gone)
+}
+
+// purge has a tracker forget a job, once the job's end is durable.
+func (c *Core) purge(t *tracker, id model.JobID) {
+	c.whenStored(deferred{then: func() {
+		if t.link != nil {
+			orders := c.orders(t.link)
+			orders.Purge = append(orders.Purge, id)
+		}
+	}})
+}

@@ -1,0 +1,152 @@
+package core
+
+import (
+	"slices"
+	"time"
+
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/taskscheduler/protocol"
+)
+
+// schedulerState is the core's side of the conversation with its scheduler.
+type schedulerState struct {
+	// reset means that the next round carries a snapshot, so no events are kept for it.
+	reset      bool
+	unsent     []model.Event
+	rejections []protocol.Rejection
+	// candidates wait for a verdict, one a round, so that each is judged with the earlier ones counted.
+	candidates []*model.JobInfo
+	questions  []model.JobID
+	wantQueues bool
+	woken      bool
+	wakeAt     time.Time
+	inFlight   *protocol.Round
+	queues     []model.QueueFigures
+	// changed holds the jobs whose demand a plugin without a mirror has yet to hear; nil for one with a mirror.
+	changed *changedJobs
+}
+
+type changedJobs struct{ ids []model.JobID }
+
+// JobChanged implements [model.Observer].
+func (c *changedJobs) JobChanged(job *model.JobInProgress, _ model.Change) {
+	if n := len(c.ids); n == 0 || c.ids[n-1] != job.ID {
+		c.ids = append(c.ids, job.ID)
+	}
+}
+
+// Resync forgets the round in flight, and makes the next one a snapshot. Call it when the scheduler is replaced.
+func (c *Core) Resync() {
+	s := &c.scheduler
+	if lost := s.inFlight; lost != nil {
+		s.questions, s.wantQueues = append(s.questions, lost.Questions...), s.wantQueues || lost.WantQueues
+	}
+	s.reset, s.unsent, s.rejections, s.inFlight, s.wakeAt = true, nil, nil, nil, time.Time{}
+}
+
+// Ask makes the next round ask why a job waits. [Core.Why] has the answer afterwards.
+func (c *Core) Ask(id model.JobID) {
+	if s := &c.scheduler; !slices.Contains(s.questions, id) {
+		s.questions = append(s.questions, id)
+	}
+}
+
+// AskQueues makes the next round ask for the figures that [Core.Queues] returns.
+func (c *Core) AskQueues() { c.scheduler.wantQueues = true }
+
+// Queues returns the figures that the scheduler last published.
+func (c *Core) Queues() []model.QueueFigures { return c.scheduler.queues }
+
+// Poke makes sure that there is a next round, for an owner that has settings to add to it.
+func (c *Core) Poke() { c.scheduler.woken = true }
+
+// NextRound returns what to send the scheduler: nil if there is no news, or a round is in flight.
+func (c *Core) NextRound() *protocol.Round {
+	s := &c.scheduler
+	if s.inFlight != nil {
+		return nil
+	}
+	if s.reset {
+		s.unsent, s.rejections, s.changed = c.cluster.Snapshot(), nil, &changedJobs{}
+		c.cluster.Observer = s.changed
+		for _, job := range c.cluster.Jobs() {
+			s.changed.JobChanged(job, model.Added)
+		}
+		c.sweepAll(model.NewDemand)
+	}
+	offers := c.takeOffers(s.changed != nil)
+	if len(offers)+len(s.unsent)+len(s.rejections)+len(s.candidates)+len(s.questions) == 0 && !s.wantQueues && !s.woken {
+		return nil
+	}
+	round := &protocol.Round{
+		Time: c.now, Reset: s.reset, Rejections: s.rejections, Events: s.unsent, Checksum: c.cluster.Checksum(),
+		Demands: c.takeDemands(), Offers: offers, Questions: s.questions, WantQueues: s.wantQueues,
+	}
+	if len(s.candidates) > 0 {
+		round.Candidate = s.candidates[0]
+	}
+	s.unsent = make([]model.Event, 0, min(len(s.unsent), maxSweepBatch))
+	s.reset, s.rejections, s.questions, s.wantQueues, s.woken, s.inFlight = false, nil, nil, false, false, round
+	return round
+}
+
+func (c *Core) takeDemands() (demands []protocol.Demand) {
+	changed := c.scheduler.changed
+	if changed == nil {
+		return nil
+	}
+	slices.Sort(changed.ids)
+	for _, id := range slices.Compact(changed.ids) {
+		if job := c.cluster.Job(id); job != nil && !job.State.Finished() {
+			demands = append(demands, protocol.Demand{Job: id, Runnable: [2]int{job.Runnable(model.Map), job.Runnable(model.Reduce)}})
+		}
+	}
+	changed.ids = changed.ids[:0]
+	return demands
+}
+
+// Decide verifies the answer to the round in flight, and returns the proposals that it rejected.
+func (c *Core) Decide(answer *protocol.Answer) []protocol.Rejection {
+	s := &c.scheduler
+	round := s.inFlight
+	if round == nil || answer.Drifted {
+		c.Resync()
+		return nil
+	}
+	s.inFlight, s.wakeAt = nil, answer.WakeAt
+	if !s.wakeAt.IsZero() && !s.wakeAt.After(round.Time) {
+		s.wakeAt = c.now.Add(time.Millisecond) // Asking for the past must not make rounds spin.
+	}
+	if answer.KeepsMirror {
+		s.changed, c.cluster.Observer = nil, nil
+	}
+	if round.Candidate != nil {
+		c.admit(round.Candidate, answer.Queue, answer.Refusal)
+	}
+	for i := range answer.Proposals {
+		if reason := c.verify(&answer.Proposals[i]); reason != "" {
+			s.rejections = append(s.rejections, protocol.Rejection{Proposal: i, Reason: reason})
+		}
+	}
+	c.noteReasons(round.Questions, answer.Reasons)
+	if round.WantQueues || len(answer.Queues) > 0 {
+		s.queues = answer.Queues
+	}
+	if round.Settings != nil {
+		c.sweepAll(model.NewDemand)
+	}
+	return s.rejections
+}
+
+func (c *Core) noteReasons(asked []model.JobID, reasons []protocol.WaitingReason) {
+	for _, id := range asked {
+		if j := c.jobs[id]; j != nil {
+			j.reason = ""
+		}
+	}
+	for _, reason := range reasons {
+		if j := c.jobs[reason.Job]; j != nil {
+			j.reason = clip(reason.Text)
+		}
+	}
+}

@@ -1,0 +1,116 @@
+package core
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/wire"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// The properties that differ between maps and reduces, by kind.
+var (
+	memoryProperty    = [2]conf.Property[int]{conf.MapMemoryMB, conf.ReduceMemoryMB}
+	coresProperty     = [2]conf.Property[int]{conf.MapCores, conf.ReduceCores}
+	resourcesProperty = [2]conf.Property[map[string]int64]{conf.MapResources, conf.ReduceResources}
+	attemptsProperty  = [2]conf.Property[int]{conf.MapAttempts, conf.ReduceAttempts}
+	failuresProperty  = [2]conf.Property[int]{conf.MapFailuresPercent, conf.ReduceFailuresPercent}
+	backupsProperty   = [2]conf.Property[bool]{conf.MapSpeculation, conf.ReduceSpeculation}
+)
+
+// configure publishes the settings, with an edit.
+func (c *Core) configure(edit func(*model.Configuration)) {
+	next := c.cluster.Configuration
+	for _, kind := range model.ScheduledKinds {
+		next.Unit[kind] = c.standardRequest(kind, 0, 1)
+	}
+	next.Queues = nil
+	for _, name := range slices.Sorted(maps.Keys(c.config.Queues)) {
+		q := c.config.Queues[name]
+		next.Queues = append(next.Queues, model.Queue{
+			Name: name, Stopped: strings.EqualFold(q.State, "stopped"),
+			SubmitACL: cmp.Or(model.ACL(q.SubmitACL), model.Everyone), AdministerACL: model.ACL(q.AdministerACL),
+		})
+	}
+	edit(&next)
+	c.emit(&model.Configured{Configuration: next})
+}
+
+// standardRequest is the slot model: what a task of some size takes. Memory of 0 or less asks for the default.
+func (c *Core) standardRequest(kind model.TaskKind, memoryMB, cores int64) (request model.Resources) {
+	settings := c.config.Slots
+	steps := func(step int64) int64 {
+		if step <= 0 {
+			return 1
+		}
+		return max(1, (memoryMB+step-1)/step)
+	}
+	switch settings.Model {
+	case conf.ResourceSlots:
+		step := max(settings.MinMemoryMB, 1)
+		request[model.MemoryMB], request[model.Cores] = steps(step)*step, cores
+	case conf.UntypedSlots:
+		request[model.Slots] = steps(settings.SlotMemoryMB)
+	default:
+		request[model.MapSlots+model.Resource(kind)] = steps(settings.SlotMemoryMB)
+	}
+	return request
+}
+
+// request returns what one of a job's tasks takes.
+func (c *Core) request(kind model.TaskKind, properties conf.Properties) (model.Resources, error) {
+	memory, cores := int64(memoryProperty[kind].Get(properties)), int64(coresProperty[kind].Get(properties))
+	request := c.standardRequest(kind, memory, cores)
+	if limit := c.config.Slots.MaxMemoryMB; limit > 0 && memory > limit {
+		return request, refuse(Invalid, "%s asks for %d MB, and this cluster allows a task at most %d MB", memoryProperty[kind].Name(), memory, limit)
+	}
+	if limit := c.config.Slots.MaxCores; limit > 0 && cores > limit {
+		return request, refuse(Invalid, "%s asks for %d cores, and this cluster allows a task at most %d", coresProperty[kind].Name(), cores, limit)
+	}
+	named := resourcesProperty[kind].Get(properties)
+	for _, name := range slices.Sorted(maps.Keys(named)) {
+		i := slices.Index(c.cluster.ResourceNames, name)
+		if i <= int(model.Cores) {
+			return request, refuse(Invalid, "%s asks for %q, which no tracker has offered: name it in a tracker's settings", resourcesProperty[kind].Name(), name)
+		}
+		request[i] = named[name]
+	}
+	return request, nil
+}
+
+// capacity keeps the entries of a tracker's offer that the slot model uses.
+func (c *Core) capacity(offer *wire.Capacity) model.Resources {
+	capacity := model.Resources{offer.MapSlots, offer.ReduceSlots, offer.Slots, offer.MemoryMB, offer.Cores}
+	for i, name := range c.cluster.ResourceNames {
+		if i > int(model.Cores) {
+			capacity[i] = offer.Named[name]
+		} else if c.cluster.Unit[model.Map][i]+c.cluster.Unit[model.Reduce][i] == 0 {
+			capacity[i] = 0
+		}
+		capacity[i] = max(capacity[i], 0)
+	}
+	return capacity
+}
+
+// learnResources gives each new named resource a place in the vector.
+func (c *Core) learnResources(offer *wire.Capacity) error {
+	if len(offer.Named) == 0 {
+		return nil
+	}
+	names := slices.Clone(c.cluster.ResourceNames)
+	for _, name := range slices.Sorted(maps.Keys(offer.Named)) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if len(names) > model.MaxResources {
+		return refuse(Invalid, "a cluster has at most %d named resources, and these would be %s", model.MaxResources-model.Cores-1, strings.Join(names[model.Cores+1:], ", "))
+	}
+	if len(names) > len(c.cluster.ResourceNames) {
+		c.configure(func(configuration *model.Configuration) { configuration.ResourceNames = names })
+	}
+	return nil
+}

@@ -1,0 +1,118 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// trackerRecord is a tracker's standing, kept by name.
+type trackerRecord struct {
+	draining bool
+	// faults counts the successful jobs in a row that gave up on the tracker.
+	faults        int
+	excludedUntil time.Time
+	// replaced is the incarnation that the present one took the name from.
+	replaced uint64
+}
+
+// condition derives a tracker's state.
+func (t *tracker) condition() (model.TrackerState, string) {
+	switch {
+	case t.draining && t.Tracker != nil && (len(t.Running()) > 0 || slices.ContainsFunc(t.outputs, needed)):
+		return model.TrackerDraining, "it is draining: attempts still run on it, or jobs still need its map output"
+	case t.draining:
+		return model.TrackerDrained, "it is drained and can be stopped"
+	case t.link == nil:
+		return model.TrackerDisconnected, "its connection is closed"
+	case t.status.Unhealthy != "":
+		return model.TrackerUnhealthy, t.status.Unhealthy
+	case !t.excludedUntil.IsZero():
+		return model.TrackerExcluded, fmt.Sprintf("it failed the tasks of %d jobs that succeeded elsewhere", t.faults)
+	}
+	return model.TrackerActive, ""
+}
+
+// Drain stops new tasks on a tracker. It becomes drained when nothing needs it any more.
+func (c *Core) Drain(name string) error {
+	return c.editStanding(name, func(t *tracker) { t.draining = true })
+}
+
+// Resume ends a tracker's drain or exclusion.
+func (c *Core) Resume(name string) error {
+	return c.editStanding(name, func(t *tracker) { *t.trackerRecord = trackerRecord{replaced: t.replaced} })
+}
+
+func (c *Core) editStanding(name string, edit func(*tracker)) error {
+	t := c.trackers[name]
+	if t == nil {
+		return refuse(NotFound, "there is no tracker %q: see `muster tracker list`", name)
+	}
+	edit(t)
+	c.restate(t)
+	return nil
+}
+
+func (c *Core) checkDrained(t *tracker) {
+	if t.draining && !t.lost {
+		c.restate(t)
+	}
+}
+
+// blame counts a failure against a tracker, and has the job give up on it if it stands out. A job gives up on
+// at most a quarter of the trackers, and on none where failures are as common elsewhere.
+func (c *Core) blame(j *job, v *visit) {
+	if v.failures++; v.failures < j.trackerFailures || v.failures <= v.successes || j.Avoids(v.tracker.Name) == model.Unreliable {
+		return
+	}
+	givenUp, better := 0, len(j.visits) < c.cluster.ActiveTrackers
+	for _, other := range j.visits {
+		if j.Avoids(other.tracker.Name) == model.Unreliable {
+			givenUp++
+		}
+		better = better || other.failures <= other.successes
+	}
+	if better && 4*givenUp < c.cluster.ActiveTrackers {
+		c.emit(&model.JobAvoids{Job: j.ID, Tracker: v.tracker.Name, Avoidance: model.Unreliable})
+	}
+}
+
+// chargeTrackers holds against a tracker that a job gave up on it and then succeeded, which proves the job sound.
+// Exclusions never take half of the trackers.
+func (c *Core) chargeTrackers(j *job) {
+	for _, v := range j.visits {
+		t := v.tracker
+		if t.lost || !t.excludedUntil.IsZero() {
+			continue
+		}
+		if j.Avoids(t.Name) != model.Unreliable {
+			if v.successes > 0 {
+				t.faults = 0
+			}
+			continue
+		}
+		if t.faults++; t.faults >= c.config.ExclusionJobs && c.cluster.ActiveTrackers > c.countExcluded()+1 {
+			t.excludedUntil = c.now.Add(c.config.ExclusionTime)
+			c.restate(t)
+		}
+	}
+}
+
+func (c *Core) countExcluded() (n int) {
+	for _, t := range c.trackerList {
+		if t.State == model.TrackerExcluded {
+			n++
+		}
+	}
+	return n
+}
+
+// expireExclusion readmits a tracker on probation: one more fault excludes it again.
+func (c *Core) expireExclusion(t *tracker) {
+	if !t.excludedUntil.IsZero() && !c.now.Before(t.excludedUntil) {
+		t.excludedUntil = time.Time{}
+		c.restate(t)
+	}
+}

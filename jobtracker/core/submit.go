@@ -1,0 +1,167 @@
+package core
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// Submission asks for a job. The properties are valid, and give its name, queue, priority and number of reduces.
+type Submission struct {
+	User       string
+	Groups     []string
+	Admin      bool
+	Properties conf.Properties
+	// Splits without racks get those of the trackers on their hosts.
+	Splits                       []model.Split
+	Platform, Output, Key, Nonce string
+}
+
+// Submit checks a submission and queues it for the scheduler. An [Admission] with the same id follows.
+func (c *Core) Submit(s Submission) (model.JobID, error) {
+	p := s.Properties
+	info := &model.JobInfo{
+		Name: conf.JobName.Get(p), User: s.User, Groups: s.Groups, Admin: s.Admin, Queue: conf.QueueName.Get(p),
+		Submitted: c.now, Epoch: c.cluster.Epoch, Properties: visibleProperties(p, s.User), Splits: s.Splits, Reduces: conf.Reduces.Get(p),
+		SlowStartMaps: int(math.Ceil(conf.SlowStart.Get(p) * float64(len(s.Splits)))),
+		Labels:        conf.Labels.Get(p), Platform: s.Platform, Output: s.Output, Key: s.Key, Nonce: s.Nonce,
+	}
+	if c.safeMode {
+		return 0, refuse(Conflict, "the cluster is in safe mode and takes no jobs: submit again after `muster admin safemode leave`")
+	}
+	if tasks := len(s.Splits) + info.Reduces; tasks > conf.MaxTasks {
+		return 0, refuse(Invalid, "the job has %d tasks and the limit is %d: use larger splits", tasks, conf.MaxTasks)
+	}
+	if err := info.Priority.UnmarshalText([]byte(conf.Priority.Get(p))); err != nil {
+		return 0, refuse(Invalid, "%v", err)
+	}
+	for _, kind := range model.ScheduledKinds {
+		var err error
+		if info.Request[kind], err = c.request(kind, p); err != nil {
+			return 0, err
+		}
+		info.MaxAttempts[kind] = attemptsProperty[kind].Get(p)
+	}
+	if err := c.checkFit(info); err != nil && !conf.WaitForTrackers.Get(p) {
+		return 0, err
+	}
+	c.placeSplits(info.Splits)
+	info.ID = c.nextJobID()
+	c.scheduler.candidates = append(c.scheduler.candidates, info)
+	return info.ID, nil
+}
+
+// visibleProperties is a job's properties as schedulers and the history see them.
+func visibleProperties(p conf.Properties, user string) map[string]string {
+	visible := conf.Properties{}
+	for name, value := range p {
+		visible[name] = conf.Mask(name, value)
+		if known := conf.Known(name); known != nil {
+			for _, spelling := range known.Names {
+				visible[spelling] = visible[name]
+			}
+		}
+	}
+	for _, spelling := range conf.UserName.Names {
+		visible[spelling] = user
+	}
+	return visible
+}
+
+// checkFit refuses a job whose tasks none of the present trackers could run, even idle and healthy.
+func (c *Core) checkFit(info *model.JobInfo) error {
+	for kind, total := range [2]int{len(info.Splits), info.Reduces} {
+		var first *tracker
+		fits := total == 0 || c.awaited > 0 || slices.ContainsFunc(c.trackerList, func(t *tracker) bool {
+			if !t.lost && first == nil {
+				first = t
+			}
+			return !t.lost && info.Mismatch(model.TaskKind(kind), t.Tracker) == model.NoObstacle
+		})
+		if !fits && first != nil {
+			return refuse(Invalid, "no tracker could ever run this job's %ss, which need %s: %s %s. Change the job, or set %s=true to wait for another tracker",
+				kindName(model.TaskKind(kind)), c.describeNeeds(info, model.TaskKind(kind)), first.Name,
+				c.describeMismatch(info, model.TaskKind(kind), first), conf.WaitForTrackers.Name())
+		}
+	}
+	return nil
+}
+
+func (c *Core) placeSplits(splits []model.Split) {
+	for i := range splits {
+		split := &splits[i]
+		if len(split.Racks) > 0 {
+			continue
+		}
+		for _, host := range split.Hosts {
+			if there := c.cluster.TrackersOn(host); len(there) > 0 && !slices.Contains(split.Racks, there[0].Rack) {
+				split.Racks = append(split.Racks, there[0].Rack)
+			}
+		}
+	}
+}
+
+// nextJobID takes its stamp from the time, in steps of 10 µs, so that ids differ between JobTrackers that share nothing.
+func (c *Core) nextJobID() model.JobID {
+	if c.sequence == 0 || c.sequence == model.JobsPerStamp-1 {
+		stamp := max(model.JobID(c.now.UnixMicro()/10), c.lastJob/model.JobsPerStamp+1)
+		c.lastJob, c.sequence = stamp*model.JobsPerStamp, 0
+	}
+	c.sequence++
+	c.lastJob++
+	return c.lastJob
+}
+
+// Withdraw takes back a submission that has had no verdict yet, and reports whether it did.
+func (c *Core) Withdraw(id model.JobID) bool {
+	s := &c.scheduler
+	before := len(s.candidates)
+	s.candidates = slices.DeleteFunc(s.candidates, func(info *model.JobInfo) bool { return info.ID == id })
+	return len(s.candidates) < before
+}
+
+// admit carries out the scheduler's verdict on a candidate.
+func (c *Core) admit(info *model.JobInfo, queue, refusal string) {
+	if !c.Withdraw(info.ID) {
+		return
+	}
+	admitted := *info
+	admitted.Queue = cmp.Or(queue, info.Queue)
+	err := c.checkQueue(&admitted)
+	if refusal != "" {
+		err = refuse(Forbidden, "the scheduler refused the job: %s", clip(refusal))
+	}
+	c.output.Admissions = append(c.output.Admissions, Admission{info.ID, err})
+	if err == nil {
+		c.emit(&model.JobAdded{JobInfo: admitted})
+		c.track(c.cluster.Job(info.ID))
+	}
+}
+
+// checkQueue applies the operator's settings for the job's queue and the queues above it.
+func (c *Core) checkQueue(info *model.JobInfo) error {
+	for _, queue := range c.cluster.QueuesOver(info.Queue) {
+		if queue.Stopped {
+			return refuse(Conflict, "queue %s is stopped and takes no jobs: choose another with -D %s=NAME", queue.Name, conf.QueueName.Name())
+		}
+		if !info.Admin && !queue.SubmitACL.Allows(info.User, info.Groups) {
+			return refuse(Forbidden, "%s may not submit to queue %s: choose another with -D %s=NAME, or ask its administrator", info.User, queue.Name, conf.QueueName.Name())
+		}
+	}
+	return nil
+}
+
+// clip bounds a scheduler's words.
+func clip(text string) string {
+	const limit = 2000
+	if len(text) > limit {
+		return strings.ToValidUTF8(text[:limit], "") + "…"
+	}
+	return text
+}
+
+func kindName(kind model.TaskKind) string { return strings.ToLower(kind.String()) }

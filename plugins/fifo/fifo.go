@@ -1,0 +1,119 @@
+// Package fifo is Muster's default scheduler: jobs run by priority, then in order of submission,
+// and tasks are spread evenly over the trackers.
+package fifo
+
+import (
+	"fmt"
+
+	"github.com/muster-mr/muster/taskscheduler"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// Scheduler is the FIFO scheduler.
+type Scheduler struct {
+	taskscheduler.Base
+	order   *taskscheduler.JobOrder[model.Priority]
+	padding *padding
+}
+
+// New returns a FIFO scheduler.
+func New() taskscheduler.TaskScheduler {
+	priority := func(job *model.JobInProgress) model.Priority { return job.Priority }
+	return &Scheduler{order: taskscheduler.NewJobOrder(priority), padding: &padding{}}
+}
+
+// Start implements [taskscheduler.TaskScheduler].
+func (s *Scheduler) Start(manager taskscheduler.TaskTrackerManager) error {
+	manager.AddJobInProgressListener(s.order)
+	manager.AddJobInProgressListener(s.padding)
+	return s.Base.Start(manager)
+}
+
+// Jobs implements [taskscheduler.TaskScheduler].
+func (s *Scheduler) Jobs(queue string) []*model.JobInProgress { return s.order.Jobs(queue) }
+
+// AssignTasks fills the tracker with maps that have their input nearby, then takes at most one other map and one reduce.
+func (s *Scheduler) AssignTasks(offer taskscheduler.Offer) {
+	padded := s.padding.reached(s.Cluster(), offer.Tracker)
+	for {
+		attempt := s.assign(offer, model.Map)
+		if attempt == nil || padded || attempt.Backup || attempt.Locality == model.OffSwitch {
+			break
+		}
+	}
+	s.assign(offer, model.Reduce)
+}
+
+// assign starts one task of the first job that has one for the tracker.
+func (s *Scheduler) assign(offer taskscheduler.Offer, kind model.TaskKind) *model.Attempt {
+	if !offer.Fits(kind) {
+		return nil
+	}
+	busy := aboveAverageLoad(s.Cluster(), offer.Tracker, kind)
+	for job := range s.order.Runnable(kind) {
+		if busy && runsAnywhere(s.Cluster(), job, kind) {
+			return nil
+		}
+		task := job.Next(kind, offer.Tracker, model.Anywhere)
+		if task == nil {
+			continue
+		}
+		if attempt := s.Assign(task, offer.Tracker); attempt != nil {
+			return attempt
+		}
+		// The smaller tasks of later jobs must not keep taking the room that this one waits for.
+		if waitsForRoom(offer.Tracker, job, kind) {
+			return nil
+		}
+	}
+	return nil
+}
+
+// waitsForRoom reports whether a task needs only more of the standard resources. Room held by reduces
+// does not count as coming free: they may be waiting for the very maps that this would hold back.
+func waitsForRoom(tracker *model.Tracker, job *model.JobInProgress, kind model.TaskKind) bool {
+	if job.Obstacle(kind, tracker) != model.NoRoom || requestsNamed(job, kind) {
+		return false
+	}
+	room := tracker.Capacity
+	for _, attempt := range tracker.Running() {
+		if task := attempt.Task; task.ID.Kind == model.Reduce && !task.Job.Done(model.Map) {
+			room = room.Minus(task.Job.Request[model.Reduce])
+		}
+	}
+	return job.Request[kind].FitsIn(room)
+}
+
+func requestsNamed(job *model.JobInProgress, kind model.TaskKind) bool {
+	for _, amount := range job.Request[kind][model.Cores+1:] {
+		if amount > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// WhyWaiting implements [taskscheduler.Explainer].
+func (s *Scheduler) WhyWaiting(job *model.JobInProgress) string {
+	for _, kind := range model.ScheduledKinds {
+		if job.Runnable(kind) == 0 {
+			continue
+		}
+		var first *model.JobInProgress
+		ahead := 0
+		for other := range s.order.Runnable(kind) {
+			if other == job {
+				break
+			}
+			if ahead++; first == nil {
+				first = other
+			}
+		}
+		if ahead == 1 {
+			return fmt.Sprintf("it is behind %s of %s, which still has tasks to start", first.ID, first.User)
+		} else if ahead > 1 {
+			return fmt.Sprintf("it is behind %d jobs that still have tasks to start; the first is %s of %s", ahead, first.ID, first.User)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,46 @@
+package fifo
+
+import "github.com/muster-mr/muster/taskscheduler/model"
+
+// aboveAverageLoad reports whether the tracker already carries its share of all running and runnable work.
+func aboveAverageLoad(cluster *model.Cluster, tracker *model.Tracker, kind model.TaskKind) bool {
+	r := cluster.Primary(kind)
+	load := float64(cluster.Used[r]+cluster.Demand[r]) * float64(tracker.Capacity[r])
+	return float64(tracker.Used[r])*float64(cluster.Capacity[r]) >= load
+}
+
+// runsAnywhere reports whether a less loaded tracker can be expected to take the job's next task.
+// Jobs that need particular trackers are exempt from spreading.
+func runsAnywhere(cluster *model.Cluster, job *model.JobInProgress, kind model.TaskKind) bool {
+	return len(job.Labels) == 0 && job.Request[kind] == cluster.Unit[kind] && job.Backups(kind) == 0 && !job.AvoidsSome()
+}
+
+// padding counts the tasks of jobs that have reduces. While there are any, a large cluster that is nearly
+// full takes one map an offer, which leaves a few slots for retries and backups a little longer.
+type padding struct{ tasks int64 }
+
+const (
+	tasksPerPadSlot = 100
+	smallCluster    = 3
+)
+
+func (p *padding) reached(cluster *model.Cluster, tracker *model.Tracker) bool {
+	if p.tasks == 0 {
+		return false
+	}
+	r, pad := cluster.Primary(model.Map), int64(0)
+	if cluster.ActiveTrackers > smallCluster {
+		pad = min(tracker.Capacity[r], p.tasks/tasksPerPadSlot*cluster.Unit[model.Map][r])
+	}
+	return cluster.Used[r]+pad >= cluster.Capacity[r]
+}
+
+func (p *padding) count(job *model.JobInProgress, sign int) {
+	if job.Reduces > 0 {
+		p.tasks += int64(sign * (len(job.Splits) + job.Reduces))
+	}
+}
+
+func (p *padding) JobAdded(job *model.JobInProgress)           { p.count(job, +1) }
+func (p *padding) JobRemoved(job *model.JobInProgress)         { p.count(job, -1) }
+func (*padding) JobUpdated(*model.JobInProgress, model.Change) {}

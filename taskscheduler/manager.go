@@ -1,0 +1,97 @@
+package taskscheduler
+
+import (
+	"slices"
+	"time"
+
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/taskscheduler/protocol"
+)
+
+// manager is the [TaskTrackerManager] of a session.
+type manager struct{ session *Session }
+
+func (m manager) Now() time.Time    { return m.session.now }
+func (m manager) Cluster() *Cluster { return m.session.mirror }
+
+func (m manager) AddJobInProgressListener(listener JobInProgressListener) {
+	m.session.notifier.listeners = append(m.session.notifier.listeners, listener)
+}
+
+func (m manager) InitJob(job *JobInProgress) {
+	if job.State == model.JobPrep && !job.Ending() {
+		m.session.propose(protocol.Proposal{Action: protocol.InitJob, Target: target(job.ID, Map)},
+			&model.JobInitialized{Job: job.ID, Time: m.Now()})
+	}
+}
+
+func (m manager) KillJob(job *JobInProgress, reason string) {
+	if !job.Ending() {
+		m.session.propose(protocol.Proposal{Action: protocol.KillJob, Target: target(job.ID, Map), Reason: reason},
+			&model.JobEnding{Job: job.ID, Outcome: model.JobKilled})
+	}
+}
+
+func (m manager) Assign(task *TaskInProgress, tracker *Tracker) *Attempt {
+	if !task.MayRunOn(tracker) || task.Job.Obstacle(task.ID.Kind, tracker) != model.NoObstacle {
+		return nil
+	}
+	return m.session.start(task, tracker)
+}
+
+func (m manager) KillTask(attempt *Attempt, reason string) {
+	if attempt.Preemptible() {
+		m.session.propose(protocol.Proposal{Action: protocol.KillAttempt, Target: attempt.ID(), Reason: reason},
+			&model.AttemptStopping{Attempt: attempt.ID(), State: model.AttemptKilled})
+	}
+}
+
+func (m manager) WarnTask(attempt *Attempt, killAt time.Time) {
+	if attempt.Preemptible() && !attempt.KillAt.Equal(killAt) {
+		m.session.propose(protocol.Proposal{Action: protocol.WarnAttempt, Target: attempt.ID(), Until: killAt},
+			&model.AttemptWarned{Attempt: attempt.ID(), KillAt: killAt})
+	}
+}
+
+func (m manager) Reserve(job *JobInProgress, kind TaskKind, tracker *Tracker, until time.Time) bool {
+	if !job.MayReserve(kind, tracker) || !until.After(m.Now()) {
+		return false
+	}
+	m.session.propose(protocol.Proposal{Action: protocol.Reserve, Target: target(job.ID, kind), Tracker: tracker.Name, Until: until},
+		&model.TrackerReserved{Tracker: tracker.Name, Kind: kind, Reservation: model.Reservation{Job: job.ID, Until: until}})
+	return true
+}
+
+func (m manager) Release(kind TaskKind, tracker *Tracker) {
+	if tracker.Reservations[kind].Job != 0 {
+		m.session.propose(protocol.Proposal{Action: protocol.Release, Target: target(0, kind), Tracker: tracker.Name},
+			&model.TrackerReserved{Tracker: tracker.Name, Kind: kind})
+	}
+}
+
+func (m manager) WakeAt(t time.Time) {
+	if i, found := slices.BinarySearchFunc(m.session.wakeTimes, t, time.Time.Compare); !found {
+		m.session.wakeTimes = slices.Insert(m.session.wakeTimes, i, t)
+	}
+}
+
+func target(job JobID, kind TaskKind) model.AttemptID {
+	return model.AttemptID{Task: model.TaskID{Job: job, Kind: kind}}
+}
+
+// start proposes an attempt that the mirror allows.
+func (s *Session) start(task *TaskInProgress, tracker *Tracker) *Attempt {
+	started := task.StartOn(tracker, s.now)
+	s.propose(protocol.Proposal{Action: protocol.AssignTask, Target: started.Attempt, Tracker: tracker.Name, Backup: started.Backup}, started)
+	if tracker.Reservations[task.ID.Kind].Job == task.ID.Job {
+		manager{s}.Release(task.ID.Kind, tracker)
+	}
+	return task.Attempts[len(task.Attempts)-1]
+}
+
+func (s *Session) propose(proposal protocol.Proposal, event model.Event) {
+	s.answer.Proposals = append(s.answer.Proposals, proposal)
+	s.proposed = append(s.proposed, event)
+	s.mirror.Apply(event)
+	s.notifier.deliver()
+}

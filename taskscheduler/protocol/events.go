@@ -1,0 +1,166 @@
+package protocol
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/taskscheduler/protocol/pb"
+)
+
+// audience decides whether events keep what only the JobTracker needs: results and tasks' stderr.
+type audience bool
+
+const (
+	forScheduler audience = false
+	forStore     audience = true
+)
+
+// MarshalEvents returns the stored form of events. Stored forms may be concatenated.
+func MarshalEvents(events []model.Event) ([]byte, error) {
+	return proto.Marshal(&pb.Events{Events: convert(events, forStore.encodeEvent)})
+}
+
+// UnmarshalEvents reads the stored form of events.
+func UnmarshalEvents(data []byte) ([]model.Event, error) {
+	var stored pb.Events
+	if err := proto.Unmarshal(data, &stored); err != nil {
+		return nil, err
+	}
+	return decodeEvents(stored.Events), nil
+}
+
+func (a audience) encodeEvent(event model.Event) *pb.Event {
+	out := &pb.Event{}
+	switch e := event.(type) {
+	case *model.AttemptStarted:
+		out.Event = &pb.Event_AttemptStarted{AttemptStarted: &pb.AttemptStarted{
+			Id: encodeID(e.Attempt), Tracker: e.Tracker, Host: e.Host, Locality: pb.Locality(e.Locality), Backup: e.Backup, Time: encodeTime(e.Time),
+		}}
+	case *model.AttemptEnded:
+		ended := &pb.AttemptEnded{
+			Id: encodeID(e.Attempt), State: pb.AttemptState(e.State), Time: encodeTime(e.Time), Shuffled: encodeTime(e.Shuffled),
+			Failure: a.encodeFailure(e.Failure), OutputBytes: e.Result.OutputBytes,
+		}
+		if a == forStore {
+			ended.Result = encodeResult(&e.Result)
+		}
+		out.Event = &pb.Event_AttemptEnded{AttemptEnded: ended}
+	case *model.AttemptProgressed:
+		out.Event = &pb.Event_AttemptProgressed{AttemptProgressed: &pb.AttemptProgressed{
+			Id: encodeID(e.Attempt), Phase: pb.Phase(e.Phase), Fraction: e.Fraction, Status: []byte(e.Status),
+			InputBytes: e.InputBytes, Shuffled: encodeTime(e.Shuffled), EstimatedFinish: encodeTime(e.EstimatedFinish),
+		}}
+	case *model.AttemptWarned:
+		out.Event = &pb.Event_AttemptWarned{AttemptWarned: &pb.AttemptWarned{Id: encodeID(e.Attempt), KillAt: encodeTime(e.KillAt)}}
+	case *model.AttemptStopping:
+		out.Event = &pb.Event_AttemptStopping{AttemptStopping: a.encodeOutcome(e.Attempt, e.State, e.Failure)}
+	case *model.WinnerRevoked:
+		out.Event = &pb.Event_WinnerRevoked{WinnerRevoked: a.encodeOutcome(e.Attempt, e.State, e.Failure)}
+	case *model.BackupWanted:
+		out.Event = &pb.Event_BackupWanted{BackupWanted: &pb.BackupWanted{Task: encodeID(model.AttemptID{Task: e.Task}), GainNanos: int64(e.Gain)}}
+	case *model.JobAdded:
+		out.Event = &pb.Event_JobAdded{JobAdded: encodeJobInfo(&e.JobInfo)}
+	case *model.JobInitialized:
+		out.Event = &pb.Event_JobInitialized{JobInitialized: &pb.JobMoment{Job: int64(e.Job), Time: encodeTime(e.Time)}}
+	case *model.JobReprioritized:
+		out.Event = &pb.Event_JobReprioritized{JobReprioritized: &pb.JobReprioritized{Job: int64(e.Job), Priority: pb.Priority(e.Priority)}}
+	case *model.JobAvoids:
+		out.Event = &pb.Event_JobAvoids{JobAvoids: &pb.JobAvoids{Job: int64(e.Job), Tracker: e.Tracker, Avoidance: pb.Avoidance(e.Avoidance)}}
+	case *model.JobHoldsReduces:
+		out.Event = &pb.Event_JobHoldsReduces{JobHoldsReduces: &pb.JobHoldsReduces{Job: int64(e.Job), Held: e.Held}}
+	case *model.JobEnding:
+		out.Event = &pb.Event_JobEnding{JobEnding: &pb.JobEnding{Job: int64(e.Job), Outcome: pb.JobState(e.Outcome), Failure: a.encodeFailure(e.Failure)}}
+	case *model.JobFinished:
+		out.Event = &pb.Event_JobFinished{JobFinished: &pb.JobMoment{Job: int64(e.Job), Time: encodeTime(e.Time)}}
+	case *model.JobRetired:
+		out.Event = &pb.Event_JobRetired{JobRetired: int64(e.Job)}
+	case *model.TrackerChanged:
+		out.Event = &pb.Event_TrackerChanged{TrackerChanged: encodeTracker(&e.TrackerStatus)}
+	case *model.TrackerRemoved:
+		out.Event = &pb.Event_TrackerRemoved{TrackerRemoved: e.Name}
+	case *model.TrackerReserved:
+		out.Event = &pb.Event_TrackerReserved{TrackerReserved: &pb.TrackerReserved{
+			Tracker: e.Tracker, Kind: pb.TaskKind(e.Kind), Job: int64(e.Job), Until: encodeTime(e.Until),
+		}}
+	case *model.Configured:
+		out.Event = &pb.Event_Configured{Configured: encodeConfiguration(&e.Configuration)}
+	default:
+		panic(fmt.Sprintf("protocol: no encoding for %T", event))
+	}
+	return out
+}
+
+func (a audience) encodeOutcome(id model.AttemptID, state model.AttemptState, failure *model.Failure) *pb.AttemptOutcome {
+	return &pb.AttemptOutcome{Id: encodeID(id), State: pb.AttemptState(state), Failure: a.encodeFailure(failure)}
+}
+
+// decodeEvents leaves out the events of a newer JobTracker.
+func decodeEvents(events []*pb.Event) []model.Event {
+	return slices.DeleteFunc(convert(events, decodeEvent), func(e model.Event) bool { return e == nil })
+}
+
+func decodeEvent(event *pb.Event) model.Event {
+	switch wrapper := event.Event.(type) {
+	case *pb.Event_AttemptStarted:
+		e := wrapper.AttemptStarted
+		return &model.AttemptStarted{
+			Attempt: decodeID(e.Id), Tracker: e.Tracker, Host: e.Host, Locality: enum[model.Locality](e.Locality), Backup: e.Backup, Time: decodeTime(e.Time),
+		}
+	case *pb.Event_AttemptEnded:
+		e := wrapper.AttemptEnded
+		return &model.AttemptEnded{
+			Attempt: decodeID(e.Id), State: enum[model.AttemptState](e.State), Time: decodeTime(e.Time), Shuffled: decodeTime(e.Shuffled),
+			Result: decodeResult(e.Result, e.OutputBytes), Failure: decodeFailure(e.Failure),
+		}
+	case *pb.Event_AttemptProgressed:
+		e := wrapper.AttemptProgressed
+		return &model.AttemptProgressed{Attempt: decodeID(e.Id), AttemptProgress: model.AttemptProgress{
+			Phase: enum[model.Phase](e.Phase), Fraction: e.Fraction, Status: string(e.Status),
+			InputBytes: e.InputBytes, Shuffled: decodeTime(e.Shuffled), EstimatedFinish: decodeTime(e.EstimatedFinish),
+		}}
+	case *pb.Event_AttemptWarned:
+		return &model.AttemptWarned{Attempt: decodeID(wrapper.AttemptWarned.Id), KillAt: decodeTime(wrapper.AttemptWarned.KillAt)}
+	case *pb.Event_AttemptStopping:
+		e := wrapper.AttemptStopping
+		return &model.AttemptStopping{Attempt: decodeID(e.Id), State: enum[model.AttemptState](e.State), Failure: decodeFailure(e.Failure)}
+	case *pb.Event_WinnerRevoked:
+		e := wrapper.WinnerRevoked
+		return &model.WinnerRevoked{Attempt: decodeID(e.Id), State: enum[model.AttemptState](e.State), Failure: decodeFailure(e.Failure)}
+	case *pb.Event_BackupWanted:
+		return &model.BackupWanted{Task: decodeID(wrapper.BackupWanted.Task).Task, Gain: time.Duration(wrapper.BackupWanted.GainNanos)}
+	case *pb.Event_JobAdded:
+		return &model.JobAdded{JobInfo: decodeJobInfo(wrapper.JobAdded)}
+	case *pb.Event_JobInitialized:
+		return &model.JobInitialized{Job: model.JobID(wrapper.JobInitialized.Job), Time: decodeTime(wrapper.JobInitialized.Time)}
+	case *pb.Event_JobReprioritized:
+		e := wrapper.JobReprioritized
+		return &model.JobReprioritized{Job: model.JobID(e.Job), Priority: enum[model.Priority](e.Priority)}
+	case *pb.Event_JobAvoids:
+		e := wrapper.JobAvoids
+		return &model.JobAvoids{Job: model.JobID(e.Job), Tracker: e.Tracker, Avoidance: enum[model.Avoidance](e.Avoidance)}
+	case *pb.Event_JobHoldsReduces:
+		return &model.JobHoldsReduces{Job: model.JobID(wrapper.JobHoldsReduces.Job), Held: wrapper.JobHoldsReduces.Held}
+	case *pb.Event_JobEnding:
+		e := wrapper.JobEnding
+		return &model.JobEnding{Job: model.JobID(e.Job), Outcome: enum[model.JobState](e.Outcome), Failure: decodeFailure(e.Failure)}
+	case *pb.Event_JobFinished:
+		return &model.JobFinished{Job: model.JobID(wrapper.JobFinished.Job), Time: decodeTime(wrapper.JobFinished.Time)}
+	case *pb.Event_JobRetired:
+		return &model.JobRetired{Job: model.JobID(wrapper.JobRetired)}
+	case *pb.Event_TrackerChanged:
+		return &model.TrackerChanged{TrackerStatus: decodeTracker(wrapper.TrackerChanged)}
+	case *pb.Event_TrackerRemoved:
+		return &model.TrackerRemoved{Name: wrapper.TrackerRemoved}
+	case *pb.Event_TrackerReserved:
+		e := wrapper.TrackerReserved
+		reservation := model.Reservation{Job: model.JobID(e.Job), Until: decodeTime(e.Until)}
+		return &model.TrackerReserved{Tracker: e.Tracker, Kind: enum[model.TaskKind](e.Kind), Reservation: reservation}
+	case *pb.Event_Configured:
+		return &model.Configured{Configuration: decodeConfiguration(wrapper.Configured)}
+	}
+	return nil
+}

@@ -1,0 +1,30 @@
+package taskscheduler
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+
+	"github.com/muster-mr/muster/taskscheduler/protocol"
+)
+
+// Serve runs a scheduler as a plugin, and returns when the JobTracker ends it. newScheduler is called at the
+// start and at each resync. What the scheduler prints goes to the JobTracker's log.
+func Serve(newScheduler func() TaskScheduler) {
+	if os.Getenv(protocol.Handshake.MagicCookieKey) == "" {
+		fmt.Fprintf(os.Stderr, "This is a Muster scheduler. Try `muster scheduler test %[1]s` or `muster dev --scheduler %[1]s`.\n", os.Args[0])
+		os.Exit(2)
+	}
+	newHandler := func() protocol.Handler { return NewSession(newScheduler) }
+	plugin.Serve(&plugin.ServeConfig{
+		HandshakeConfig: protocol.Handshake,
+		Plugins:         plugin.PluginSet{protocol.PluginName: &protocol.Plugin{NewHandler: newHandler}},
+		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: os.Stderr}),
+		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
+			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(protocol.MaxMessageBytes))...)
+		},
+	})
+}

@@ -1,0 +1,176 @@
+package taskscheduler
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/taskscheduler/protocol"
+)
+
+// Session runs a scheduler against rounds. [Serve] and the test kit use it; schedulers do not.
+type Session struct {
+	newScheduler func() TaskScheduler
+	scheduler    TaskScheduler
+	mirror       *model.Cluster
+	notifier     *notifier
+	now          time.Time
+	// wakeTimes is in ascending order.
+	wakeTimes []time.Time
+	answer    *protocol.Answer
+	// proposed holds the event that each proposal of the answer applied to the mirror.
+	proposed []model.Event
+}
+
+// NewSession returns a session that waits for its first round.
+func NewSession(newScheduler func() TaskScheduler) *Session {
+	return &Session{newScheduler: newScheduler}
+}
+
+// Handle answers one round. An error means that the scheduler could not start.
+func (s *Session) Handle(round *protocol.Round) (*protocol.Answer, error) {
+	proposed := s.proposed
+	s.now, s.proposed = round.Time, make([]model.Event, 0, len(proposed))
+	s.answer = &protocol.Answer{KeepsMirror: true, Proposals: make([]protocol.Proposal, 0, len(proposed))}
+	if round.Reset {
+		if err := s.reset(round); err != nil {
+			return nil, err
+		}
+	} else if s.mirror == nil || !s.catchUp(round, proposed) {
+		return &protocol.Answer{KeepsMirror: true, Drifted: true}, nil
+	} else if round.Settings != nil {
+		s.configure(round.Settings)
+	}
+	s.admit(round.Candidate)
+	s.wake()
+	for _, offer := range round.Offers {
+		if tracker := s.mirror.Tracker(offer.Tracker); tracker != nil {
+			s.scheduler.AssignTasks(Offer{tracker, offer.Cause, s})
+		}
+	}
+	s.explain(round.Questions)
+	if round.WantQueues {
+		s.answer.Queues = s.queueFigures()
+	}
+	if len(s.wakeTimes) > 0 {
+		s.answer.WakeAt = s.wakeTimes[0]
+	}
+	return s.answer, nil
+}
+
+// Close terminates the scheduler.
+func (s *Session) Close() {
+	if s.scheduler != nil {
+		s.scheduler.Terminate()
+		s.scheduler = nil
+	}
+}
+
+func (s *Session) reset(round *protocol.Round) error {
+	s.Close()
+	s.mirror, s.notifier, s.wakeTimes = model.NewCluster(), newNotifier(), nil
+	s.mirror.Observer = s.notifier
+	// A snapshot opens with the configuration, which the scheduler's settings may depend on.
+	configuration, rest := round.Events[:min(1, len(round.Events))], round.Events[min(1, len(round.Events)):]
+	s.replay(configuration)
+	scheduler := s.newScheduler()
+	if err := scheduler.Start(manager{s}); err != nil {
+		return fmt.Errorf("the scheduler failed to start: %w", err)
+	}
+	s.scheduler = scheduler
+	s.configure(round.Settings)
+	s.replay(rest)
+	s.notifier.deliver()
+	return nil
+}
+
+// catchUp brings the mirror to the JobTracker's state, and reports whether it got there.
+func (s *Session) catchUp(round *protocol.Round, proposed []model.Event) bool {
+	for _, rejection := range slices.Backward(round.Rejections) {
+		if rejection.Proposal < 0 || rejection.Proposal >= len(proposed) {
+			return false
+		}
+		s.mirror.Undo(proposed[rejection.Proposal])
+	}
+	s.replay(round.Events)
+	if s.mirror.Checksum() != round.Checksum {
+		return false
+	}
+	s.notifier.deliver()
+	return true
+}
+
+func (s *Session) replay(events []model.Event) {
+	s.notifier.merging = true
+	for _, event := range events {
+		s.mirror.Apply(event)
+	}
+	s.notifier.merging = false
+}
+
+func (s *Session) configure(file *protocol.Settings) {
+	settings := &Settings{}
+	if file != nil {
+		settings.Path, settings.Content = file.Path, file.Content
+	}
+	if configurable, ok := s.scheduler.(Configurable); !ok {
+		if settings.Path != "" {
+			settings.Warnf("this scheduler takes no settings, so %s has no effect", settings.Path)
+		}
+	} else if err := configurable.Configure(settings); err != nil {
+		s.answer.SettingsError = err.Error()
+	}
+	s.answer.SettingsWarnings = settings.warnings
+}
+
+func (s *Session) admit(candidate *JobInfo) {
+	if admitter, ok := s.scheduler.(Admitter); ok && candidate != nil {
+		queue, err := admitter.Admit(candidate)
+		if s.answer.Queue = queue; err != nil {
+			s.answer.Refusal = err.Error()
+		}
+	}
+}
+
+func (s *Session) wake() {
+	pending := len(s.wakeTimes)
+	s.wakeTimes = slices.DeleteFunc(s.wakeTimes, func(t time.Time) bool { return !t.After(s.now) })
+	if waker, ok := s.scheduler.(Waker); ok && len(s.wakeTimes) < pending {
+		waker.Wake()
+	}
+}
+
+func (s *Session) explain(questions []JobID) {
+	explainer, ok := s.scheduler.(Explainer)
+	for _, id := range questions {
+		if job := s.mirror.Job(id); ok && job != nil && !job.Ending() {
+			s.answer.Reasons = append(s.answer.Reasons, protocol.WaitingReason{Job: id, Text: explainer.WhyWaiting(job)})
+		}
+	}
+}
+
+// queueFigures asks a QueueReporter. Of any other scheduler it reports only the order of each queue's jobs.
+func (s *Session) queueFigures() (figures []QueueFigures) {
+	if reporter, ok := s.scheduler.(QueueReporter); ok {
+		figures = reporter.QueueFigures()
+	} else {
+		queues := map[string]QueueFigures{}
+		for _, job := range s.mirror.Jobs() {
+			queue := queues[job.Queue]
+			queue.Name, queue.Used, queue.Demand = job.Queue, queue.Used.Plus(job.Used()), queue.Demand.Plus(job.Demand())
+			queues[job.Queue] = queue
+		}
+		for _, name := range slices.Sorted(maps.Keys(queues)) {
+			figures = append(figures, queues[name])
+		}
+	}
+	for i := range figures {
+		figures[i].Jobs = nil
+		for _, job := range s.scheduler.Jobs(figures[i].Name) {
+			figures[i].Jobs = append(figures[i].Jobs, job.ID)
+		}
+	}
+	return figures
+}

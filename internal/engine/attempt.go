@@ -40,6 +40,18 @@ func newAttempt(ctx context.Context, j *task.Job, t *task.Task, host task.Host) 
 	return a
 }
 
+// Rehearse lets use run a stage outside any task. What the stage reports goes nowhere.
+func Rehearse(ctx context.Context, j *task.Job, t *task.Task, use func(*Attempt) error) error {
+	a := newAttempt(ctx, j, t, unheard{})
+	defer a.close()
+	return use(a)
+}
+
+// unheard is the host of a stage that fetches nothing.
+type unheard struct{ task.Host }
+
+func (unheard) Report(task.Progress) {}
+
 func (a *Attempt) close() {
 	a.timer.Stop()
 	a.output.Discard()

@@ -70,7 +70,7 @@ func (f *spillFile) fold(stages *Stages, sorted *sortbuf.Cursor) error {
 			if err != nil {
 				return err
 			}
-			total = keep(total, folded)
+			total = record.Keep(total, folded)
 		}
 		if folds > 0 {
 			if stored = total; stages.Order != nil {
@@ -85,14 +85,6 @@ func (f *spillFile) fold(stages *Stages, sorted *sortbuf.Cursor) error {
 		}
 	}
 	return f.endSpill()
-}
-
-// keep returns data in the memory of buffer, where a fold may have built it already.
-func keep(buffer, data []byte) []byte {
-	if len(data) > 0 && len(buffer) > 0 && &data[0] == &buffer[0] {
-		return data
-	}
-	return append(buffer[:0], data...)
 }
 
 // combine passes a spill through the job's combiner and a second sorter.

@@ -1,6 +1,10 @@
 package foldtable
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/muster-mr/muster/internal/record"
+)
 
 // cell holds up to inlineBytes bytes, or says where in the heap they are. Its last byte is a tag.
 type cell [16]byte
@@ -27,24 +31,10 @@ func (c *cell) setWords(low, high uint64) {
 	binary.LittleEndian.PutUint64(c[8:], high)
 }
 
-// inlineMasks[n] keeps the first n bytes of a cell's two words.
-var inlineMasks = [inlineBytes + 1][2]uint64{
-	{0, 0}, {1<<8 - 1, 0}, {1<<16 - 1, 0}, {1<<24 - 1, 0}, {1<<32 - 1, 0}, {1<<40 - 1, 0}, {1<<48 - 1, 0}, {1<<56 - 1, 0},
-	{1<<64 - 1, 0}, {1<<64 - 1, 1<<8 - 1}, {1<<64 - 1, 1<<16 - 1}, {1<<64 - 1, 1<<24 - 1},
-	{1<<64 - 1, 1<<32 - 1}, {1<<64 - 1, 1<<40 - 1}, {1<<64 - 1, 1<<48 - 1}, {1<<64 - 1, 1<<56 - 1},
-}
-
 // setInline stores data, which is at most inlineBytes long, padded with zeros.
 func (c *cell) setInline(data []byte) {
-	if cap(data) < len(c) {
-		*c = cell{tagAt: byte(len(data) + 1)}
-		copy(c[:], data)
-		return
-	}
-	// Two loads and a mask, where a copy would branch on the length.
-	low, high := (*cell)(data[:len(c)]).words()
-	mask := &inlineMasks[len(data)&inlineBytes]
-	c.setWords(low&mask[0], high&mask[1]|uint64(len(data)+1)<<56)
+	low, high := record.Head(data)
+	c.setWords(low, high|uint64(len(data)+1)<<56)
 }
 
 func (c *cell) inline() []byte { return c[: (c[tagAt]-1)&inlineBytes : inlineBytes] }

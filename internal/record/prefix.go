@@ -11,22 +11,8 @@ const PrefixBytes = 7
 // Prefix packs the start of a key and its length, up to PrefixBytes+1, into a number. Keys with
 // different prefixes order as these do. No prefix has all bits set.
 func Prefix(key []byte) uint64 {
-	if len(key) > PrefixBytes {
-		return binary.BigEndian.Uint64(key)&^0xff | (PrefixBytes + 1)
-	}
-	return shortPrefix(key)
-}
-
-func shortPrefix(key []byte) uint64 {
-	var word uint64
-	if cap(key) >= 8 { // one load and a mask, where a loop would mispredict its end
-		word = binary.BigEndian.Uint64(key[:8]) &^ (^uint64(0) >> (8 * uint(len(key))))
-	} else {
-		for i, b := range key {
-			word |= uint64(b) << (56 - 8*i)
-		}
-	}
-	return word | uint64(len(key))
+	low, _ := Head(key)
+	return bits.ReverseBytes64(low)&^0xff | uint64(min(len(key), PrefixBytes+1))
 }
 
 // IsWhole reports whether a prefix holds all of its key, so that equal prefixes mean equal keys.

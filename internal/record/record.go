@@ -23,10 +23,17 @@ type Partitioner func(key []byte, partitions int) int
 // once for each record. Keys with the same encoding are one group, in the order of their emission.
 type Order func(dst, key []byte) []byte
 
-// Fold merges a value into the total so far of the same key and returns the new total, which may be
-// built in the memory of total but must not alias value. It must be associative. A key's first value
-// is its first total.
+// Fold merges a value into the total so far of the same key and returns the new total, which it may
+// build by changing or appending to total. It must be associative. A key's first value is its first total.
 type Fold func(key, total, value []byte) ([]byte, error)
+
+// Keep returns the result of a [Fold] in the memory of total, where it may have been built already.
+func Keep(total, folded []byte) []byte {
+	if len(folded) > 0 && len(total) > 0 && &folded[0] == &total[0] {
+		return folded
+	}
+	return append(total[:0], folded...)
+}
 
 // Copy puts every record of from into to.
 func Copy(to Sink, from Source) error {

@@ -1,0 +1,87 @@
+// Package gocmd holds the commands for jobs written in Go: run, example and job new.
+package gocmd
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/cli/jobrun"
+	"github.com/muster-mr/muster/internal/cli/kit"
+	"github.com/muster-mr/muster/internal/driver"
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/storage"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// launch is a program about to be driven.
+type launch struct {
+	program driver.Program
+	// name is the command line up to the program's arguments.
+	name string
+	args []string
+	// executable is shipped with each job; empty for an example.
+	executable string
+	// fits, if set, refuses a cluster that cannot run the program.
+	fits func(api.Cluster) error
+}
+
+func (l launch) drive(cmd *cobra.Command, options *jobrun.Options) error {
+	return jobrun.With(cmd, options, func(ctx context.Context, runner *jobrun.Runner) error {
+		cluster, err := runner.Cluster(ctx)
+		if err == nil && l.fits != nil {
+			err = kit.Refuse(l.fits(cluster))
+		}
+		if err != nil {
+			return err
+		}
+		s := &session{ctx, runner, l.executable, driver.Folders{Store: storage.ForUser(options.Properties), Tag: scratchTag(options.Key)}}
+		err = l.program(ctx, driver.Setting{
+			Name: l.name, Args: l.args, Properties: options.Properties,
+			ReduceSlots: cluster.ReduceSlots, Detach: options.Detach, Keyed: options.Key != "",
+		}, s)
+		// A retry with the same key finds the jobs that have succeeded, and needs their output.
+		if !options.Detach && (err == nil || options.Key == "") {
+			if err := s.folders.Remove(ctx); err != nil {
+				cmd.PrintErrln("Cannot remove the output between the jobs:", kit.Line(err.Error()))
+			}
+		}
+		if errors.As(err, new(driver.Refusal)) {
+			return kit.Refuse(err)
+		}
+		return err
+	})
+}
+
+// scratchTag is the same for every run with one key.
+func scratchTag(key string) string {
+	if key == "" {
+		return strings.ToLower(rand.Text()[:12])
+	}
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(key)))
+}
+
+// session is the [driver.Command] of one program.
+type session struct {
+	ctx        context.Context
+	runner     *jobrun.Runner
+	executable string
+	folders    driver.Folders
+}
+
+func (s *session) Run(request job.Request) ([]model.Counter, error) {
+	request.Executable = s.executable
+	detail, err := s.runner.Run(s.ctx, request)
+	return detail.Counters, err
+}
+
+func (s *session) Scratch(beside string) (string, error) {
+	path, err := s.folders.Beside(beside)
+	return path, kit.Refuse(err)
+}

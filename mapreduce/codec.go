@@ -1,0 +1,148 @@
+package mapreduce
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"strconv"
+	"unsafe"
+)
+
+// Codec turns values into bytes and back. Keys sort by the unsigned order of their bytes, which for
+// the codecs here is the natural order of the values.
+type Codec[T any] struct {
+	// Append appends the bytes of v to dst.
+	Append func(dst []byte, v T) []byte
+	// Decode undoes Append. Its result may point into data.
+	Decode func(data []byte) T
+	// Text appends v as it is written in the job's output. The default is the %v of package fmt.
+	Text func(dst []byte, v T) []byte
+
+	// width is the length of every encoding, for the numbers.
+	width int
+}
+
+// Nothing is the value of a job whose records are only keys. It is written without a separator.
+type Nothing = struct{}
+
+// The codecs of the basic types. Numbers take eight bytes.
+var (
+	Bytes   = Codec[[]byte]{appendBytes[[]byte], func(data []byte) []byte { return data }, appendBytes[[]byte], 0}
+	String  = Codec[string]{appendBytes[string], func(data []byte) string { return string(data) }, appendBytes[string], 0}
+	Int     = Codec[int]{appendInteger[int], decodeInteger[int], integerText[int], 8}
+	Int64   = Codec[int64]{appendInteger[int64], decodeInteger[int64], integerText[int64], 8}
+	Float64 = Codec[float64]{appendFloat, decodeFloat, floatText, 8}
+
+	nothing = Codec[Nothing]{appendNothing, func([]byte) Nothing { return Nothing{} }, appendNothing, 0}
+)
+
+const signBit = 1 << 63
+
+func appendBytes[T string | []byte](dst []byte, v T) []byte { return append(dst, v...) }
+func appendNothing(dst []byte, _ Nothing) []byte            { return dst }
+
+func appendInteger[T int | int64](dst []byte, v T) []byte {
+	return binary.BigEndian.AppendUint64(dst, uint64(v)^signBit)
+}
+
+func decodeInteger[T int | int64](data []byte) T { return T(binary.BigEndian.Uint64(data) ^ signBit) }
+
+func integerText[T int | int64](dst []byte, v T) []byte { return strconv.AppendInt(dst, int64(v), 10) }
+
+// appendFloat flips every bit of a negative number and the sign of any other.
+func appendFloat(dst []byte, v float64) []byte {
+	if v == 0 {
+		v = 0 // -0 and 0 are one key
+	}
+	bits := math.Float64bits(v)
+	return binary.BigEndian.AppendUint64(dst, bits^(uint64(int64(bits)>>63)|signBit))
+}
+
+func decodeFloat(data []byte) float64 {
+	bits := binary.BigEndian.Uint64(data)
+	return math.Float64frombits(bits ^ (uint64(^int64(bits)>>63) | signBit))
+}
+
+func floatText(dst []byte, v float64) []byte {
+	format := byte('f')
+	if size := math.Abs(v); size != 0 && (size < 1e-6 || size >= 1e21) {
+		format = 'g'
+	}
+	return strconv.AppendFloat(dst, v, format, -1, 64)
+}
+
+func (c Codec[T]) complete() bool { return c.Append != nil && c.Decode != nil }
+
+// isDefault reports whether the codec was left out, so that values are in their type's own encoding.
+func (c Codec[T]) isDefault() bool { return c.Append == nil && c.Decode == nil }
+
+// orDefault fills in what was left out, as far as T allows.
+func (c Codec[T]) orDefault() Codec[T] {
+	for _, basic := range []any{&Bytes, &String, &Int, &Int64, &Float64, &nothing} {
+		if basic, ok := basic.(*Codec[T]); ok {
+			if c.isDefault() {
+				c.Append, c.Decode = basic.Append, basic.Decode
+			}
+			if c.Text == nil {
+				c.Text = basic.Text
+			}
+		}
+	}
+	if c.Text == nil {
+		c.Text = func(dst []byte, v T) []byte { return fmt.Append(dst, v) }
+	}
+	return c
+}
+
+// encoder returns a function whose result is valid until its next call.
+func (c Codec[T]) encoder() func(T) []byte {
+	if view, ok := viewOf[T](); ok && c.isDefault() {
+		return view
+	}
+	if integer, ok := any(integerEncoder[int64]).(func() func(T) []byte); ok && c.isDefault() {
+		return integer()
+	}
+	return buffered(c.orDefault().Append)
+}
+
+// printer is encoder for the text form. Its result is nil only for [Nothing].
+func (c Codec[T]) printer() func(T) []byte {
+	if view, ok := viewOf[T](); ok && c.Text == nil {
+		return view
+	}
+	return buffered(c.orDefault().Text)
+}
+
+// viewOf returns, for types that are their own encoding and text, a function that needs no copy.
+func viewOf[T any]() (view func(T) []byte, ok bool) {
+	for _, f := range []any{viewBytes, viewString, viewNothing} {
+		if view, ok = f.(func(T) []byte); ok {
+			break
+		}
+	}
+	return view, ok
+}
+
+func viewNothing(Nothing) []byte { return nil }
+
+func viewBytes(v []byte) []byte {
+	if v == nil {
+		return []byte{}
+	}
+	return v
+}
+
+func viewString(v string) []byte { return viewBytes(unsafe.Slice(unsafe.StringData(v), len(v))) }
+
+func integerEncoder[T int | int64]() func(T) []byte {
+	var buffer [8]byte
+	return func(v T) []byte { return appendInteger(buffer[:0], v) }
+}
+
+func buffered[T any](appendTo func([]byte, T) []byte) func(T) []byte {
+	buffer := make([]byte, 0, 64)
+	return func(v T) []byte {
+		buffer = appendTo(buffer[:0], v)
+		return buffer
+	}
+}

@@ -1,0 +1,199 @@
+package mapreduce
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/driver"
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/split"
+	"github.com/muster-mr/muster/internal/storage"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// Driver runs a program's jobs, one at a time, through the muster command that started it.
+type Driver struct {
+	ctx     context.Context
+	program Program
+	setting driver.Setting
+	command driver.Command
+}
+
+// Spec says what a job reads, writes and is given. The command line's properties and files are added to it.
+type Spec struct {
+	// Inputs are files, folders, globs or comma lists.
+	Inputs []string
+	// Maps is the number of maps of a job without Inputs.
+	Maps int
+	// Output is the folder to create. A job without one keeps no output.
+	Output string
+	// Properties win over those of the command line.
+	Properties map[string]string
+	// Files and Archives appear in each task's folder, under their own name or that after a #.
+	Files, Archives []string
+	// Data holds more files to ship, by name.
+	Data map[string][]byte
+}
+
+// Counters are the figures of a finished job.
+type Counters []model.Counter
+
+// Get returns a counter, or 0.
+func (c Counters) Get(group, name string) int64 {
+	for _, counter := range c {
+		if counter.Group == group && counter.Name == name {
+			return counter.Value
+		}
+	}
+	return 0
+}
+
+// Property returns a property of the command line, its default, or "".
+func (d *Driver) Property(name string) string { return property(d.setting.Properties, name) }
+
+// List returns the files that inputs stand for, named as by [Task.InputFile].
+func (d *Driver) List(inputs ...string) ([]string, error) {
+	files, err := d.list(inputs, d.setting.Properties)
+	if err != nil {
+		return nil, driver.Refusal(err.Error())
+	}
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = file.URL.Display()
+	}
+	return names, nil
+}
+
+func (d *Driver) list(inputs []string, p conf.Properties) ([]storage.Info, error) {
+	return split.List(d.ctx, storage.ForUser(p), inputs, p)
+}
+
+// Scratch returns a path, on the storage of beside, for output that only later jobs of this program read.
+// It is removed when the program ends.
+func (d *Driver) Scratch(beside string) (string, error) { return d.command.Scratch(beside) }
+
+// Run runs a job, shows its progress and returns its counters. Given several jobs it chains them:
+// the first reads the inputs, each other reads the lines of the one before, and the last writes the
+// output and gives the counters.
+func (d *Driver) Run(spec Spec, jobs ...AnyJob) (counters Counters, err error) {
+	if err := d.admit(spec, jobs); err != nil {
+		return nil, err
+	}
+	inputs := spec.Inputs
+	for i, j := range jobs {
+		request := job.Request{
+			Entry: j.outline().name, Inputs: inputs, Output: spec.Output, Properties: conf.Properties{},
+			Files: spec.Files, Archives: spec.Archives, Generated: maps.Clone(spec.Data),
+		}
+		for name, value := range spec.Properties {
+			request.Properties.Set(name, value)
+		}
+		if len(inputs) == 0 {
+			request.SyntheticMaps = spec.Maps
+		}
+		if i > 0 {
+			d.reset(request.Properties, conf.InputFormat.Definition, conf.RecordDelimiter.Definition,
+				conf.HeaderLines.Definition, conf.SkipLinesFrom.Definition)
+		}
+		if i < len(jobs)-1 {
+			d.reset(request.Properties, conf.OutputFormat.Definition, conf.OutputSeparator.Definition)
+			if request.Output, err = d.Scratch(spec.Output); err != nil {
+				return nil, err
+			}
+			inputs = []string{storage.QuoteGlob(request.Output)}
+		}
+		if err := d.shape(j, &request); err != nil {
+			return nil, err
+		}
+		if counters, err = d.command.Run(request); err != nil {
+			return nil, err
+		}
+	}
+	return counters, nil
+}
+
+// admit refuses what would otherwise fail only after some work.
+func (d *Driver) admit(spec Spec, jobs []AnyJob) error {
+	for _, j := range jobs {
+		if !slices.Contains(d.program.Jobs, j) {
+			return fmt.Errorf("the job %q is not in Program.Jobs, where its tasks look for it", j.outline().name)
+		}
+	}
+	switch {
+	case len(jobs) > 1 && d.setting.Detach:
+		return Refusef("--detach cannot run a chain of jobs, because each waits for the one before")
+	case len(jobs) > 1 && spec.Output == "":
+		return Refusef("a chain of jobs needs an output")
+	case len(jobs) > 1 && !d.setting.Keyed:
+		return d.refuseExisting(spec.Output)
+	}
+	return nil
+}
+
+func (d *Driver) refuseExisting(output string) error {
+	store := storage.ForUser(d.setting.Properties)
+	u, err := store.Resolve(output)
+	if err != nil {
+		return driver.Refusal(err.Error())
+	}
+	if exists, _ := storage.Exists(d.ctx, store, u); exists { // the first job reports a store that does not answer
+		return Refusef("the output %s already exists: remove it or choose another", u.Display())
+	}
+	return nil
+}
+
+// reset undoes properties that describe the user's files, for the files between two jobs.
+func (d *Driver) reset(p conf.Properties, properties ...*conf.Definition) {
+	for _, property := range properties {
+		if property.IsSet(p) || property.IsSet(d.setting.Properties) {
+			p.Set(property.Name(), property.Default)
+		}
+	}
+}
+
+// bytesPerReduce is the input for which one more reduce pays.
+const bytesPerReduce = 4 << 20
+
+// shape sets a request's name, its number of reduces and its key ranges.
+func (d *Driver) shape(j AnyJob, request *job.Request) (err error) {
+	o, p := j.outline(), conf.Properties{}
+	maps.Copy(p, d.setting.Properties)
+	maps.Copy(p, request.Properties)
+	if err := p.Validate(); err != nil {
+		return driver.Refusal(err.Error())
+	}
+	if !conf.JobName.IsSet(p) {
+		conf.JobName.Set(request.Properties, o.name)
+	}
+	fit := o.reduces == FitCluster && !conf.Reduces.IsSet(p)
+	var files []storage.Info
+	if len(request.Inputs) > 0 && (fit || o.totalOrder) {
+		files, _ = d.list(request.Inputs, p) // the command reports bad input, or finds that a job with its key needs none
+	}
+	reduces := conf.Reduces.Get(p)
+	switch {
+	case fit && len(request.Inputs) == 0:
+		reduces = max(min(d.setting.ReduceSlots, request.SyntheticMaps), 1)
+	case fit:
+		reduces = int(max(min(int64(d.setting.ReduceSlots), totalSize(files)/bytesPerReduce), 1))
+	case o.reduces == MapOnly:
+		reduces = 0
+	case o.reduces > 0:
+		reduces = o.reduces
+	}
+	conf.Reduces.Set(p, reduces)
+	conf.Reduces.Set(request.Properties, reduces)
+	if o.totalOrder && reduces > 1 {
+		if request.Generated == nil {
+			request.Generated = map[string][]byte{}
+		}
+		request.Generated[rangesFile], err = chooseRanges(d.ctx, j, files, p, request.Generated)
+	}
+	return err
+}
+
+func warnf(format string, args ...any) { fmt.Fprintf(os.Stderr, "warning: "+format+"\n", args...) }

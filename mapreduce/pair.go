@@ -1,0 +1,86 @@
+package mapreduce
+
+import (
+	"bytes"
+	"slices"
+)
+
+// A field is delimited by writing each of its zero bytes as 0, 255 and ending it with 0, 0. No field
+// is then the start of another, and the order is kept.
+var (
+	zero        = []byte{0}
+	escapedZero = []byte{0, 255}
+	fieldEnd    = []byte{0, 0}
+)
+
+// Ascending appends v as one field of a [Job.Order] or a [Job.GroupBy], which further fields may follow.
+func (c Codec[T]) Ascending(dst []byte, v T) []byte {
+	start := len(dst)
+	if dst = c.Append(dst, v); c.width > 0 {
+		return dst
+	}
+	end := len(dst)
+	zeros := bytes.Count(dst[start:], zero)
+	dst = slices.Grow(dst, zeros+len(fieldEnd))[:end+zeros]
+	for from := end - 1; zeros > 0; from-- {
+		if dst[from] == 0 {
+			dst[from+zeros] = escapedZero[1]
+			zeros--
+		}
+		dst[from+zeros] = dst[from]
+	}
+	return append(dst, fieldEnd...)
+}
+
+// Descending is [Codec.Ascending] for the opposite order.
+func (c Codec[T]) Descending(dst []byte, v T) []byte {
+	start := len(dst)
+	dst = c.Ascending(dst, v)
+	for i := start; i < len(dst); i++ {
+		dst[i] = ^dst[i]
+	}
+	return dst
+}
+
+// Pair is a key or a value in two parts. Pairs of pairs hold more.
+type Pair[A, B any] struct {
+	First  A
+	Second B
+}
+
+// PairOf returns the codec of pairs that sort by First, then Second, and are written with a tab between the two.
+func PairOf[A, B any](first Codec[A], second Codec[B]) Codec[Pair[A, B]] {
+	first, second = first.orDefault(), second.orDefault()
+	if !first.complete() || !second.complete() {
+		return Codec[Pair[A, B]]{}
+	}
+	cut := cutField
+	if first.width > 0 {
+		cut = func(data []byte) (_, _ []byte) { return data[:first.width], data[first.width:] }
+	}
+	return Codec[Pair[A, B]]{
+		Append: func(dst []byte, p Pair[A, B]) []byte { return second.Append(first.Ascending(dst, p.First), p.Second) },
+		Decode: func(data []byte) Pair[A, B] {
+			a, b := cut(data)
+			return Pair[A, B]{first.Decode(a), second.Decode(b)}
+		},
+		Text: func(dst []byte, p Pair[A, B]) []byte {
+			return second.Text(append(first.Text(dst, p.First), '\t'), p.Second)
+		},
+	}
+}
+
+// cutField undoes [Codec.Ascending] at the start of data.
+func cutField(data []byte) (field, rest []byte) {
+	end := bytes.IndexByte(data, 0)
+	if data[end+1] == 0 {
+		return data[:end:end], data[end+len(fieldEnd):]
+	}
+	field, rest, _ = bytes.Cut(data, fieldEnd)
+	return bytes.ReplaceAll(field, escapedZero, zero), rest
+}
+
+// ByFirst returns the [Job.GroupBy] that groups pairs by First, so that a reduce sees them in the order of Second.
+func ByFirst[A, B any](first Codec[A]) func(dst []byte, key Pair[A, B]) []byte {
+	return func(dst []byte, key Pair[A, B]) []byte { return first.Append(dst, key.First) }
+}

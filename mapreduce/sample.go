@@ -1,0 +1,125 @@
+package mapreduce
+
+import (
+	"bytes"
+	"context"
+	"iter"
+	"maps"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/codec"
+	"github.com/muster-mr/muster/internal/engine"
+	"github.com/muster-mr/muster/internal/input"
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/ranges"
+	"github.com/muster-mr/muster/internal/record"
+	"github.com/muster-mr/muster/internal/storage"
+	"github.com/muster-mr/muster/internal/task"
+)
+
+// rangesFile is shipped with a job of [Job.TotalOrder].
+const rangesFile = "_muster_ranges.json"
+
+const (
+	// A sample is read from windows spread evenly over the input, each of so many lines or bytes.
+	windowLines = 64
+	windowBytes = 64 << 10
+	maxSample     = 200_000
+)
+
+func readRanges(t *Task) (record.Partitioner, error) {
+	file, err := t.ReadFile(rangesFile)
+	if err != nil {
+		return nil, err
+	}
+	return ranges.Partitioner(file)
+}
+
+// chooseRanges runs the job's map over a sample of files. A sample that cannot be read or mapped only
+// spreads the keys less well; if the cause lasts, the job itself reports it.
+func chooseRanges(ctx context.Context, j AnyJob, files []storage.Info, p conf.Properties, generated map[string][]byte) ([]byte, error) {
+	reduces := conf.Reduces.Get(p)
+	pieces, windows := spread(files, min(32+4*reduces, 1000))
+	p = maps.Clone(p)
+	if conf.InputFormat.Get(p) == conf.NLineInput { // whose pieces would have to start on a line
+		conf.InputFormat.Set(p, conf.TextInput)
+	}
+	var sample [][]byte
+	err := engine.Rehearse(ctx, &task.Job{Spec: job.Spec{Properties: p}, Maps: 1, Reduces: reduces}, &task.Task{}, func(a *engine.Attempt) (err error) {
+		t := &Task{attempt: a, generated: generated, reader: input.Open(ctx, storage.ForUser(p), job.Split{Pieces: pieces}, p)}
+		defer t.reader.Close()
+		sample, err = j.sampleKeys(t, windowed(t.reader, windows))
+		return err
+	})
+	if err != nil {
+		warnf("sampling the input for even parts failed, so they may be uneven: %v", err)
+	}
+	return ranges.Choose(sample, reduces)
+}
+
+// spread places n windows at even steps through files. It returns pieces, and how many windows each stands for.
+func spread(files []storage.Info, n int) (pieces []job.Piece, windows []int) {
+	step := max(totalSize(files)/int64(n), 1)
+	at := step / 2
+	for _, file := range files {
+		piece := job.Piece{URL: file.URL.String(), Length: file.Size, Size: file.Size, Modified: file.Modified.UnixNano()}
+		hits := 0
+		for ; at < file.Size; at += step {
+			if hits++; codec.ForFile(file.URL.Path) == nil {
+				piece.Start = max(at-step/2, 0)
+				piece.Length = min(step, file.Size-piece.Start)
+				pieces, windows = append(pieces, piece), append(windows, 1)
+			}
+		}
+		if hits > 0 && codec.ForFile(file.URL.Path) != nil {
+			pieces, windows = append(pieces, piece), append(windows, hits)
+		}
+		at -= file.Size
+	}
+	return pieces, windows
+}
+
+func totalSize(files []storage.Info) (size int64) {
+	for _, file := range files {
+		size += file.Size
+	}
+	return size
+}
+
+// windowed yields the first lines of each piece.
+func windowed(r *input.Reader, windows []int) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for i := 0; r.NextPiece(); i++ {
+			for lines, size := 0, 0; lines < windows[i]*windowLines && size < windows[i]*windowBytes; lines++ {
+				line, ok := r.NextInPiece()
+				if !ok {
+					break
+				}
+				if size += len(line); !yield(line) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (j *Job[K, V]) sampleKeys(t *Task, lines iter.Seq[[]byte]) (sample [][]byte, err error) {
+	encode, rank := j.Key.encoder(), j.rank(t)
+	seen, every := 0, 1
+	err = j.Map(t, lines, func(k K, _ V) {
+		if seen++; seen%every != 0 {
+			return
+		}
+		key := encode(k)
+		if rank != nil {
+			key = rank(key)
+		}
+		if sample = append(sample, bytes.Clone(key[:min(len(key), ranges.KeyBytes)])); len(sample) == maxSample {
+			for i := range maxSample / 2 {
+				sample[i] = sample[2*i+1]
+			}
+			sample, every = sample[:maxSample/2], 2*every
+		}
+	})
+	return sample, err
+}

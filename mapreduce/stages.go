@@ -1,0 +1,163 @@
+package mapreduce
+
+import (
+	"encoding/binary"
+
+	"github.com/muster-mr/muster/internal/engine"
+	"github.com/muster-mr/muster/internal/keys"
+	"github.com/muster-mr/muster/internal/record"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// stages puts the job's typed functions into the engine's terms, for one task.
+func (j *Job[K, V]) stages(t *Task) (s engine.Stages, err error) {
+	s.Map = func(out record.Sink) error { return j.runMap(t, out) }
+	s.Reduce = func(in engine.Sorted, out record.Sink) error { return j.runReduce(t, in, out) }
+	if t.attempt.Job.Reduces == 0 {
+		return s, nil
+	}
+	s.Fold, s.Order = j.fold(), j.order(t)
+	if t.attempt.Task.Attempt.Task.Kind == model.Map && t.attempt.Job.Reduces > 1 {
+		s.Partition, err = j.partitioner(t)
+	}
+	return s, err
+}
+
+func (j *Job[K, V]) runMap(t *Task, out record.Sink) error {
+	var emit func(K, V)
+	if t.attempt.Job.Reduces == 0 {
+		emit = j.writer(t, out)
+	} else {
+		emit = emitter(t, out, j.Key.encoder(), j.Value.encoder())
+	}
+	return t.finish(t.readSplit(func() error { return j.Map(t, t.lines, emit) }))
+}
+
+// writer returns the emit function that writes the job's output.
+func (j *Job[K, V]) writer(t *Task, out record.Sink) func(K, V) {
+	t.output = out
+	return emitter(t, out, j.Key.printer(), j.Value.printer())
+}
+
+func emitter[K, V any](t *Task, out record.Sink, key func(K) []byte, value func(V) []byte) func(K, V) {
+	return func(k K, v V) {
+		if err := out.Put(key(k), value(v)); err != nil {
+			t.fail(err)
+		}
+	}
+}
+
+func (j *Job[K, V]) runReduce(t *Task, in engine.Sorted, out record.Sink) error {
+	emit := j.writer(t, out)
+	g := &Group[K, V]{
+		grouper:   &grouper{task: t, in: in, groupOf: j.ofKey(j.GroupBy)},
+		decodeKey: j.Key.orDefault().Decode, decodeValue: j.Value.orDefault().Decode,
+	}
+	switch {
+	case j.Reduce != nil:
+		return t.finish(j.Reduce(t, g.each, emit))
+	case j.Combine != nil:
+		return t.finish(g.foldEach(j.fold(), emit))
+	}
+	for t.err == nil {
+		key, value, ok := in.Next()
+		if !ok {
+			break
+		}
+		emit(g.decodeKey(key), g.decodeValue(value))
+	}
+	return t.err
+}
+
+func (g *Group[K, V]) foldEach(fold record.Fold, emit func(K, V)) error {
+	var total []byte
+	for g.nextGroup() && g.nextRecord() {
+		for total = append(total[:0], g.value...); g.nextRecord(); {
+			folded, err := fold(g.key, total, g.value)
+			if err != nil {
+				return err
+			}
+			total = record.Keep(total, folded)
+		}
+		emit(g.decodeKey(g.firstKey), g.decodeValue(total))
+	}
+	return nil
+}
+
+// fold is Combine on encoded values. Those of the commonest types are changed where they lie.
+func (j *Job[K, V]) fold() record.Fold {
+	if j.Combine == nil {
+		return nil
+	}
+	if j.Value.isDefault() {
+		switch combine := any(j.Combine).(type) {
+		case func(a, b int64) int64:
+			return foldIntegers(combine)
+		case func(a, b int) int:
+			return foldIntegers(combine)
+		case func(a, b []byte) []byte:
+			return func(_, total, value []byte) ([]byte, error) { return combine(total, value), nil }
+		}
+	}
+	decode, encode := j.Value.orDefault().Decode, buffered(j.Value.orDefault().Append)
+	return func(_, total, value []byte) ([]byte, error) {
+		return encode(j.Combine(decode(total), decode(value))), nil
+	}
+}
+
+func foldIntegers[T int | int64](combine func(a, b T) T) record.Fold {
+	return func(_, total, value []byte) ([]byte, error) {
+		sum := combine(T(binary.BigEndian.Uint64(total)^signBit), T(binary.BigEndian.Uint64(value)^signBit))
+		binary.BigEndian.PutUint64(total, uint64(sum)^signBit)
+		return total, nil
+	}
+}
+
+// order is the job's own, or else the key fields that its properties name.
+func (j *Job[K, V]) order(t *Task) record.Order {
+	if j.Order == nil {
+		return keys.NewOrder(t.attempt.Job.Properties)
+	}
+	decode := j.Key.orDefault().Decode
+	return func(dst, key []byte) []byte { return j.Order(dst, decode(key)) }
+}
+
+// ofKey makes f a function of encoded keys, whose result is valid until the next call. It keeps nil.
+func (j *Job[K, V]) ofKey(f func([]byte, K) []byte) func(key []byte) []byte {
+	if f == nil {
+		return nil
+	}
+	decode, apply := j.Key.orDefault().Decode, buffered(f)
+	return func(key []byte) []byte { return apply(decode(key)) }
+}
+
+// rank returns the bytes by which keys are grouped and groups are ordered, or nil if those are the key's own.
+func (j *Job[K, V]) rank(t *Task) func(key []byte) []byte {
+	if j.GroupBy != nil {
+		return j.ofKey(j.GroupBy)
+	}
+	if order := j.order(t); order != nil {
+		return buffered(order)
+	}
+	return nil
+}
+
+func (j *Job[K, V]) partitioner(t *Task) (record.Partitioner, error) {
+	partition := record.Partitioner(record.HashPartitioner)
+	switch {
+	case j.Partition != nil:
+		decode := j.Key.orDefault().Decode
+		return func(key []byte, n int) int { return j.Partition(decode(key), n) }, nil
+	case j.TotalOrder:
+		var err error
+		if partition, err = readRanges(t); err != nil {
+			return nil, err
+		}
+	case j.GroupBy == nil && j.Order == nil:
+		return keys.NewPartitioner(t.attempt.Job.Properties), nil
+	}
+	if rank := j.rank(t); rank != nil {
+		return func(key []byte, n int) int { return partition(rank(key), n) }, nil
+	}
+	return partition, nil
+}

@@ -1,0 +1,168 @@
+package mapreduce
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/engine"
+	"github.com/muster-mr/muster/internal/input"
+	"github.com/muster-mr/muster/internal/record"
+	"github.com/muster-mr/muster/internal/storage"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// Task is the running map or reduce. Its working folder is fresh and holds the job's shipped files, and
+// what it prints goes to its log. Like emit, its methods are for one goroutine at a time.
+type Task struct {
+	attempt *engine.Attempt
+	// generated stands in for shipped files where a task has no folder of its own.
+	generated map[string][]byte
+	reader    *input.Reader // nil in a reduce
+	output    record.Sink   // nil in a map of a job with reduces
+	counters  map[[2]string]*Counter
+	line      []byte
+	// fileName is fileURL as users write it.
+	fileURL, fileName string
+	err               error
+}
+
+// Context ends when the task is killed.
+func (t *Task) Context() context.Context { return t.attempt.Context }
+
+// Err returns the error that has doomed the task, such as a full disk. From then on its input ends
+// and what it emits is dropped, so only a task that loops over something else needs to ask.
+func (t *Task) Err() error { return t.err }
+
+// Index numbers the task among the job's maps or reduces, from 0.
+func (t *Task) Index() int { return t.attempt.Task.Attempt.Task.Index }
+
+// Maps returns the number of the job's map tasks.
+func (t *Task) Maps() int { return t.attempt.Job.Maps }
+
+// Property returns a property of the job, its default, or "".
+func (t *Task) Property(name string) string { return property(t.attempt.Job.Properties, name) }
+
+func property(p conf.Properties, name string) string {
+	value, ok := p.Lookup(name)
+	if known := conf.Known(name); !ok && known != nil {
+		return known.Default
+	}
+	return value
+}
+
+// ReadFile returns the content of a shipped file.
+func (t *Task) ReadFile(name string) ([]byte, error) {
+	if content, ok := t.generated[name]; ok {
+		return content, nil
+	}
+	return os.ReadFile(name)
+}
+
+// InputFile returns the absolute path or URL of the file that a map's current line is from.
+func (t *Task) InputFile() string {
+	if t.reader == nil || t.reader.Records() == 0 {
+		return ""
+	}
+	if url := t.reader.Piece().URL; url != t.fileURL {
+		parsed, err := storage.Parse(url)
+		t.fail(err)
+		t.fileURL, t.fileName = url, parsed.Display()
+	}
+	return t.fileName
+}
+
+// InputOffset returns where a map's current line starts in its file.
+func (t *Task) InputOffset() int64 {
+	if t.reader == nil {
+		return 0
+	}
+	return t.reader.Offset()
+}
+
+// Status shows text beside the task and keeps it from timing out.
+func (t *Task) Status(text string) { t.attempt.Status(text) }
+
+// Progress says which share of its work is done, for a task whose input does not tell. It too keeps the task alive.
+func (t *Task) Progress(fraction float64) { t.attempt.Progress(fraction) }
+
+// Printf writes a line, whose ending it adds, to the job's output. It is for reduces and map-only jobs.
+func (t *Task) Printf(format string, args ...any) {
+	if t.output == nil {
+		t.fail(errors.New("a map called Task.Printf, but only reduces and map-only jobs write output"))
+		return
+	}
+	t.line = fmt.Appendf(t.line[:0], format, args...)
+	t.fail(t.output.Put(t.line, nil))
+}
+
+// Counter is a figure that is summed over the job's successful tasks.
+type Counter struct {
+	attempt *engine.Attempt
+	value   int64
+}
+
+// Add changes the counter by n and keeps the task alive.
+func (c *Counter) Add(n int64) {
+	c.value += n
+	_ = c.attempt.Tick() // the task's input and output report a kill
+}
+
+// Counter returns the counter with these names. Look it up once, outside the loop over records.
+func (t *Task) Counter(group, name string) *Counter {
+	c := t.counters[[2]string{group, name}]
+	if c == nil {
+		c = &Counter{attempt: t.attempt}
+		if t.counters == nil {
+			t.counters = map[[2]string]*Counter{}
+		}
+		if t.err == nil {
+			t.counters[[2]string{group, name}] = c
+			t.fail(t.attempt.AddUser(group, name, 0))
+		}
+	}
+	return c
+}
+
+func (t *Task) fail(err error) {
+	if err != nil && t.err == nil {
+		t.err = err
+	}
+}
+
+// finish hands over the counters, and returns the first error of the task or else the function's own.
+func (t *Task) finish(err error) error {
+	for names, c := range t.counters {
+		t.fail(t.attempt.AddUser(names[0], names[1], c.value))
+	}
+	t.fail(err)
+	return t.err
+}
+
+// readSplit lets use loop over the lines of a map's input.
+func (t *Task) readSplit(use func() error) error {
+	a := t.attempt
+	if len(a.Task.Split.Pieces) == 0 {
+		return use()
+	}
+	t.reader = input.Open(a.Context, storage.ForJob(a.Job.Secrets), a.Task.Split, a.Job.Properties)
+	t.reader.Moved = a.Progress
+	err := use()
+	t.reader.Close()
+	a.Add(model.MapInputRecords, t.reader.Records())
+	a.Add(model.BytesRead, t.reader.BytesRead())
+	t.fail(t.reader.Err())
+	return err
+}
+
+func (t *Task) lines(yield func([]byte) bool) {
+	for t.reader != nil && t.err == nil {
+		line, ok := t.reader.Next()
+		if !ok || !yield(line) {
+			return
+		}
+		t.fail(t.attempt.Tick())
+	}
+}

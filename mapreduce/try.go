@@ -1,0 +1,91 @@
+package mapreduce
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/driver"
+	"github.com/muster-mr/muster/internal/inprocess"
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/storage"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// Try is for unit tests. It runs the job over the lines of input, with properties given as NAME=VALUE,
+// and returns its parts joined in order. Tasks run in this process and its working folder, on the same
+// code as on a cluster.
+func (j *Job[K, V]) Try(input string, properties ...string) (output string, counters Counters, err error) {
+	dir, err := os.MkdirTemp("", "muster-try-")
+	if err != nil {
+		return "", nil, err
+	}
+	defer os.RemoveAll(dir)
+	in, out := filepath.Join(dir, "input"), filepath.Join(dir, "output")
+	if err := os.WriteFile(in, []byte(input), 0o600); err != nil {
+		return "", nil, err
+	}
+	if counters, err = (Program{Jobs: Jobs{j}}).Try([]string{storage.QuoteGlob(in), out}, properties...); err != nil {
+		return "", nil, err
+	}
+	output, err = ReadParts(out)
+	return output, counters, err
+}
+
+// Try is [Job.Try] for a whole program, on the files that args name. It returns the counters of the last job.
+func (p Program) Try(args []string, properties ...string) (Counters, error) {
+	ctx := context.Background()
+	trial := &trial{ctx: ctx, program: p, properties: conf.Properties{}}
+	for _, definition := range properties {
+		name, value, ok := strings.Cut(definition, "=")
+		if !ok {
+			return nil, fmt.Errorf("the property %q is not NAME=VALUE", definition)
+		}
+		trial.properties.Set(name, value)
+	}
+	trial.folders = driver.Folders{Store: storage.ForUser(trial.properties), Tag: rand.Text()}
+	err := p.Driver()(ctx, driver.Setting{Args: args, Properties: trial.properties, ReduceSlots: 1}, trial)
+	return trial.counters, errors.Join(err, trial.folders.Remove(ctx))
+}
+
+// ReadParts returns the part files of a local output folder, joined in order.
+func ReadParts(dir string) (string, error) {
+	entries, err := os.ReadDir(dir)
+	var parts strings.Builder
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "part-") {
+			content, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+			if err != nil {
+				return "", err
+			}
+			parts.Write(content)
+		}
+	}
+	return parts.String(), err
+}
+
+// trial stands in for the muster command and its cluster.
+type trial struct {
+	ctx        context.Context
+	program    Program
+	properties conf.Properties
+	folders    driver.Folders
+	counters   Counters
+}
+
+func (t *trial) Run(request job.Request) ([]model.Counter, error) {
+	properties := maps.Clone(t.properties)
+	maps.Copy(properties, request.Properties)
+	request.Properties = properties
+	counters, err := inprocess.Run(t.ctx, t.program.runner(request.Generated), request)
+	t.counters = counters.List()
+	return t.counters, err
+}
+
+func (t *trial) Scratch(beside string) (string, error) { return t.folders.Beside(beside) }

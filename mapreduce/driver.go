@@ -141,7 +141,7 @@ func (d *Driver) refuseExisting(output string) error {
 		return driver.Refusal(err.Error())
 	}
 	if exists, _ := storage.Exists(d.ctx, store, u); exists { // the first job reports a store that does not answer
-		return Refusef("the output %s already exists: remove it or choose another", u.Display())
+		return Refusef("output %s already exists: remove it or choose another folder", u.Display())
 	}
 	return nil
 }

@@ -4,7 +4,15 @@ package main
 import (
 	"os"
 
+	"github.com/muster-mr/muster/internal/builtin"
 	"github.com/muster-mr/muster/internal/cli"
+	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/internal/worker"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:])) }
+func main() {
+	if os.Getenv(task.WorkerEnv) != "" {
+		worker.Serve(builtin.Runner())
+	}
+	os.Exit(cli.Main(os.Args[1:]))
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/muster-mr/muster/internal/cli/clustercmd"
 	"github.com/muster-mr/muster/internal/cli/fscmd"
+	"github.com/muster-mr/muster/internal/cli/gocmd"
 	"github.com/muster-mr/muster/internal/cli/jobcmd"
 	"github.com/muster-mr/muster/internal/cli/kit"
 	"github.com/muster-mr/muster/internal/cli/streamcmd"
@@ -24,10 +25,12 @@ func Main(args []string) int {
 	}
 	kit.AddGroup(root, "Run jobs:",
 		streamcmd.Streaming(),
+		gocmd.Run(),
+		gocmd.Example(),
 		streamcmd.Jar(),
 	)
 	kit.AddGroup(root, "Look after jobs and data:",
-		jobcmd.New(),
+		jobcmd.New(gocmd.New()),
 		fscmd.New(),
 	)
 	kit.AddGroup(root, "Run a cluster:",

@@ -1,6 +1,9 @@
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+VERSION ?= $(shell bin/muster --version | sed 's/.* //')
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 
-.PHONY: build test lint
+.PHONY: dist install test-interop build test lint
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/muster ./cmd/muster
@@ -17,3 +20,13 @@ lint:
 generate:
 	protoc --plugin=protoc-gen-go="$$(go tool -n protoc-gen-go)" --plugin=protoc-gen-go-grpc="$$(go tool -n protoc-gen-go-grpc)" \
 		--go_out=paths=source_relative:. --go-grpc_out=paths=source_relative:. taskscheduler/protocol/pb/scheduler.proto
+
+test-interop:
+	go test -tags interop -count=1 -p=1 -timeout=30m ./test/interop/...
+
+dist: build
+	packaging/dist "$(VERSION)" $(PLATFORMS)
+
+install: build
+	packaging/install bin/muster "$(DESTDIR)$(PREFIX)"
+	@echo "Installed $(DESTDIR)$(PREFIX)/bin/muster"

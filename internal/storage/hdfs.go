@@ -79,6 +79,11 @@ func hdfsCause(err error) error {
 
 func hdfsError(op string, u URL, err error) error { return pathError(op, u, hdfsCause(err)) }
 
+var errStriped = errors.New("erasure coding is not supported: use a folder that is replicated (hdfs ec -setPolicy -replicate)")
+
+// isStriped reports whether a file is erasure-coded. The library would take one stripe for the whole.
+func isStriped(stat fs.FileInfo) bool { return stat.Sys().(*hdfs.FileStatus).GetEcPolicy() != nil }
+
 func hdfsInfo(u URL, stat fs.FileInfo) Info {
 	file := stat.(*hdfs.FileInfo)
 	return Info{
@@ -121,6 +126,9 @@ func (h *hdfsStore) Open(ctx context.Context, u URL, start, _ int64) (io.ReadClo
 	if info.IsDir() {
 		return nil, Info{}, pathError("open", u, syscall.EISDIR)
 	}
+	if isStriped(file.Stat()) {
+		return nil, Info{}, pathError("open", u, errStriped)
+	}
 	_, err = file.Seek(min(start, info.Size), io.SeekStart)
 	return &hdfsReader{ctx, u, file}, info, hdfsError("open", u, err)
 }
@@ -130,7 +138,16 @@ func (h *hdfsStore) Create(ctx context.Context, u URL) (Writer, error) {
 	if err != nil {
 		return nil, hdfsError("create", u, err)
 	}
-	return &hdfsWriter{ctx, h, u, file}, nil
+	w := &hdfsWriter{ctx, h, u, file}
+	stat, err := h.client.Stat(u.Path)
+	if err == nil && isStriped(stat) {
+		err = errStriped
+	}
+	if err != nil {
+		w.Abort()
+		return nil, hdfsError("create", u, err)
+	}
+	return w, nil
 }
 
 func (h *hdfsStore) Mkdir(_ context.Context, dir URL) error {

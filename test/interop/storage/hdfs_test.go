@@ -4,13 +4,18 @@ package storage_test
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/storage"
 	"github.com/muster-mr/muster/internal/storage/storagetest"
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/test/e2e/harness"
 )
 
 func TestHDFS(t *testing.T) {
@@ -24,6 +29,61 @@ func TestHDFS(t *testing.T) {
 	t.Run("contract", func(t *testing.T) { storagetest.Contract(t, storage.ForUser(nil), home.Join("contract")) })
 	t.Run("blocks", func(t *testing.T) { hdfsBlocks(t, home.Join("blocks")) })
 	t.Run("permissions", func(t *testing.T) { hdfsPermissions(t, home.Join("permissions")) })
+	t.Run("stripes", hdfsStripes)
+	t.Run("trash", hdfsTrash)
+	t.Run("jobs", func(t *testing.T) { jobs(t, harness.New(t), "hdfs:///user/alice/jobs") })
+	t.Run("locality", hdfsLocality)
+}
+
+func hdfsStripes(t *testing.T) {
+	u := harness.New(t)
+	u.Write("new", "1")
+	for _, args := range [][]string{{"fs", "-cat", "/striped/file"}, {"fs", "-put", "new", "/striped"}} {
+		if result := u.Try(args...); result.Code != 1 || !strings.Contains(result.Stderr, "erasure coding") {
+			t.Errorf("%q: %+v", args, result)
+		}
+	}
+}
+
+func hdfsTrash(t *testing.T) {
+	u := harness.New(t)
+	for range 2 {
+		u.Run("fs", "-touchz", "precious", "junk")
+		u.Run("fs", "-D", "fs.trash.interval=60", "-rm", "precious")
+		u.Run("fs", "-D", "fs.trash.interval=60", "-rm", "-skipTrash", "junk")
+	}
+	trash := u.Run("fs", "-ls", "-C", ".Trash/Current/user/alice").Stdout
+	if strings.Count(trash, "precious") != 2 || strings.Contains(trash, "junk") || u.Try("fs", "-test", "-e", "precious").Code != 1 {
+		t.Errorf("the trash holds %q", trash)
+	}
+}
+
+// hdfsLocality keeps one copy of each block, so that a scheduler blind to locality would score a third.
+func hdfsLocality(t *testing.T) {
+	const blocks = 90
+	u := harness.New(t)
+	u.Write("lines", strings.Repeat(strings.Repeat("x", 1023)+"\n", blocks<<10))
+	u.Run("fs", "-D", "dfs.blocksize=1m", "-D", "dfs.replication=1", "-put", "lines", "lines")
+	u.Write(u.Home+"/muster.toml", "[scheduler]\nname = 'fair'\n")
+	jt := u.JobTracker()
+	for _, host := range dataNodes {
+		jt.TaskTracker(host, "map_slots = 1")
+	}
+	job := harness.JSON[api.JobDetail](u, "streaming", "-D", fmt.Sprint("mapreduce.job.maps=", blocks), "-input", "lines", "-output", "counted",
+		"-mapper", "wc -l", "-reducer", "awk '{ n += $1 } END { print n }'")
+	if got := strings.TrimSpace(u.Run("fs", "-cat", "counted/part-*").Stdout); got != fmt.Sprint(blocks<<10) {
+		t.Errorf("counted %s lines", got)
+	}
+	var local int64
+	for _, counter := range job.Counters {
+		if id, ok := counter.Builtin(); ok && id == model.DataLocalMaps {
+			local = counter.Value
+		}
+	}
+	t.Logf("%d of %d maps were node-local", local, job.Maps.Total)
+	if job.Maps.Total != blocks || local*10 < blocks*9 {
+		t.Error("too few")
+	}
 }
 
 func hdfsBlocks(t *testing.T, dir storage.URL) {

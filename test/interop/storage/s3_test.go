@@ -17,6 +17,7 @@ import (
 
 	"github.com/muster-mr/muster/internal/storage"
 	"github.com/muster-mr/muster/internal/storage/storagetest"
+	"github.com/muster-mr/muster/test/e2e/harness"
 )
 
 func TestS3(t *testing.T) {
@@ -24,6 +25,8 @@ func TestS3(t *testing.T) {
 	root := storage.URL{Scheme: storage.SchemeS3A, Host: "data", Path: "/"}
 	t.Run("contract", func(t *testing.T) { storagetest.Contract(t, s3Client(endpoint), root.Join("contract")) })
 	t.Run("crashes", func(t *testing.T) { s3Crashes(t, endpoint, root.Join("crashes")) })
+	t.Run("jobs", func(t *testing.T) { jobs(t, s3User(t, endpoint), "s3://data/jobs") })
+	t.Run("cluster", func(t *testing.T) { s3Cluster(t, s3User(t, endpoint)) })
 
 	core, err := minio.NewCore(strings.TrimPrefix(endpoint, "http://"), &minio.Options{Creds: credentials.NewStaticV4(accessKey, secretKey, "")})
 	must(t, err)
@@ -31,6 +34,44 @@ func TestS3(t *testing.T) {
 	must(t, err)
 	for _, upload := range pending.Uploads {
 		t.Errorf("an upload to %s is left pending", upload.Key)
+	}
+}
+
+func s3User(t *testing.T, endpoint string) *harness.User {
+	u := harness.New(t)
+	u.Env = []string{"AWS_ENDPOINT_URL=" + endpoint, "AWS_ACCESS_KEY_ID=" + accessKey, "AWS_SECRET_ACCESS_KEY=" + secretKey}
+	return u
+}
+
+// s3Cluster follows the manual's recipe, with daemons that know nothing of S3, and then looks for the secret.
+func s3Cluster(t *testing.T, u *harness.User) {
+	operator := harness.New(t)
+	operator.Home = u.Home
+	jt := operator.JobTracker()
+	daemons := []*harness.Process{jt.Process}
+	for _, host := range []string{"one", "two", "three"} {
+		daemons = append(daemons, jt.TaskTracker(host, ""))
+	}
+	u.Write("books/1", "to be or\n")
+	u.Write("books/2", "not to be\n")
+	u.Run("fs", "-mkdir", "s3://recipe")
+	u.Run("fs", "-put", "books", "s3://recipe/books")
+	u.Run("example", "wordcount", "s3://recipe/books", "s3://recipe/counts")
+	if got := u.Run("fs", "-cat", "s3://recipe/counts/part-*").Stdout; got != "be\t2\nnot\t1\nor\t1\nto\t2\n" {
+		t.Errorf("counted %q", got)
+	}
+
+	shown := u.Run("streaming", "-D", "fs.s3a.access.key="+accessKey, "-D", "fs.s3a.secret.key="+secretKey,
+		"-input", "s3://recipe/books", "-output", "s3://recipe/env", "-mapper", "env", "-numReduceTasks", "0").Stderr
+	shown += u.Run("fs", "-cat", "s3://recipe/env/*").Stdout
+	for _, args := range [][]string{{"job", "status", "last", "--json"}, {"job", "history", "last", "--json"}, {"job", "logs", "last"}} {
+		shown += u.Run(args...).Stdout
+	}
+	for _, daemon := range daemons {
+		shown += daemon.Output()
+	}
+	if !strings.Contains(shown, "mapreduce_job_id") || strings.Contains(shown, secretKey) {
+		t.Errorf("want the tasks' environment and no secret in:\n%s", shown)
 	}
 }
 
@@ -126,7 +167,6 @@ func s3Crashes(t *testing.T, endpoint string, dir storage.URL) {
 				victim.Spec.Secrets = gated.Secrets()
 				scenario(n, &victim, j, want)
 				reached = g.arm(0, nil)
-				t.Logf("step %d", n)
 				j.Holds(want)
 			}
 		})

@@ -4,14 +4,20 @@ import java.io.OutputStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
+import org.apache.hadoop.hdfs.MiniDFSNNTopology;
 
 /**
- * Usage: MiniHDFS DIR HOST... Runs HDFS on loopback with one DataNode for each host name, writes a client's
- * configuration into DIR, prints "ready", and stops when its standard input closes.
+ * Usage: MiniHDFS DIR HOST... Runs HDFS on loopback with an active and a standby NameNode, one DataNode for
+ * each host name, and an erasure-coded /striped/file. It writes a client's configuration into DIR, prints "ready",
+ * and stops when its standard input closes.
  */
 public class MiniHDFS {
+  static final FsPermission OPEN = new FsPermission((short) 0777);
+  static final String STRIPES = "XOR-2-1-1024k";
+
   public static void main(String[] args) throws Exception {
     File dir = new File(args[0]);
     String[] hosts = java.util.Arrays.copyOfRange(args, 1, args.length);
@@ -19,13 +25,26 @@ public class MiniHDFS {
     conf.setInt("dfs.namenode.fs-limits.min-block-size", 1 << 20);
     conf.setInt("dfs.ls.limit", 100);
     MiniDFSCluster cluster = new MiniDFSCluster.Builder(conf, new File(dir, "data"))
-        .numDataNodes(hosts.length).hosts(hosts).build();
+        .nnTopology(MiniDFSNNTopology.simpleHATopology()).numDataNodes(hosts.length).hosts(hosts).build();
     cluster.waitActive();
-    cluster.getFileSystem().setPermission(new Path("/"), new FsPermission((short) 0777));
+    cluster.transitionToActive(1);
+    DistributedFileSystem files = cluster.getFileSystem(1);
+    files.setPermission(new Path("/"), OPEN);
+    files.enableErasureCodingPolicy(STRIPES);
+    try (OutputStream out = files.createFile(new Path("/striped/file")).recursive().ecPolicyName(STRIPES).build()) {
+      out.write(new byte[3 << 20]);
+    }
+    files.setErasureCodingPolicy(new Path("/striped"), STRIPES);
+    files.setPermission(new Path("/striped"), OPEN);
 
     Configuration client = new Configuration(false);
-    client.set("fs.defaultFS", "hdfs://127.0.0.1:" + cluster.getNameNodePort());
-    client.set("dfs.namenode.http-address", "127.0.0.1:" + cluster.getNameNode().getHttpAddress().getPort());
+    client.set("fs.defaultFS", "hdfs://mini");
+    client.set("dfs.nameservices", "mini");
+    client.set("dfs.ha.namenodes.mini", "nn0,nn1");
+    for (int i = 0; i < 2; i++) {
+      client.set("dfs.namenode.rpc-address.mini.nn" + i, "127.0.0.1:" + cluster.getNameNodePort(i));
+      client.set("dfs.namenode.http-address.mini.nn" + i, "127.0.0.1:" + cluster.getNameNode(i).getHttpAddress().getPort());
+    }
     try (OutputStream out = new FileOutputStream(new File(dir, "core-site.xml"))) {
       client.writeXml(out);
     }

@@ -30,3 +30,14 @@ dist: build
 install: build
 	packaging/install bin/muster "$(DESTDIR)$(PREFIX)"
 	@echo "Installed $(DESTDIR)$(PREFIX)/bin/muster"
+
+# mypy takes one folder at a time, because scripts in different folders share names.
+PYTHON_FILES = $(shell git ls-files '*.py' ':!*_pb2*.py')
+.PHONY: lint-python
+lint-python:
+	test/venv linters .ci/python-linters.txt
+	.cache/linters/bin/ruff check $(PYTHON_FILES)
+	.cache/linters/bin/ruff format --check $(PYTHON_FILES)
+	for dir in $(sort $(dir $(PYTHON_FILES))); do \
+		.cache/linters/bin/mypy --strict --ignore-missing-imports --allow-subclassing-any --exclude _pb2 $$dir || exit; \
+	done

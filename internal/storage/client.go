@@ -183,4 +183,3 @@ func connect(root URL, access []byte) (FileSystem, error) {
 	}
 	return connectHDFS(access)
 }
-

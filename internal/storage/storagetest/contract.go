@@ -185,21 +185,21 @@ func exclusive(f Folder) {
 }
 
 func whole(f Folder) {
-	start := func(name, content string, replace bool) storage.Writer {
-		w, err := f.Store.CreateWhole(f.Context(), f.URL.Join(name), replace)
+	start := func(content string, replace bool) storage.Writer {
+		w, err := f.Store.CreateWhole(f.Context(), f.URL.Join("file"), replace)
 		f.Must(err)
 		_, err = io.WriteString(w, content)
 		f.Must(err)
 		return w
 	}
-	first, second := start("file", "first", false), start("file", "second", false)
+	first, second := start("first", false), start("second", false)
 	_, err := f.Store.Stat(f.Context(), f.URL.Join("file"))
 	f.wantError(err, fs.ErrNotExist)
 	f.Must(first.Close())
 	f.wantError(second.Close(), fs.ErrExist)
-	start("file", string(Noise(9<<20)), true).Abort()
+	start(string(Noise(9<<20)), true).Abort()
 	f.Holds(map[string]string{"file": "first"})
-	f.Must(start("file", "third", true).Close())
+	f.Must(start("third", true).Close())
 	f.Holds(map[string]string{"file": "third"})
 }
 

@@ -4,6 +4,7 @@
 package storage_test
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"os"
@@ -58,16 +59,16 @@ func serve(t *testing.T, cmd *exec.Cmd, ready func(output string) bool) {
 	_, err = cmd.StdinPipe()
 	must(t, err)
 	must(t, cmd.Start())
-	ended := make(chan error, 1)
-	go func() { ended <- cmd.Wait(); close(ended) }()
+	running, ended := context.WithCancelCause(context.Background())
+	go func() { ended(cmd.Wait()) }()
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill()
-		<-ended
+		<-running.Done()
 	})
 	harness.Eventually(t, cmd.Path, func() bool {
 		output, _ := os.ReadFile(log.Name())
-		if len(ended) > 0 {
-			t.Fatalf("%s ended: %v\n%s", cmd.Path, <-ended, output)
+		if running.Err() != nil {
+			t.Fatalf("%s ended: %v\n%s", cmd.Path, context.Cause(running), output)
 		}
 		return ready(string(output))
 	})

@@ -14,7 +14,7 @@ import (
 
 func TestFindS3(t *testing.T) {
 	profiles := map[string]string{
-		".aws/credentials": "\ufeff[default]\r\naws_access_key_id = K1\r\naws_secret_access_key = S1\r\n\r\n[lab]\r\naws_access_key_id=K2\r\naws_secret_access_key=S2\r\n",
+		".aws/credentials": "\ufeff[default]\r\naws_access_key_id = K1\r\naws_secret_access_key = S1\r\n\r\n[lab]\r\nAWS_ACCESS_KEY_ID=K2\r\naws_secret_access_key=S2\r\n",
 		".aws/config":      "[default]\nregion = eu-west-1\n[profile lab]\nendpoint_url = http://lab.invalid:8333\ns3 =\n  max_queue_size = 5\n",
 	}
 	for name, c := range map[string]struct {
@@ -34,6 +34,9 @@ func TestFindS3(t *testing.T) {
 			want: s3Access{Endpoint: "http://one.invalid", Region: "us-east-1", AccessKey: "K4", SecretKey: "S4"}},
 		"open server": {env: map[string]string{"AWS_ENDPOINT_URL": "http://open.invalid"}, want: s3Access{Endpoint: "http://open.invalid", Region: "us-east-1"}},
 		"anonymous":   {files: profiles, properties: map[string]string{"muster.s3.credentials": "anonymous"}, want: s3Access{Endpoint: amazonEndpoint}},
+		"process": {files: map[string]string{".aws/config": "[default]\ncredential_process = cat keys\n", "keys": `{"AccessKeyId": "K5", "SecretAccessKey": "S5"}`},
+			want: s3Access{Endpoint: amazonEndpoint, AccessKey: "K5", SecretKey: "S5"}},
+		"role":        {files: map[string]string{".aws/config": "[default]\nrole_arn = x\n"}, refusal: "role_arn"},
 		"nothing":     {refusal: "no S3 credentials"},
 		"half a key":  {env: map[string]string{"AWS_ACCESS_KEY_ID": "K"}, refusal: "half"},
 		"no profile":  {files: profiles, env: map[string]string{"AWS_PROFILE": "typo"}, refusal: `"typo"`},

@@ -18,7 +18,10 @@ import (
 
 // Bucket is the [FileSystem] of S3, where a folder is the common prefix of some keys, or an empty object
 // whose key ends in a slash. Its further methods are what a commit needs in place of a rename.
-type Bucket struct{ core *minio.Core }
+type Bucket struct {
+	core      *minio.Core
+	anonymous bool
+}
 
 func key(u URL) string { return u.Path[1:] }
 
@@ -33,7 +36,8 @@ type refusal struct {
 func (r refusal) Error() string { return r.text }
 func (r refusal) Unwrap() error { return r.meaning }
 
-func s3Error(op string, u URL, err error) error {
+// explain turns the library's error into one with a meaning and a remedy.
+func (b *Bucket) explain(op string, u URL, err error) error {
 	answer := minio.ToErrorResponse(err)
 	unreachable, silent := errors.AsType[*url.Error](err)
 	switch {
@@ -47,6 +51,8 @@ func s3Error(op string, u URL, err error) error {
 		err = fs.ErrNotExist
 	case answer.StatusCode == http.StatusPreconditionFailed:
 		err = fs.ErrExist
+	case answer.StatusCode == http.StatusForbidden && b.anonymous:
+		err = refusal{"the server wants credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE", fs.ErrPermission}
 	case answer.StatusCode == http.StatusForbidden:
 		err = refusal{strings.TrimSuffix(answer.Error(), ".") + ": check the S3 credentials and what they allow", fs.ErrPermission}
 	}
@@ -66,7 +72,7 @@ func (b *Bucket) head(ctx context.Context, u URL) (minio.ObjectInfo, error) {
 		return minio.ObjectInfo{}, pathError("stat", u, fs.ErrNotExist)
 	}
 	object, err := b.core.StatObject(ctx, u.Host, key(u), minio.StatObjectOptions{})
-	return object, s3Error("stat", u, err)
+	return object, b.explain("stat", u, err)
 }
 
 // scan visits the keys below dir, page by page, until visit returns false.
@@ -74,7 +80,7 @@ func (b *Bucket) scan(ctx context.Context, dir URL, options minio.ListObjectsOpt
 	options.Prefix, options.FetchOwner = prefix(dir), new(false)
 	for object := range b.core.ListObjectsIter(ctx, dir.Host, options) {
 		if object.Err != nil || !visit(object) {
-			return s3Error("list", dir, object.Err)
+			return b.explain("list", dir, object.Err)
 		}
 	}
 	return ctx.Err() // the library ends a cancelled listing as if it were complete
@@ -149,9 +155,9 @@ func (b *Bucket) Mkdir(ctx context.Context, dir URL) error {
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
 	case dir.IsRoot():
-		return s3Error("mkdir", dir, b.core.MakeBucket(ctx, dir.Host, minio.MakeBucketOptions{}))
+		return b.explain("mkdir", dir, b.core.MakeBucket(ctx, dir.Host, minio.MakeBucketOptions{}))
 	}
-	return s3Error("mkdir", dir, b.put(ctx, dir.Host, prefix(dir), nil, minio.PutObjectOptions{}))
+	return b.explain("mkdir", dir, b.put(ctx, dir.Host, prefix(dir), nil, minio.PutObjectOptions{}))
 }
 
 // tree returns the object at u and all below it.
@@ -193,11 +199,11 @@ func (b *Bucket) removeObjects(ctx context.Context, u URL, objects []minio.Objec
 	}
 	results, err := b.core.RemoveObjectsWithIter(ctx, u.Host, slices.Values(doomed), minio.RemoveObjectsOptions{})
 	if err != nil {
-		return s3Error("remove", u, err)
+		return b.explain("remove", u, err)
 	}
 	for result := range results {
 		if result.Err != nil {
-			return s3Error("remove", u, result.Err)
+			return b.explain("remove", u, result.Err)
 		}
 	}
 	return ctx.Err()
@@ -225,7 +231,7 @@ func (b *Bucket) Rename(ctx context.Context, from, to URL) error {
 		default:
 			_, err = b.core.ComposeObject(ctx, target, source)
 		}
-		return s3Error("rename", from, err)
+		return b.explain("rename", from, err)
 	})
 	if err != nil {
 		return err

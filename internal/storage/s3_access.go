@@ -6,17 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"net/http"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
-	"gopkg.in/ini.v1"
 
 	"github.com/muster-mr/muster/conf"
 )
@@ -58,7 +55,7 @@ func findS3(settings conf.Properties, bucket string) (s3Access, error) {
 	case "instance":
 		access.Instance, access.MetadataEndpoint = true, os.Getenv("AWS_EC2_METADATA_SERVICE_ENDPOINT")
 	case "user":
-		if err = access.findKeys(settings); err == nil && access.AccessKey == "" && endpoint == "" {
+		if err = access.findKeys(settings, profile); err == nil && access.AccessKey == "" && endpoint == "" {
 			err = fmt.Errorf("no S3 credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or -D %s=instance or anonymous;"+
 				" for a server other than Amazon's also set AWS_ENDPOINT_URL", conf.S3Credentials.Name())
 		}
@@ -100,7 +97,7 @@ func forBucket(settings conf.Properties, bucket string) conf.Properties {
 	return merged
 }
 
-func (a *s3Access) findKeys(settings conf.Properties) (err error) {
+func (a *s3Access) findKeys(settings conf.Properties, profile awsProfile) (err error) {
 	keys := credentials.Value{
 		AccessKeyID: conf.S3AccessKey.Get(settings), SecretAccessKey: conf.S3SecretKey.Get(settings), SessionToken: conf.S3SessionToken.Get(settings),
 	}
@@ -108,11 +105,8 @@ func (a *s3Access) findKeys(settings conf.Properties) (err error) {
 		keys, _ = new(credentials.EnvAWS).RetrieveWithCredContext(nil)
 	}
 	if keys.AccessKeyID+keys.SecretAccessKey == "" {
-		keys, err = new(credentials.FileAWSCredentials).RetrieveWithCredContext(nil)
-		name := os.Getenv("AWS_PROFILE")
-		// The library has no value for its error about a profile that the files lack.
-		if err != nil && (name != "" || !errors.Is(err, fs.ErrNotExist) && !strings.HasSuffix(err.Error(), "does not exist")) {
-			return profileError(err)
+		if keys, err = profile.keys(); err != nil {
+			return fmt.Errorf("AWS profile %q: %w", profileName(), err)
 		}
 	}
 	a.AccessKey, a.SecretKey, a.SessionToken = strings.TrimSpace(keys.AccessKeyID), strings.TrimSpace(keys.SecretAccessKey), strings.TrimSpace(keys.SessionToken)
@@ -120,26 +114,6 @@ func (a *s3Access) findKeys(settings conf.Properties) (err error) {
 		return errors.New("half of an S3 credential is missing: give both the access key and its secret")
 	}
 	return nil
-}
-
-// readProfile returns the settings of the user's profile in AWS's config file, which need not exist.
-func readProfile() (map[string]string, error) {
-	home, _ := os.UserHomeDir()
-	file, err := ini.LooseLoad(cmp.Or(os.Getenv("AWS_CONFIG_FILE"), filepath.Join(home, ".aws", "config")))
-	if err != nil {
-		return nil, profileError(err)
-	}
-	name := cmp.Or(os.Getenv("AWS_PROFILE"), "default")
-	profile := file.Section(name).KeysHash()
-	maps.Copy(profile, file.Section("profile "+name).KeysHash())
-	return profile, nil
-}
-
-func profileError(err error) error {
-	if ini.IsErrDelimiterNotFound(err) || ini.IsErrEmptyKeyName(err) {
-		err = errors.New("a line of the config or credentials file is not NAME = VALUE") // the line itself may hold a key
-	}
-	return fmt.Errorf("AWS profile %q: %w", cmp.Or(os.Getenv("AWS_PROFILE"), "default"), err)
 }
 
 func connectS3(text []byte) (FileSystem, error) {
@@ -167,5 +141,5 @@ func connectS3(text []byte) (FileSystem, error) {
 		keys = credentials.New(&credentials.IAM{Endpoint: access.MetadataEndpoint, Client: &http.Client{Timeout: dialTimeout, Transport: &http.Transport{}}})
 	}
 	core, err := minio.NewCore(endpoint.Host, &minio.Options{Creds: keys, Secure: secure, Transport: transport, Region: access.Region})
-	return &Bucket{core}, err
+	return &Bucket{core: core, anonymous: access.AccessKey == "" && !access.Instance}, err
 }

@@ -35,7 +35,7 @@ func (b *Bucket) Open(ctx context.Context, u URL, start, length int64) (io.ReadC
 	}
 	r.Close()
 	// S3 refuses a range that starts at the end. A folder is missing to some servers, and empty to others.
-	if err == nil || minio.ToErrorResponse(err).StatusCode == http.StatusRequestedRangeNotSatisfiable || errors.Is(s3Error("open", u, err), fs.ErrNotExist) {
+	if err == nil || minio.ToErrorResponse(err).StatusCode == http.StatusRequestedRangeNotSatisfiable || errors.Is(b.explain("open", u, err), fs.ErrNotExist) {
 		info, statErr := b.Stat(ctx, u)
 		if statErr == nil && info.IsDir() {
 			return nil, Info{}, pathError("open", u, syscall.EISDIR)
@@ -44,7 +44,7 @@ func (b *Bucket) Open(ctx context.Context, u URL, start, length int64) (io.ReadC
 		}
 		err = cmp.Or(err, statErr, errChanged)
 	}
-	return nil, Info{}, s3Error("open", u, err)
+	return nil, Info{}, b.explain("open", u, err)
 }
 
 // objectReader reads one version of an object, range after range, and resumes a download that breaks.
@@ -98,7 +98,7 @@ func (r *objectReader) Read(p []byte) (n int, err error) {
 		if r.body == nil {
 			r.window = min(2*r.window, r.info.Size)
 			if err := r.request(max(r.window, r.end-r.offset)); err != nil {
-				return 0, s3Error("read", r.info.URL, err)
+				return 0, r.bucket.explain("read", r.info.URL, err)
 			}
 		}
 		n, err = r.body.Read(p)

@@ -50,7 +50,7 @@ func (b *Bucket) put(ctx context.Context, bucket, key string, data []byte, optio
 
 // Claim creates an empty object that belongs to owner, unless the key is taken.
 func (b *Bucket) Claim(ctx context.Context, u URL, owner string) error {
-	return s3Error("create", u, b.put(ctx, u.Host, key(u), nil, writeOptions(owner, false)))
+	return b.explain("create", u, b.put(ctx, u.Host, key(u), nil, writeOptions(owner, false)))
 }
 
 // Owner returns whose the object at u is: empty if it is nobody's, or if there is none.
@@ -72,7 +72,7 @@ func (b *Bucket) Objects(ctx context.Context, dir URL) (files []Info, err error)
 
 // Delete removes the one object at u, if there is one.
 func (b *Bucket) Delete(ctx context.Context, u URL) error {
-	return unlessAbsent(s3Error("remove", u, b.core.RemoveObject(ctx, u.Host, key(u), minio.RemoveObjectOptions{})))
+	return unlessAbsent(b.explain("remove", u, b.core.RemoveObject(ctx, u.Host, key(u), minio.RemoveObjectOptions{})))
 }
 
 // Pending is an upload whose object does not exist yet. It may be completed by another process.
@@ -92,12 +92,12 @@ func (b *Bucket) complete(ctx context.Context, u URL, upload Pending, replace bo
 		parts[i] = minio.CompletePart{PartNumber: i + 1, ETag: etag}
 	}
 	_, err := b.core.CompleteMultipartUpload(ctx, u.Host, key(u), upload.ID, parts, writeOptions("", replace))
-	return s3Error("complete", u, err)
+	return b.explain("complete", u, err)
 }
 
 // Cancel frees the parts of an upload. One that was completed or cancelled is no error.
 func (b *Bucket) Cancel(ctx context.Context, u URL, id string) error {
-	return unlessAbsent(s3Error("cancel", u, b.core.AbortMultipartUpload(ctx, u.Host, key(u), id)))
+	return unlessAbsent(b.explain("cancel", u, b.core.AbortMultipartUpload(ctx, u.Host, key(u), id)))
 }
 
 // Upload is a [Writer] that sends parts while more is written, and whose Close leaves the upload pending.
@@ -147,7 +147,7 @@ func (w *Upload) begin() (err error) {
 	if err == nil && w.begun != nil {
 		return w.begun(w.pending.ID)
 	}
-	return s3Error("create", w.url, err)
+	return w.bucket.explain("create", w.url, err)
 }
 
 // send starts the part on its way. The first failure cancels the upload's context, as its cause.
@@ -166,7 +166,7 @@ func (w *Upload) send() error {
 		sent, err := w.bucket.core.PutObjectPart(w.ctx, w.url.Host, key(w.url), w.pending.ID, index+1, bytes.NewReader(part), int64(len(part)),
 			minio.PutObjectPartOptions{Sha256Hex: digest(part), DisableContentSha256: true})
 		if err != nil {
-			w.stop(s3Error("write", w.url, err))
+			w.stop(w.bucket.explain("write", w.url, err))
 			return nil
 		}
 		w.mu.Lock()
@@ -216,7 +216,7 @@ type objectWriter struct {
 func (w *objectWriter) Close() error {
 	defer w.stop(nil)
 	if w.pending.ID == "" {
-		return s3Error("create", w.url, w.bucket.put(w.ctx, w.url.Host, key(w.url), w.part, writeOptions("", w.replace)))
+		return w.bucket.explain("create", w.url, w.bucket.put(w.ctx, w.url.Host, key(w.url), w.part, writeOptions("", w.replace)))
 	}
 	err := w.Upload.Close()
 	if err == nil {

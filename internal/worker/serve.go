@@ -46,6 +46,8 @@ func serve(run task.Runner) {
 	for {
 		var request Request
 		if conn.Receive(&request) != nil {
+			// An attempt whose processes are killed under it might yet call that a success, so silence it first.
+			w.replies.mu.Lock()
 			proctree.KillDescendants(w.pid)
 			os.Exit(1)
 		}

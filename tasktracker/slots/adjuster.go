@@ -38,8 +38,8 @@ type Sample struct {
 type SlotAdjuster struct {
 	base             wire.Capacity
 	least, most, now int64
-	// tight, busy and calm are how long each condition has lasted since the last change.
-	tight, busy, calm time.Duration
+	// Each condition counts from the last change at the earliest.
+	tight, busy, calm spell
 	// growthDwell lengthens whenever growth had to be taken back, so that a host on the edge settles.
 	growthDwell time.Duration
 	grewLast    bool
@@ -56,31 +56,48 @@ func NewSlotAdjuster(base wire.Capacity, bounds conf.DynamicSlots) *SlotAdjuster
 // usual is the figure that the bounds apply to.
 func (a *SlotAdjuster) usual() int64 { return cmp.Or(a.base.MapSlots, a.base.ReduceSlots, 1) }
 
+// spell is a condition that has held for some time.
+type spell struct {
+	lasted time.Duration
+	// firstLoad is the load average at its first sample.
+	firstLoad float64
+}
+
+// extend returns whether the condition has lasted for dwell, and the load that the average is heading for.
+// Going by the average itself, which lags, would overshoot.
+func (p *spell) extend(holds bool, elapsed, dwell time.Duration, load float64) (ripe bool, trend float64) {
+	if !holds || p.lasted == 0 {
+		*p = spell{firstLoad: load}
+	}
+	if !holds {
+		return false, load
+	}
+	caughtUp := 1 - math.Exp(-p.lasted.Minutes())
+	p.lasted += elapsed
+	return p.lasted >= dwell && caughtUp > 0, p.firstLoad + (load-p.firstLoad)/caughtUp
+}
+
 // Observe takes in a sample, elapsed after the one before.
 func (a *SlotAdjuster) Observe(elapsed time.Duration, s Sample) {
-	last := func(lasted *time.Duration, holds bool) {
-		if *lasted += elapsed; !holds {
-			*lasted = 0
-		}
-	}
 	cores := float64(a.base.Cores)
+	high, low := busyLoadPerCore*cores, calmLoadPerCore*cores
 	// Slots beyond the usual number are added only while all are in use.
 	wanted := a.now < a.usual() || int64(s.Running) >= a.now
-	last(&a.tight, s.FreeMemoryMB < tightMemoryMB)
-	last(&a.busy, s.Load > busyLoadPerCore*cores)
-	last(&a.calm, wanted && s.Load < calmLoadPerCore*cores && s.FreeMemoryMB >= ampleMemoryMB)
+	tight, _ := a.tight.extend(s.FreeMemoryMB < tightMemoryMB, elapsed, memoryDwell, s.Load)
+	busy, busyTrend := a.busy.extend(s.Load > high, elapsed, loadDwell, s.Load)
+	calm, calmTrend := a.calm.extend(wanted && s.Load < low && s.FreeMemoryMB >= ampleMemoryMB, elapsed, a.growthDwell, s.Load)
 	switch half := (a.now + 1) / 2; {
-	case a.tight >= memoryDwell:
+	case tight:
 		a.move(-half)
-	case a.busy >= loadDwell:
-		a.move(-min(half, int64(math.Ceil(s.Load-busyLoadPerCore*cores))))
-	case a.calm >= a.growthDwell:
-		a.move(max(1, min(int64((cores-s.Load)/2), s.FreeMemoryMB/ampleMemoryMB)))
+	case busy && busyTrend > high:
+		a.move(-min(half, int64(math.Ceil(busyTrend-high))))
+	case calm && calmTrend < low:
+		a.move(max(1, min(int64((cores-calmTrend)/2), s.FreeMemoryMB/ampleMemoryMB)))
 	}
 }
 
 func (a *SlotAdjuster) move(by int64) {
-	a.tight, a.busy, a.calm = 0, 0, 0
+	a.tight, a.busy, a.calm = spell{}, spell{}, spell{}
 	target := min(max(a.now+by, a.least), a.most)
 	if target == a.now {
 		return

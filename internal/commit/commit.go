@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/muster-mr/muster/internal/job"
 	"github.com/muster-mr/muster/internal/storage"
@@ -44,6 +45,10 @@ type stagedWriter interface {
 // Prepare checks that the job's output does not exist and makes its staging folder. Whoever calls it
 // calls [Abort] if the job is then refused.
 func Prepare(ctx context.Context, store *storage.Client, spec *job.Spec) error {
+	// A job travels as JSON, which would change the name.
+	if !utf8.ValidString(spec.Output) {
+		return permanent("output %q is not UTF-8: choose another name", spec.Output)
+	}
 	return run(store, spec, func(p protocol) error { return p.prepare(ctx) })
 }
 

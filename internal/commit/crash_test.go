@@ -191,6 +191,7 @@ func TestPrepareRefuses(t *testing.T) {
 		{Output: f.URL.Join("file/a/out").String(), Nonce: "n"}: "below a file",
 		{Output: f.URL.Join("link").String(), Nonce: "n"}:       "link to nothing",
 		{Output: f.URL.Join("link/out").String(), Nonce: "n"}:   "link to nothing",
+		{Output: f.URL.Join("caf\xe9").String(), Nonce: "n"}:    "UTF-8",
 		{Output: f.URL.Join("out").String(), Nonce: "/../file"}: "nonce",
 	} {
 		if err := commit.Prepare(t.Context(), f.Store, spec); err == nil || !strings.Contains(err.Error(), want) {

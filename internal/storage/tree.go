@@ -9,9 +9,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Exists reports whether there is a file or folder at u.
@@ -114,30 +111,4 @@ func vacant(ctx context.Context, store FileSystem, op string, u URL) error {
 func sortByName(infos []Info) []Info {
 	slices.SortFunc(infos, func(a, b Info) int { return strings.Compare(a.URL.Path, b.URL.Path) })
 	return infos
-}
-
-// parallelRequests is how many requests keep a remote store busy.
-const parallelRequests = 16
-
-// Each calls do for every item, several at a time, and stops at the first error.
-func Each[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelRequests)
-	for _, item := range items {
-		if groupCtx.Err() != nil {
-			break
-		}
-		group.Go(func() error { return do(groupCtx, item) })
-	}
-	return cmp.Or(group.Wait(), ctx.Err())
-}
-
-// sleep pauses before a retry.
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-time.After(pause):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
@@ -49,6 +50,7 @@ func TestEndWithInputUnread(t *testing.T) {
 }
 
 func TestBackgroundChildDoesNotHoldTheCommand(t *testing.T) {
+	t.Parallel()
 	c, stdout := command(4, "sh", "-c", "exec 3<&0; sleep 600 <&3 & echo $!")
 	err := c.Run(t.Context())
 	pid, badOutput := strconv.Atoi(strings.TrimSpace(stdout.String()))
@@ -60,12 +62,26 @@ func TestBackgroundChildDoesNotHoldTheCommand(t *testing.T) {
 	}
 }
 
-func TestLateOutputIsDrained(t *testing.T) {
+func TestSlowConsumerLosesNothing(t *testing.T) {
 	r, w, _ := os.Pipe()
-	defer closeAll([]*os.File{r, w})
+	defer r.Close()
+	defer w.Close()
 	fmt.Fprint(w, "left in the pipe")
-	if got, err := io.ReadAll(&output{file: r, late: true, left: largestPipe}); err != nil || string(got) != "left in the pipe" {
+	s := &stream{fd: int(r.Fd()), exit: &exit{}}
+	s.exit.deadline.Store(new(time.Time))
+	if err := syscall.SetNonblock(s.fd, true); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := io.ReadAll(s); err != nil || string(got) != "left in the pipe" {
 		t.Fatalf("got %q, %v", got, err)
+	}
+}
+
+func TestChattyBackgroundChildDoesNotHoldTheCommand(t *testing.T) {
+	t.Parallel()
+	c, _ := command(0, "sh", "-c", "while echo working; do :; done >&2 &")
+	if err := c.Run(t.Context()); err != nil {
+		t.Fatal(err)
 	}
 }
 

@@ -1,0 +1,17 @@
+package pipe
+
+import "syscall"
+
+// open returns the reading and the writing end of a new pipe, which no other child inherits.
+func open() (ends [2]int, err error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	if err = syscall.Pipe(ends[:]); err == nil {
+		syscall.CloseOnExec(ends[0])
+		syscall.CloseOnExec(ends[1])
+	}
+	return ends, err
+}
+
+// widen returns 0, because pipes cannot be enlarged here.
+func widen(int) int { return 0 }

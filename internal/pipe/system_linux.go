@@ -1,0 +1,19 @@
+package pipe
+
+import "golang.org/x/sys/unix"
+
+// wide makes switches between processes rare, yet keeps a host of a hundred slots
+// within the kernel's 64 MB of pipes for one user.
+const wide = 256 << 10
+
+// open returns the reading and the writing end of a new pipe, which no other child inherits.
+func open() (ends [2]int, err error) {
+	err = unix.Pipe2(ends[:], unix.O_CLOEXEC)
+	return ends, err
+}
+
+// widen enlarges a pipe and returns its capacity, or 0 if the kernel refuses.
+func widen(fd int) int {
+	capacity, _ := unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, wide)
+	return max(capacity, 0)
+}

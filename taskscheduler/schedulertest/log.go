@@ -1,0 +1,173 @@
+package schedulertest
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/muster-mr/muster/internal/virtual"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// happening is a line of the log. Lines that differ only in their task have the same summary.
+type happening struct {
+	at            time.Duration
+	text, summary string
+}
+
+// Log returns what has happened since the last call, a line each: starts, kills, warnings, reservations,
+// rejections, failures, and changes of jobs and trackers. J2.m3 is the fourth map of the second job
+// submitted, and J2.m3.1 its second attempt.
+func (c *Cluster) Log() string {
+	var log strings.Builder
+	for _, h := range c.takeHappenings() {
+		fmt.Fprintln(&log, h.text)
+	}
+	return log.String()
+}
+
+func (c *Cluster) takeHappenings() []happening {
+	happened := c.happened
+	c.happened = nil
+	return happened
+}
+
+func (c *Cluster) notef(format string, args ...any) {
+	text := c.shorten(fmt.Sprintf(format, args...))
+	c.happened = append(c.happened, happening{c.Elapsed(), text, text})
+}
+
+func (c *Cluster) noteAttempt(id model.AttemptID, verb, detail string) {
+	text := fmt.Sprintf("%s: %s %s%s", c.attempt(id).Tracker, verb, c.attemptName(id), c.shorten(detail))
+	summary := fmt.Sprintf("%s %s %s", verb, c.name(id.Task.Job), spell(id.Task.Kind))
+	c.happened = append(c.happened, happening{c.Elapsed(), text, summary})
+}
+
+func (c *Cluster) journal(events []model.Event) {
+	for _, event := range events {
+		c.journalJob(event)
+		c.journalAttempt(event)
+		c.journalTracker(event)
+	}
+}
+
+func (c *Cluster) journalJob(event model.Event) {
+	switch e := event.(type) {
+	case *model.JobAdded:
+		c.byID[e.ID].model = c.Model().Job(e.ID)
+		c.notef("%s admitted to %s", e.ID, e.Queue)
+	case *model.JobEnding:
+		if e.Failure != nil {
+			c.notef("%s is ending: %s", e.Job, e.Failure.Message)
+		}
+	case *model.JobFinished:
+		c.notef("%s %s", e.Job, spell(c.byID[e.Job].model.State))
+	case *model.JobAvoids:
+		c.notef("%s finds %s %s", e.Job, e.Tracker, [...]string{model.NotAvoided: "sound", model.Slow: "slow", model.Unreliable: "unreliable"}[e.Avoidance])
+	case *model.BackupWanted:
+		if e.Gain > 0 {
+			c.notef("%s wants a backup", c.attemptName(model.AttemptID{Task: e.Task}))
+		}
+	}
+}
+
+func (c *Cluster) journalAttempt(event model.Event) {
+	switch e := event.(type) {
+	case *model.AttemptStarted:
+		if e.Attempt.Task.Kind <= model.Reduce {
+			c.started = append(c.started, c.attempt(e.Attempt))
+		}
+		c.noteAttempt(e.Attempt, "start", placement(c.attempt(e.Attempt)))
+	case *model.AttemptWarned:
+		if e.KillAt.IsZero() {
+			c.noteAttempt(e.Attempt, "spare", "")
+		} else {
+			c.noteAttempt(e.Attempt, "warn", fmt.Sprintf(" of a kill at %s", e.KillAt.Sub(virtual.Start)))
+		}
+	case *model.AttemptStopping:
+		c.noteAttempt(e.Attempt, "kill", ": "+e.Failure.Message)
+	case *model.AttemptEnded:
+		if e.State != model.AttemptSucceeded && c.attempt(e.Attempt).Stopping == model.AttemptRunning {
+			c.noteAttempt(e.Attempt, spell(e.State), ": "+e.Failure.Message)
+		}
+	case *model.WinnerRevoked:
+		c.noteAttempt(e.Attempt, "revoke", ": "+e.Failure.Message)
+	}
+}
+
+func (c *Cluster) journalTracker(event model.Event) {
+	switch e := event.(type) {
+	case *model.TrackerReserved:
+		if e.Job == 0 {
+			c.notef("%s: release the %s reservation", e.Tracker, spell(e.Kind))
+		} else {
+			c.notef("%s: reserve for a %s of %s", e.Tracker, spell(e.Kind), e.Job)
+		}
+	case *model.TrackerChanged:
+		if e.State > model.TrackerDisconnected {
+			c.notef("%s is %s", e.Name, spell(e.State))
+		}
+	case *model.TrackerRemoved:
+		c.notef("%s is lost", e.Name)
+	}
+}
+
+// placement remarks on an attempt's locality, and whether it is a backup.
+func placement(attempt *model.Attempt) (remarks string) {
+	if attempt.Locality != model.Anywhere {
+		remarks += " " + spell(attempt.Locality)
+	}
+	if attempt.Backup {
+		remarks += " backup"
+	}
+	return remarks
+}
+
+// spell turns NODE_LOCAL into node-local.
+func spell(value fmt.Stringer) string {
+	return strings.ReplaceAll(strings.ToLower(value.String()), "_", "-")
+}
+
+// attempt finds an attempt even after its job has retired.
+func (c *Cluster) attempt(id model.AttemptID) *model.Attempt {
+	for _, attempt := range c.byID[id.Task.Job].model.Tasks(id.Task.Kind)[id.Task.Index].Attempts {
+		if attempt.Number == id.Number {
+			return attempt
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) name(id model.JobID) string {
+	if s := c.byID[id]; s != nil {
+		return s.name
+	}
+	return id.String()
+}
+
+func (c *Cluster) attemptName(id model.AttemptID) string {
+	name := c.name(id.Task.Job) + "." + spell(id.Task.Kind)
+	if id.Task.Kind <= model.Reduce {
+		name = fmt.Sprintf("%s.%c%d", c.name(id.Task.Job), spell(id.Task.Kind)[0], id.Task.Index)
+	}
+	if id.Number > 0 {
+		name += fmt.Sprint(".", id.Number)
+	}
+	return name
+}
+
+var longID = regexp.MustCompile(`\b(job_\d+_\d+|attempt_\d+_\d+_[a-z]_\d+_\d+)\b`)
+
+// shorten replaces the ids in a text by the log's names.
+func (c *Cluster) shorten(text string) string {
+	return longID.ReplaceAllStringFunc(text, func(id string) string {
+		if job, err := model.ParseJobID(id); err == nil {
+			return c.name(job)
+		}
+		if attempt, err := model.ParseAttemptID(id); err == nil {
+			return c.attemptName(attempt)
+		}
+		return id
+	})
+}

@@ -28,10 +28,11 @@ type attempt struct {
 	done chan struct{}
 
 	// These belong to the attempt's goroutine. A commit or abort has neither disk nor dir.
-	task   task.Task
-	disk   *scratch.Disk
-	dir    string
-	result model.Result
+	task task.Task
+	// disk takes its output and spills, and workDisk holds its worker's folder.
+	disk, workDisk *scratch.Disk
+	dir            string
+	result         model.Result
 
 	// The tracker's lock guards the rest. Silence counts only while watched: in a worker, and not waiting for maps.
 	progress task.Progress
@@ -94,9 +95,8 @@ func (t *tracker) equip(a *attempt) (*kit, error) {
 	if a.dir, err = j.dirOn(a.disk, owner); err != nil {
 		return nil, err
 	}
-	a.task.ScratchDir = filepath.Join(a.dir, id.String())
 	if id.Task.Kind == model.Map && j.Reduces > 0 {
-		a.task.OutputFile = a.task.ScratchDir + ".out"
+		a.task.OutputFile = filepath.Join(a.dir, id.String()+".out")
 	}
 	return kit, nil
 }
@@ -105,6 +105,10 @@ var errNotDelivered = errors.New("the worker did not take the attempt")
 
 // runIn runs an attempt in a worker, which afterwards is either idle or gone.
 func (t *tracker) runIn(w *workerProcess, a *attempt, reused bool) error {
+	if a.workDisk = w.disk; a.isTask() {
+		// A name that recurs is cheaper to look for than a new one, and most attempts never create it.
+		a.task.ScratchDir = a.dir + "/" + w.name + ".scratch"
+	}
 	w.output.attach(a.log)
 	spare := context.AfterFunc(a.ctx, w.tree.Kill)
 	t.hear(a, &worker.Reply{})

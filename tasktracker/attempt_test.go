@@ -129,7 +129,7 @@ func TestFailuresCarryTheirCause(t *testing.T) {
 	expect(t, "input", failure.Input, "/in/a, bytes 100 to 150")
 	lines := strings.Fields(failure.Stderr)
 	expect(t, "first and last line", lines[0]+" "+lines[len(lines)-1], "8182 9000")
-	expect(t, "files left", len(r.glob("muster-scratch-*/job_*/attempt_*")), 0)
+	expect(t, "files left", len(r.glob("muster-scratch-*/job_*/*.*")), 0)
 
 	for _, entry := range []string{"panic", "panic elsewhere"} {
 		failure := r.fail(mapOf(r.script(entry), 0), model.CauseExit, "panic: out of cheese")

@@ -27,6 +27,7 @@ const (
 
 // workerProcess is the tracker's end of a worker. One attempt at a time, or else the idle list, owns it.
 type workerProcess struct {
+	name   string
 	tree   *proctree.Tree
 	conn   *wire.Conn
 	output *outputPipe
@@ -42,10 +43,10 @@ type workerProcess struct {
 }
 
 func (t *tracker) startWorker(a *attempt, kit *kit) (*workerProcess, error) {
-	w := &workerProcess{job: a.job, disk: a.disk, memoryLimitMB: a.MemoryLimitMB, dismissed: make(chan struct{})}
+	w := &workerProcess{name: "worker-" + rand.Text()[:8], job: a.job, disk: a.disk, memoryLimitMB: a.MemoryLimitMB, dismissed: make(chan struct{})}
 	site := worker.Site{Files: kit.files, Env: kit.env}
 	if a.isTask() {
-		site.Dir = filepath.Join(a.dir, "work-"+rand.Text()[:8])
+		site.Dir = filepath.Join(a.dir, w.name)
 	}
 	w.first = worker.Request{Job: &a.job.Job, Site: site}
 	spec := proctree.Spec{

@@ -9,7 +9,10 @@ import (
 	"os"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/muster-mr/muster/internal/folder"
 	"github.com/muster-mr/muster/internal/proctree"
@@ -31,32 +34,28 @@ func Serve(run task.Runner) {
 	}
 }
 
-// serve reads requests while attempts run, so that it notices at once when the tracker is gone.
 func serve(run task.Runner) {
 	proctree.Adopt("muster-worker")
 	conn := wire.NewConn(inherit(requestFD), inherit(replyFD))
 	w := &worker{run: run, replies: &replier{conn: conn}, pid: os.Getpid()}
-	attempts := make(chan *attempt, 1)
-	go func() {
-		for a := range attempts {
-			w.carryOut(a)
-		}
-	}()
+	go w.quitOnHangUp()
 	var current *attempt
 	for {
 		var request Request
 		if conn.Receive(&request) != nil {
-			// An attempt whose processes are killed under it might yet call that a success, so silence it first.
-			w.replies.mu.Lock()
-			proctree.KillDescendants(w.pid)
-			os.Exit(1)
+			w.quit()
 		}
 		if request.Job != nil {
 			w.job, w.site.Site = request.Job, request.Site
 		}
 		if request.Task != nil {
 			current = &attempt{task: request.Task, replies: w.replies}
-			attempts <- current
+			// Only a reduce gets requests while it runs. The others save two switches of thread.
+			if current.task.Attempt.Task.Kind == model.Reduce {
+				go w.carryOut(current)
+			} else {
+				w.carryOut(current)
+			}
 		}
 		if len(request.MapOutputs) > 0 {
 			current.deliver(request.MapOutputs)
@@ -64,10 +63,27 @@ func serve(run task.Runner) {
 	}
 }
 
-// inherit takes over a pipe, which the attempts' own processes must not get.
+// quitOnHangUp ends the worker, even in the middle of an attempt, when the tracker's end of the pipe closes.
+func (w *worker) quitOnHangUp() {
+	pipe := []unix.PollFd{{Fd: requestFD, Events: unix.POLLHUP}}
+	for {
+		if _, err := unix.Poll(pipe, -1); !errors.Is(err, unix.EINTR) {
+			w.quit()
+		}
+	}
+}
+
+func (w *worker) quit() {
+	// An attempt whose processes are killed under it might yet call that a success, so silence it first.
+	w.replies.mu.Lock()
+	proctree.KillDescendants(w.pid)
+	os.Exit(1)
+}
+
+// inherit takes over a pipe, which the attempts' own processes must not get. Blocking on it is cheaper than
+// going through the poller.
 func inherit(fd int) *os.File {
 	syscall.CloseOnExec(fd)
-	_ = syscall.SetNonblock(fd, true) // On a descriptor that is no pipe, the first read fails too.
 	return os.NewFile(uintptr(fd), "tracker")
 }
 
@@ -77,9 +93,13 @@ type worker struct {
 	site    site
 	replies *replier
 	pid     int
+	// busy is held through an attempt and the clean-up that follows its last reply.
+	busy sync.Mutex
 }
 
 func (w *worker) carryOut(a *attempt) {
+	w.busy.Lock()
+	defer w.busy.Unlock()
 	w.replies.begin(a)
 	result, err := w.runFresh(a)
 	end := &End{Result: result, Clean: proctree.KillDescendants(w.pid)}
@@ -90,7 +110,7 @@ func (w *worker) carryOut(a *attempt) {
 		}
 	}
 	w.replies.send(a, Reply{End: end})
-	if a.task.ScratchDir != "" {
+	if folder.StampOf(a.task.ScratchDir) != (folder.Stamp{}) {
 		_ = folder.Remove(a.task.ScratchDir) // Whatever stays goes with the job's folder.
 	}
 }

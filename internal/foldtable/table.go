@@ -43,7 +43,7 @@ type Table struct {
 	rest  int // records still to pass by the table
 }
 
-// New returns an empty table in memory, which must be at least 1 MiB and under 4 GiB.
+// New returns an empty table in memory, which must be from 25 KiB to 4 GiB.
 func New(memory []byte, fold record.Fold, out record.Sink) *Table {
 	border := len(memory) / 3 * 2
 	t := &Table{fold: fold, out: out, slotMemory: arena.As[slot](memory[:border]), heap: memory[border:border]}

@@ -29,7 +29,7 @@ type Spec struct {
 	Inputs []string
 	// Maps is the number of maps of a job without Inputs.
 	Maps int
-	// Output is the folder to create. A job without one keeps no output.
+	// Output is the folder to create. Only a job that writes nothing may go without.
 	Output string
 	// Properties win over those of the command line.
 	Properties map[string]string

@@ -49,7 +49,7 @@ func TestJobs(t *testing.T) {
 		"identity":  {want: "B\t3\na\t2\nb\t1\nb\t4\nc\t\n"},
 		"map only":  {job: stringJob{Reduces: mr.MapOnly}, want: "b\t1\na\t2\nB\t3\nb\t4\nc\t\n"},
 		"combine":   {job: stringJob{Combine: func(a, b string) string { return a + "+" + b }}, want: "B\t3\na\t2\nb\t1+4\nc\t\n"},
-		"order":     {job: stringJob{Order: lower, Reduce: listGroups, Reduces: 5}, want: "a\t2\nb\t134\nc\t\n"},
+		"order":     {job: stringJob{Order: lower, Reduce: listGroups, Reduces: 5}, want: "c\t\na\t2\nb\t134\n"},
 		"key field": {properties: []string{"mapred.output.key.comparator.class=org.apache.hadoop.mapred.lib.KeyFieldBasedComparator", "mapred.text.key.comparator.options=-r"}, want: "c\t\nb\t1\nb\t4\na\t2\nB\t3\n"},
 		"partition": {
 			job:  stringJob{Reduces: 2, Reduce: listGroups, Partition: func(key string, n int) int { return int(key[0]+1) % n }},

@@ -205,7 +205,7 @@ func TestPartitionOutOfRangeFails(t *testing.T) {
 }
 
 func TestKillEndsAMapThatOnlyEmits(t *testing.T) {
-	r := newRig(t, t.TempDir(), 1, 0)
+	r := newRig(t, t.TempDir(), 1, 1)
 	ctx, kill := context.WithCancel(t.Context())
 	kill()
 	_, err := r.run(ctx, r.task(model.Map, 0, 0), Stages{Map: func(out record.Sink) (err error) {

@@ -11,6 +11,9 @@ import (
 
 // writePart lets produce write the attempt's part of the job's output.
 func (a *Attempt) writePart(produce func(record.Sink) error) error {
+	if a.Job.Output == "" {
+		return produce(noOutput{})
+	}
 	part := textout.New(a.Job.Properties, a.Task.Attempt.Task.Index, func(name string) (io.WriteCloser, error) {
 		return a.output.Create(a.Context, name)
 	})
@@ -18,6 +21,13 @@ func (a *Attempt) writePart(produce func(record.Sink) error) error {
 	err = cmp.Or(err, part.Close())
 	a.Add(model.BytesWritten, part.Bytes())
 	return err
+}
+
+// noOutput is the part of a job that has no output folder.
+type noOutput struct{}
+
+func (noOutput) Put(_, _ []byte) error {
+	return &model.Failure{Cause: model.CauseOutput, Permanent: true, Message: "a task wrote a record, but the job has no output folder"}
 }
 
 // meter is the sink that a stage is given. It counts, keeps the attempt alive, and remembers the first

@@ -36,7 +36,7 @@ func newRig(t interface{ Fatal(...any) }, dir string, maps, reduces int) *rig {
 	conf.SortMB.Set(properties, 1)
 	conf.OutputFormat.Set(properties, conf.NullOutput)
 	return &rig{
-		t: t, dir: dir, job: &task.Job{ID: 10001, Spec: job.Spec{Properties: properties}, Maps: maps, Reduces: reduces, ShuffleSecret: "secret"},
+		t: t, dir: dir, job: &task.Job{ID: 10001, Spec: job.Spec{Properties: properties, Output: "file:/never/written"}, Maps: maps, Reduces: reduces, ShuffleSecret: "secret"},
 		outputs: make(chan []task.MapOutput, 10), failures: make(chan task.FetchFailure, 100),
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/muster-mr/muster/internal/builtin"
 	"github.com/muster-mr/muster/internal/cli"
+	"github.com/muster-mr/muster/internal/pluginhost"
 	"github.com/muster-mr/muster/internal/task"
 	"github.com/muster-mr/muster/internal/worker"
 )
@@ -14,5 +15,6 @@ func main() {
 	if os.Getenv(task.WorkerEnv) != "" {
 		worker.Serve(builtin.Runner())
 	}
+	pluginhost.ServeBuiltin()
 	os.Exit(cli.Main(os.Args[1:]))
 }

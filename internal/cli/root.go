@@ -5,10 +5,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster-mr/muster/internal/cli/clustercmd"
+	"github.com/muster-mr/muster/internal/cli/daemoncmd"
 	"github.com/muster-mr/muster/internal/cli/fscmd"
 	"github.com/muster-mr/muster/internal/cli/gocmd"
 	"github.com/muster-mr/muster/internal/cli/jobcmd"
 	"github.com/muster-mr/muster/internal/cli/kit"
+	"github.com/muster-mr/muster/internal/cli/schedulercmd"
 	"github.com/muster-mr/muster/internal/cli/streamcmd"
 	"github.com/muster-mr/muster/internal/version"
 )
@@ -34,7 +36,10 @@ func Main(args []string) int {
 		fscmd.New(),
 	)
 	kit.AddGroup(root, "Run a cluster:",
+		daemoncmd.Dev(),
+		daemoncmd.JobTracker(),
 		tasktrackerCommand(),
+		schedulercmd.New(),
 		clustercmd.Tracker(),
 		clustercmd.Queue(),
 		clustercmd.Admin(),

@@ -75,3 +75,17 @@ type Piece struct {
 	// Modified is in Unix nanoseconds.
 	Modified int64 `json:"modified"`
 }
+
+// Blobs lists the blobs that the job needs.
+func (s *Spec) Blobs() (blobs []Blob) {
+	if s.Splits != "" {
+		blobs = append(blobs, s.Splits)
+	}
+	if s.Program != nil {
+		blobs = append(blobs, s.Program.Blob)
+	}
+	for _, file := range s.Files {
+		blobs = append(blobs, file.Blob)
+	}
+	return blobs
+}

@@ -1,0 +1,65 @@
+// Package daemoncmd is "muster dev" and "muster jobtracker".
+package daemoncmd
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/cli/kit"
+	"github.com/muster-mr/muster/internal/home"
+	"github.com/muster-mr/muster/jobtracker"
+)
+
+// masterFlags defines the flags of a command that runs a JobTracker, and returns what reads them and the settings.
+func masterFlags(cmd *cobra.Command) func() (jobtracker.Options, error) {
+	config, flags := kit.ConfigFlag(cmd), cmd.Flags()
+	listen := flags.String("listen", "", "serve on `HOST:PORT` (default "+conf.DefaultSettings().JobTracker.Listen+")")
+	scheduler := flags.String("scheduler", "", "run the scheduler `NAME|PATH` (default fifo)")
+	schedulerSettings := flags.String("scheduler-settings", "", "give the scheduler the settings in `FILE`")
+	load := func() (conf.Settings, error) {
+		settings, err := config.Load()
+		if *listen != "" {
+			settings.JobTracker.Listen = *listen
+		}
+		// The file's scheduler settings belong to the file's scheduler.
+		if *scheduler != "" && *scheduler != settings.Scheduler.Name {
+			settings.Scheduler.Name, settings.Scheduler.Settings = *scheduler, ""
+		}
+		if *schedulerSettings != "" {
+			settings.Scheduler.Settings = *schedulerSettings
+		}
+		return settings, err
+	}
+	return func() (jobtracker.Options, error) {
+		settings, err := load()
+		return jobtracker.Options{Settings: settings, Reload: load, Dir: home.Dir(), Log: kit.NewLogger(cmd.ErrOrStderr(), settings.Log)}, err
+	}
+}
+
+// catchHangups must precede the line that says "ready": until then a SIGHUP would end the process.
+func catchHangups() chan os.Signal {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	return hangups
+}
+
+// serveUntilDone reloads the settings at each SIGHUP.
+func serveUntilDone(ctx context.Context, jt *jobtracker.JobTracker, hangups <-chan os.Signal, options jobtracker.Options) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-hangups:
+			if report, err := jt.Refresh(ctx); err != nil {
+				options.Log.Error(err)
+			} else {
+				options.Log.WithField("warnings", report.Warnings).Info("settings reloaded")
+			}
+		}
+	}
+}

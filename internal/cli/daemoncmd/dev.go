@@ -1,0 +1,54 @@
+package daemoncmd
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster-mr/muster/internal/cli/kit"
+	"github.com/muster-mr/muster/internal/home"
+	"github.com/muster-mr/muster/internal/localcluster"
+)
+
+// maxDevTrackers is far more than one host can use.
+const maxDevTrackers = 256
+
+// Dev returns "muster dev".
+func Dev() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "dev",
+		Short: "Run a whole cluster on this machine, in the foreground",
+		Long:  "Run a JobTracker and TaskTrackers on loopback. Until it stops, your jobs run on it.",
+		Example: `  muster dev
+  muster dev --trackers 3 --scheduler ./myscheduler`,
+		Args: cobra.NoArgs,
+	}
+	read := masterFlags(cmd)
+	trackers := cmd.Flags().Int("trackers", 1, "run `N` TaskTrackers")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		options, err := read()
+		if err != nil {
+			return err
+		}
+		if *trackers < 0 || *trackers > maxDevTrackers {
+			return kit.Refusef("--trackers takes 0 to %d", maxDevTrackers)
+		}
+		ctx, stop := kit.Interruptible(cmd.Context())
+		defer stop()
+		hangups := catchHangups()
+		cluster, err := localcluster.Start(ctx, options, *trackers)
+		if err != nil {
+			return kit.Refuse(err)
+		}
+		err = home.WriteEndpoint(cluster.Endpoint)
+		if err == nil {
+			err = kit.Printf(cmd, "Muster is ready at %s with %s and the %s scheduler. Ctrl-C stops it.\n",
+				cluster.Endpoint.URLs[0], kit.Count(*trackers, "tracker"), kit.Line(cluster.Scheduler().Name))
+		}
+		if err == nil {
+			serveUntilDone(ctx, cluster.JobTracker, hangups, options)
+		}
+		return errors.Join(err, home.RemoveEndpoint(cluster.Endpoint), cluster.Close())
+	}
+	return cmd
+}

@@ -1,0 +1,78 @@
+// Package localcluster runs a JobTracker and its TaskTrackers in this process, on loopback: the embedded
+// cluster and `muster dev`. The scheduler and the workers are processes of their own, as on any cluster.
+package localcluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+
+	"github.com/muster-mr/muster/internal/folder"
+	"github.com/muster-mr/muster/jobtracker"
+	"github.com/muster-mr/muster/jobtracker/server"
+	"github.com/muster-mr/muster/tasktracker"
+)
+
+// Cluster is a running local cluster.
+type Cluster struct {
+	*server.Server
+	stopTrackers func()
+	trackers     sync.WaitGroup
+	// scratch holds the trackers' own folders.
+	scratch folder.Hold
+}
+
+// Start returns once the scheduler runs and all the trackers have joined. They keep their logs and their cache under options.Dir.
+func Start(ctx context.Context, options jobtracker.Options, trackers int) (*Cluster, error) {
+	options.SharedLogs = true
+	master, err := server.Start(options)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{Server: master, stopTrackers: func() {}}
+	if err := c.startTrackers(ctx, options, trackers); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+func (c *Cluster) startTrackers(ctx context.Context, options jobtracker.Options, n int) (err error) {
+	work := cmp.Or(options.Settings.TaskTracker.WorkDir, filepath.Join(options.Dir, "local"))
+	folder.Sweep(work, "run-")
+	if c.scratch, err = folder.Create(work, "run-"); err != nil {
+		return err
+	}
+	// Trackers outlive ctx, which may end with an interrupt: the job must still be killed and cleaned up.
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	c.stopTrackers = stop
+	starting, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	for i := range n {
+		settings := options.Settings.TaskTracker
+		settings.Name, settings.Listen, settings.Advertise, settings.IdleExit.Duration = fmt.Sprintf("local-%d", i+1), "127.0.0.1:0", "", 0
+		log := options.Log.WithField("tracker", settings.Name)
+		c.trackers.Go(func() {
+			if err := tasktracker.Run(running, tasktracker.Options{
+				Settings: settings, Endpoint: c.Endpoint, Log: log, Dir: filepath.Join(c.scratch.Name(), settings.Name),
+				LogDir: filepath.Join(work, "logs"), CacheDir: filepath.Join(work, "cache"),
+			}); err != nil {
+				log.WithError(err).Error("the tracker has stopped")
+				fail(err)
+			}
+		})
+	}
+	return cmp.Or(c.AwaitTrackers(starting, n), c.Ready())
+}
+
+// Close stops the trackers, which kill what still runs, and then the JobTracker.
+func (c *Cluster) Close() (err error) {
+	c.stopTrackers()
+	c.trackers.Wait()
+	if c.scratch.File != nil {
+		err = c.scratch.Discard()
+	}
+	return errors.Join(err, c.Server.Close())
+}

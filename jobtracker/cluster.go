@@ -1,0 +1,109 @@
+package jobtracker
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/version"
+	"github.com/muster-mr/muster/jobtracker/core"
+	"github.com/muster-mr/muster/jobtracker/view"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// Cluster sums up the cluster.
+func (jt *JobTracker) Cluster(ctx context.Context) (api.Cluster, error) {
+	summary := api.Cluster{Release: version.Release, Started: jt.started, Platforms: []string{}, Scheduler: jt.Scheduler()}
+	summary.Scheduler.Recent = nil
+	err := jt.serve(ctx, func(c *core.Core) error {
+		cluster := c.Cluster()
+		summary.SlotModel, summary.SafeMode = jt.settings.Slots.Model, c.SafeMode()
+		summary.Trackers, summary.ActiveJobs = cluster.ActiveTrackers, cluster.JobCount()
+		summary.Capacity, summary.Used = view.Amounts(cluster, cluster.Capacity), view.Amounts(cluster, cluster.Used)
+		summary.MapSlots, summary.ReduceSlots = cluster.Unit[model.Map].CountIn(cluster.Capacity), cluster.Unit[model.Reduce].CountIn(cluster.Capacity)
+		for _, connected := range jt.links {
+			if platform := connected.hello.Tracker.Platform; !slices.Contains(summary.Platforms, platform) {
+				summary.Platforms = append(summary.Platforms, platform)
+			}
+		}
+		return nil
+	})
+	slices.Sort(summary.Platforms)
+	return summary, err
+}
+
+// AwaitTrackers waits until n trackers are connected.
+func (jt *JobTracker) AwaitTrackers(ctx context.Context, n int) error {
+	for {
+		var joined chan struct{}
+		jt.step(func(*core.Core) {
+			if len(jt.links) < n {
+				joined = make(chan struct{})
+				jt.onJoin = append(jt.onJoin, joined)
+			}
+		})
+		if joined == nil {
+			return nil
+		}
+		select {
+		case <-joined:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// Trackers lists the trackers by name.
+func (jt *JobTracker) Trackers(ctx context.Context, window view.Window) (page api.Page[api.Tracker], err error) {
+	err = jt.serve(ctx, func(c *core.Core) error {
+		page = view.Page(c.Cluster().Trackers(), window, func(t *model.Tracker) api.Tracker { return view.Tracker(c, t) })
+		return nil
+	})
+	return page, err
+}
+
+func (jt *JobTracker) steerTracker(ctx context.Context, name string, change func(*core.Core, string) error) (tracker api.Tracker, err error) {
+	err = jt.serve(ctx, func(c *core.Core) error {
+		if err := change(c, name); err != nil {
+			return err
+		}
+		tracker = view.Tracker(c, c.Cluster().Tracker(name))
+		return nil
+	})
+	return tracker, err
+}
+
+// Drain stops new tasks on a tracker. With wait it returns once the tracker is drained, resumed or gone.
+func (jt *JobTracker) Drain(ctx context.Context, name string, wait bool) (api.Tracker, error) {
+	tracker, err := jt.steerTracker(ctx, name, (*core.Core).Drain)
+	for wait && err == nil && tracker.State == model.TrackerDraining {
+		select {
+		case <-time.After(100 * time.Millisecond):
+		case <-ctx.Done():
+			return tracker, ErrUnavailable
+		}
+		tracker, err = jt.steerTracker(ctx, name, func(c *core.Core, _ string) error {
+			if c.Cluster().Tracker(name) == nil {
+				return refuse(core.NotFound, "tracker %s left before it was drained", name)
+			}
+			return nil
+		})
+	}
+	return tracker, err
+}
+
+// Resume ends a tracker's drain or exclusion.
+func (jt *JobTracker) Resume(ctx context.Context, name string) (api.Tracker, error) {
+	return jt.steerTracker(ctx, name, (*core.Core).Resume)
+}
+
+// Queues returns the queue tree with the scheduler's figures.
+func (jt *JobTracker) Queues(ctx context.Context) (queues []api.Queue, err error) {
+	jt.consult(ctx, (*core.Core).AskQueues)
+	err = jt.serve(ctx, func(c *core.Core) error {
+		queues = view.Queues(c.Cluster(), c.Queues())
+		return nil
+	})
+	return queues, err
+}

@@ -1,0 +1,141 @@
+package jobtracker
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/muster-mr/muster/internal/wire"
+	"github.com/muster-mr/muster/jobtracker/core"
+)
+
+// connection is one tracker's stream. Orders queue up here, so a tracker that does not read holds up nobody.
+type connection struct {
+	stream *wire.Conn
+	hello  *wire.Hello
+	wake   chan struct{}
+	closed chan struct{}
+	hangUp func()
+
+	mu     sync.Mutex
+	outbox []wire.Orders
+}
+
+const (
+	helloPatience = 30 * time.Second
+	// heartbeatsPerSecond bounds the timed heartbeats of a large cluster.
+	heartbeatsPerSecond = 3000
+)
+
+// ServeTracker runs a tracker's stream until it ends.
+func (jt *JobTracker) ServeTracker(ctx context.Context, stream *wire.Conn) {
+	c := &connection{stream: stream, hello: &wire.Hello{}, wake: make(chan struct{}, 1), closed: make(chan struct{})}
+	c.hangUp = sync.OnceFunc(func() {
+		close(c.closed)
+		go stream.Close() // Closing TLS writes, and the core's lock may be held.
+	})
+	defer c.hangUp()
+	impatience := time.AfterFunc(helloPatience, c.hangUp)
+	err := stream.Receive(c.hello)
+	if impatience.Stop(); err != nil {
+		return
+	}
+	log := jt.log.WithFields(logrus.Fields{"tracker": c.hello.Tracker.Name, "url": c.hello.Tracker.URL})
+	link, welcome, err := jt.register(ctx, c)
+	if err != nil {
+		log.WithError(err).Warn("tracker refused")
+		_ = stream.Send(wire.Welcome{Refusal: err.Error()})
+		return
+	}
+	if link == nil {
+		return
+	}
+	log.Info("tracker connected")
+	go c.write(welcome)
+	for {
+		var beat wire.Heartbeat
+		if stream.Receive(&beat) != nil {
+			break
+		}
+		jt.step(func(state *core.Core) { state.Heartbeat(link, &beat) })
+	}
+	jt.step(func(state *core.Core) {
+		delete(jt.links, link)
+		state.Disconnect(link)
+	})
+}
+
+// register returns neither a link nor an error when the JobTracker is stopping: the tracker should try again.
+func (jt *JobTracker) register(ctx context.Context, c *connection) (link *core.Link, welcome wire.Welcome, err error) {
+	info := &c.hello.Tracker
+	if c.hello.Version != wire.Version {
+		return nil, welcome, fmt.Errorf("this tracker (Muster %s) speaks protocol %d and the JobTracker %d: install the JobTracker's version of Muster here",
+			info.Release, c.hello.Version, wire.Version)
+	}
+	if info.Rack == "" {
+		info.Rack = jt.topology.racks(ctx, []string{info.Host})[info.Host]
+	}
+	jt.step(func(state *core.Core) {
+		select {
+		case <-jt.stopped:
+			return
+		default:
+		}
+		if link, err = state.Register(c.hello); err != nil {
+			return
+		}
+		jt.links[link] = c
+		for _, joined := range jt.onJoin {
+			close(joined)
+		}
+		jt.onJoin = nil
+		settings := jt.settings.JobTracker
+		spread := min(time.Duration(len(jt.links))*time.Second/heartbeatsPerSecond, settings.TrackerExpiry.Duration/4)
+		welcome = wire.Welcome{
+			Cluster: jt.clusterID, Epoch: state.Cluster().Epoch,
+			Interval: max(settings.HeartbeatInterval.Duration, spread), Expiry: settings.TrackerExpiry.Duration,
+		}
+	})
+	return link, welcome, err
+}
+
+// dispatch completes the core's orders with what the core does not know of jobs, and queues them.
+func (jt *JobTracker) dispatch(d core.Dispatch) {
+	c := jt.links[d.Link]
+	if c == nil {
+		return
+	}
+	for i := range d.Orders.Jobs {
+		introduced := &d.Orders.Jobs[i]
+		active := jt.jobs[introduced.ID]
+		introduced.Spec, introduced.ShuffleSecret = active.spec, active.shuffleSecret
+	}
+	c.mu.Lock()
+	c.outbox = append(c.outbox, d.Orders)
+	c.mu.Unlock()
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (c *connection) write(welcome wire.Welcome) {
+	defer c.hangUp()
+	for err := c.stream.Send(welcome); err == nil; {
+		select {
+		case <-c.wake:
+		case <-c.closed:
+			return
+		}
+		c.mu.Lock()
+		batch := c.outbox
+		c.outbox = nil
+		c.mu.Unlock()
+		for i := 0; i < len(batch) && err == nil; i++ {
+			err = c.stream.Send(&batch[i])
+		}
+	}
+}

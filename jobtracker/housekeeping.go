@@ -1,0 +1,54 @@
+package jobtracker
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/jobtracker/core"
+)
+
+const (
+	sweepInterval = time.Hour
+	// blobTime is how long a shipped file outlives its last job, for the next run and for rerun-task.
+	blobTime = 3 * 24 * time.Hour
+)
+
+// keepHouse expires history and blobs. The time of a marker file spares most embedded runs the work.
+func (jt *JobTracker) keepHouse(ctx context.Context) {
+	marker := filepath.Join(jt.options.Dir, "swept")
+	if !jt.options.Embedded {
+		jt.history.Index()
+	}
+	for {
+		if info, err := os.Stat(marker); err != nil || time.Since(info.ModTime()) >= sweepInterval {
+			if err := errors.Join(os.WriteFile(marker, nil, 0o600), jt.sweep(ctx)); err != nil {
+				jt.log.WithError(err).Warn("cannot expire old jobs and files")
+			}
+		}
+		select {
+		case <-time.After(sweepInterval):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (jt *JobTracker) sweep(ctx context.Context) error {
+	var used []job.Blob
+	jt.step(func(*core.Core) {
+		for _, active := range jt.jobs {
+			used = append(used, active.spec.Blobs()...)
+		}
+	})
+	for _, blob := range used {
+		if err := jt.blobs.Keep(ctx, blob); err != nil {
+			return err
+		}
+	}
+	now := time.Now()
+	return errors.Join(jt.blobs.Sweep(ctx, now.Add(-blobTime)), jt.history.Sweep(now.Add(-jt.Settings().JobTracker.HistoryTime.Duration)))
+}

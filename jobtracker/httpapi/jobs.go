@@ -1,0 +1,141 @@
+package httpapi
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/jobtracker"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+func onJob(handle func(*request, model.JobID) (any, error)) func(*request) (any, error) {
+	return func(r *request) (any, error) {
+		id, err := r.jt.FindJob(r.Context(), r.who.User, r.variable("job"))
+		if err != nil {
+			return nil, err
+		}
+		return handle(r, id)
+	}
+}
+
+func onAttempt(handle func(*request, model.AttemptID) (any, error)) func(*request) (any, error) {
+	return func(r *request) (any, error) {
+		id, err := model.ParseAttemptID(r.variable("attempt"))
+		if err != nil {
+			return nil, invalid("%v", err)
+		}
+		return handle(r, id)
+	}
+}
+
+func submitJob(r *request) (any, error) {
+	var submission api.Submission
+	if err := r.decode(&submission, maxSubmissionBytes); err != nil {
+		return nil, err
+	}
+	return r.jt.Submit(r.Context(), r.who, submission)
+}
+
+func listJobs(r *request) (any, error) {
+	query := r.URL.Query()
+	filter := jobtracker.JobFilter{User: query.Get("user"), Queue: query.Get("queue"), Key: query.Get("key"), Search: query.Get("q")}
+	if filter.User == "me" {
+		filter.User = r.who.User
+	}
+	window, err := r.window()
+	if err == nil {
+		filter.States, err = choices[model.JobState](strings.ReplaceAll(strings.ToLower(query.Get("state")), "active", "prep,running"))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.jt.Jobs(r.Context(), filter, window)
+}
+
+func getJob(r *request, id model.JobID) (any, error)  { return r.jt.Job(r.Context(), id) }
+func getSpec(r *request, id model.JobID) (any, error) { return r.jt.Spec(r.Context(), id) }
+func getWhy(r *request, id model.JobID) (any, error)  { return r.jt.Why(r.Context(), id) }
+func killJob(r *request, id model.JobID) (any, error) { return r.jt.Kill(r.Context(), r.who.User, id) }
+
+func listTasks(r *request, id model.JobID) (any, error) {
+	window, badWindow := r.window()
+	kinds, badKind := choices[model.TaskKind](r.URL.Query().Get("kind"))
+	states, badState := choices[model.TaskState](r.URL.Query().Get("state"))
+	if err := cmp.Or(badWindow, badKind, badState); err != nil {
+		return nil, err
+	}
+	return r.jt.Tasks(r.Context(), id, jobtracker.TaskFilter{Kinds: kinds, States: states}, window)
+}
+
+func setPriority(r *request, id model.JobID) (any, error) {
+	var change struct{ Priority *model.Priority }
+	if err := r.decode(&change, maxOtherBytes); err != nil || change.Priority == nil {
+		return nil, cmp.Or(err, invalid(`name the priority, as in {"priority": "HIGH"}`))
+	}
+	return r.jt.SetPriority(r.Context(), id, *change.Priority)
+}
+
+func endAttempt(state model.AttemptState) func(*request, model.AttemptID) (any, error) {
+	return func(r *request, id model.AttemptID) (any, error) {
+		return struct{}{}, r.jt.EndAttempt(r.Context(), r.who.User, id, state)
+	}
+}
+
+func getLog(r *request, id model.AttemptID) (any, error) {
+	log, err := r.jt.AttemptLog(r.Context(), id, r.flag("follow"))
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	r.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	r.w.Header().Set("X-Content-Type-Options", "nosniff")
+	_, _ = flushing{r.w}.Write(nil)
+	if _, err := io.Copy(flushing{r.w}, log); err != nil {
+		panic(http.ErrAbortHandler) // A log that was cut off must not look complete.
+	}
+	return nil, nil
+}
+
+const (
+	// progressInterval paces the events of a running job. Its end is sent at once.
+	progressInterval = 200 * time.Millisecond
+	// keepAlive is the longest silence on an event stream.
+	keepAlive = 2 * time.Second
+)
+
+func watchJob(r *request, id model.JobID) (any, error) {
+	finished := r.jt.Finished(id)
+	detail, err := r.jt.Job(r.Context(), id)
+	if err != nil {
+		return nil, err
+	}
+	r.w.Header().Set("Content-Type", "text/event-stream")
+	r.w.Header().Set("Cache-Control", "no-store")
+	var sent []byte
+	for lastWrite := time.Now(); err == nil; detail, err = r.jt.Job(r.Context(), id) {
+		if event, _ := json.Marshal(detail); !bytes.Equal(event, sent) {
+			_, _ = fmt.Fprintf(flushing{r.w}, "data: %s\n\n", event)
+			sent, lastWrite = event, time.Now()
+		} else if time.Since(lastWrite) > keepAlive {
+			_, _ = io.WriteString(flushing{r.w}, ":\n\n")
+			lastWrite = time.Now()
+		}
+		if detail.State.Finished() {
+			break
+		}
+		select {
+		case <-finished:
+		case <-time.After(progressInterval):
+		case <-r.Context().Done():
+			return nil, nil
+		}
+	}
+	return nil, nil
+}

@@ -1,0 +1,139 @@
+package httpapi
+
+import (
+	"encoding"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/gorilla/mux"
+	"github.com/sirupsen/logrus"
+
+	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/jobtracker"
+	"github.com/muster-mr/muster/jobtracker/auth"
+	"github.com/muster-mr/muster/jobtracker/core"
+	"github.com/muster-mr/muster/jobtracker/view"
+)
+
+// The limits of requests.
+const (
+	maxSubmissionBytes = 256 << 20
+	maxBlobBytes       = 4 << 30
+	maxOtherBytes      = 64 << 10
+	defaultPage        = 100
+	maxPage            = 10_000
+)
+
+// request is an authenticated request.
+type request struct {
+	*http.Request
+	w   http.ResponseWriter
+	who auth.Principal
+	jt  *jobtracker.JobTracker
+	log logrus.FieldLogger
+}
+
+var refusalStatus = map[core.RefusalKind]int{
+	core.Invalid: http.StatusBadRequest, core.NotFound: http.StatusNotFound,
+	core.Forbidden: http.StatusForbidden, core.Conflict: http.StatusConflict,
+}
+
+// asError gives any error the API's one shape.
+func asError(err error) *api.Error {
+	if shaped, ok := errors.AsType[*api.Error](err); ok {
+		return shaped
+	}
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return &api.Error{Status: http.StatusRequestEntityTooLarge, Message: fmt.Sprintf("the request is larger than the limit of %d bytes", tooLarge.Limit)}
+	}
+	status := http.StatusInternalServerError
+	if refusal, ok := errors.AsType[*core.Refusal](err); ok {
+		status = refusalStatus[refusal.Kind]
+	} else if errors.Is(err, jobtracker.ErrUnavailable) {
+		status = http.StatusServiceUnavailable
+	}
+	return &api.Error{Status: status, Message: err.Error()}
+}
+
+func (r *request) respond(value any, err error) {
+	status := http.StatusOK
+	if err != nil {
+		shaped := asError(err)
+		if value, status = shaped, shaped.Status; status == http.StatusInternalServerError {
+			r.log.WithError(err).Errorf("%s %q failed", r.Method, r.URL.Path)
+		}
+	}
+	if value != nil {
+		r.w.Header().Set("Content-Type", "application/json")
+		r.w.WriteHeader(status)
+		_ = json.NewEncoder(r.w).Encode(value) // Only a client that has left makes this fail.
+	}
+}
+
+func invalid(format string, args ...any) error {
+	return &api.Error{Status: http.StatusBadRequest, Message: fmt.Sprintf(format, args...)}
+}
+
+func (r *request) decode(into any, limit int64) error {
+	err := json.NewDecoder(http.MaxBytesReader(r.w, r.Body, limit)).Decode(into)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err != nil && !tooLarge {
+		return invalid("cannot read the request's JSON: %v", err)
+	}
+	return err
+}
+
+// variable returns a part of the path. The server has already refused bad escapes.
+func (r *request) variable(name string) string {
+	text, _ := url.PathUnescape(mux.Vars(r.Request)[name])
+	return text
+}
+
+func (r *request) flag(name string) bool {
+	on, _ := strconv.ParseBool(r.URL.Query().Get(name))
+	return on
+}
+
+func (r *request) window() (view.Window, error) {
+	window := view.Window{Limit: defaultPage}
+	for name, into := range map[string]*int{"offset": &window.Offset, "limit": &window.Limit} {
+		if text := r.URL.Query().Get(name); text != "" {
+			n, err := strconv.ParseUint(text, 10, 31)
+			if err != nil {
+				return window, invalid("%s must be a whole number, not %q", name, text)
+			}
+			*into = int(n)
+		}
+	}
+	if window.Limit < 1 || window.Limit > maxPage {
+		return window, invalid("limit must be from 1 to %d", maxPage)
+	}
+	return window, nil
+}
+
+// choices reads a comma list of enumerated values.
+func choices[T any, P interface {
+	*T
+	encoding.TextUnmarshaler
+}](list string) (values []T, err error) {
+	for text := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' }) {
+		var value T
+		if err := P(&value).UnmarshalText([]byte(text)); err != nil {
+			return nil, invalid("%v", err)
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}
+
+// flushing sends each write at once.
+type flushing struct{ w http.ResponseWriter }
+
+func (f flushing) Write(p []byte) (int, error) {
+	n, err := f.w.Write(p)
+	return n, errors.Join(err, http.NewResponseController(f.w).Flush())
+}

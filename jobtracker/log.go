@@ -1,0 +1,37 @@
+package jobtracker
+
+import (
+	"github.com/sirupsen/logrus"
+
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// logEvent writes the events that an operator wants to read about.
+func (jt *JobTracker) logEvent(event model.Event) {
+	switch e := event.(type) {
+	case *model.JobAdded:
+		jt.log.WithFields(logrus.Fields{"job": e.ID, "name": e.Name, "user": e.User, "queue": e.Queue, "maps": len(e.Splits), "reduces": e.Reduces}).Info("job admitted")
+	case *model.JobEnding:
+		entry := jt.log.WithFields(logrus.Fields{"job": e.Job, "outcome": e.Outcome})
+		if e.Failure != nil {
+			entry = entry.WithField("cause", e.Failure.Message)
+		}
+		entry.Info("job ending")
+	case *model.JobAvoids:
+		if e.Avoidance == model.Unreliable {
+			jt.log.WithFields(logrus.Fields{"job": e.Job, "tracker": e.Tracker}).Warn("the job has given up on a tracker")
+		}
+	case *model.AttemptEnded:
+		if e.State == model.AttemptFailed {
+			jt.log.WithFields(logrus.Fields{"attempt": e.Attempt, "host": e.Failure.Host, "cause": e.Failure.Message}).Warn("attempt failed")
+		}
+	case *model.WinnerRevoked:
+		jt.log.WithFields(logrus.Fields{"attempt": e.Attempt, "cause": e.Failure.Message}).Warn("a finished task must run again")
+	case *model.TrackerChanged:
+		if e.State != model.TrackerActive {
+			jt.log.WithFields(logrus.Fields{"tracker": e.Name, "state": e.State, "reason": e.Reason}).Info("tracker takes no tasks")
+		}
+	case *model.TrackerRemoved:
+		jt.log.WithField("tracker", e.Name).Info("tracker left")
+	}
+}

@@ -105,4 +105,6 @@ var (
 		"The compression of the output, when that is on.")
 	LazyOutput = define("muster.output.lazy", boolean, "false",
 		"Create no part file for a task that writes nothing.")
+	OutputPipe = define("muster.output.pipe", text, "",
+		"A named pipe that gets the records instead of a part file; 'muster job rerun-task' sets it.")
 )

@@ -36,7 +36,7 @@ func (c *Command) Run(ctx context.Context) error {
 		return os.NewSyscallError("pipe", err)
 	}
 	defer unix.Close(ends[0])
-	exited := &exit{pipe: ends}
+	exited := &exit{pipe: ends, done: make(chan struct{})}
 	process, own, err := c.start()
 	if err != nil {
 		exited.announce()

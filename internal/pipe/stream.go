@@ -26,14 +26,16 @@ var errUnread = errors.New("the command has stopped reading")
 
 // exit tells the streams that the command has exited.
 type exit struct {
-	// pipe loses its writing end, which wakes the streams that wait.
+	// pipe loses its writing end and done closes, which wakes the streams that wait.
 	pipe     [2]int
+	done     chan struct{}
 	deadline atomic.Pointer[time.Time]
 }
 
 func (e *exit) announce() {
 	e.deadline.Store(new(time.Now().Add(linger)))
 	unix.Close(e.pipe[1])
+	close(e.done)
 }
 
 func (e *exit) overdue() bool {
@@ -45,7 +47,7 @@ func (e *exit) overdue() bool {
 //
 // Most programs read and write 4 KB at a time. Were each such call to wake this process, the switches would
 // cost a tenth of a job's processor time. So a busy stream stays out of Go's poller, and when it must wait it
-// first lets a batch gather. The end of the pipe, or of the command, cuts that short.
+// first lets a batch gather. The end of the command cuts that short.
 type stream struct {
 	fd   int
 	exit *exit
@@ -61,7 +63,7 @@ type stream struct {
 func (s *stream) Read(p []byte) (int, error) {
 	for tries := 0; ; tries++ {
 		late := s.exit.overdue()
-		n, err := unix.Read(s.fd, p)
+		n, err := read(s.fd, p)
 		switch {
 		case n > 0 && s.late <= largestPipe:
 			if s.count(n); late {
@@ -79,7 +81,7 @@ func (s *stream) Read(p []byte) (int, error) {
 
 func (s *stream) Write(p []byte) (written int, _ error) {
 	for tries := 0; written < len(p); tries++ {
-		n, err := unix.Write(s.fd, p[written:])
+		n, err := write(s.fd, p[written:])
 		switch {
 		case err == unix.EPIPE || s.exit.deadline.Load() != nil:
 			return written, errUnread
@@ -108,7 +110,11 @@ func (s *stream) await(events int16, tries int) {
 	if deadline := s.exit.deadline.Load(); deadline != nil {
 		fds, timeout = fds[:1], max(time.Until(*deadline), 0)+time.Millisecond
 	} else if batch := s.batchTime(); tries == 0 && batch >= time.Millisecond {
-		fds[0].Events, timeout = 0, batch
+		select {
+		case <-time.After(batch):
+		case <-s.exit.done:
+		}
+		return
 	}
 	_, _ = unix.Poll(fds, int(timeout.Milliseconds())) // the caller's next try reports any error
 }

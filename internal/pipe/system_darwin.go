@@ -15,3 +15,6 @@ func open() (ends [2]int, err error) {
 
 // widen returns 0, because pipes cannot be enlarged here.
 func widen(int) int { return 0 }
+
+func read(fd int, p []byte) (int, error)  { return syscall.Read(fd, p) }
+func write(fd int, p []byte) (int, error) { return syscall.Write(fd, p) }

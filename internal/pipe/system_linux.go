@@ -1,6 +1,10 @@
 package pipe
 
-import "golang.org/x/sys/unix"
+import (
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
 
 // wide makes switches between processes rare, yet keeps a host of a hundred slots
 // within the kernel's 64 MB of pipes for one user.
@@ -16,4 +20,17 @@ func open() (ends [2]int, err error) {
 func widen(fd int) int {
 	capacity, _ := unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, wide)
 	return max(capacity, 0)
+}
+
+func read(fd int, p []byte) (int, error)  { return transfer(unix.SYS_READ, fd, p) }
+func write(fd int, p []byte) (int, error) { return transfer(unix.SYS_WRITE, fd, p) }
+
+// transfer makes a call that cannot block without telling Go's scheduler, whose monitor thread
+// would otherwise wake thousands of times a second to watch it.
+func transfer(call uintptr, fd int, p []byte) (int, error) {
+	n, _, errno := unix.RawSyscall(call, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)))
+	if errno != 0 {
+		return -1, errno
+	}
+	return int(n), nil
 }

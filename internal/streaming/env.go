@@ -49,12 +49,7 @@ func taskProperties(j *task.Job, attempt model.AttemptID, workDir string) conf.P
 	if inputs, ok := all[inputDir]; ok {
 		set(inputs, "mapred.input.dir")
 	}
-	set(strconv.Itoa(j.Maps), conf.Maps.Names...)
-	set(strconv.Itoa(j.Reduces), conf.Reduces.Names...)
-	set(j.ID.String(), "mapreduce.job.id", "mapred.job.id")
-	set(attempt.Task.String(), "mapreduce.task.id", "mapred.tip.id")
-	set(attempt.String(), "mapreduce.task.attempt.id", "mapred.task.id")
-	set(strconv.Itoa(attempt.Task.Index), "mapreduce.task.partition", "mapred.task.partition")
+	identify(set, attempt, j.Maps, j.Reduces)
 	set(strconv.FormatBool(attempt.Task.Kind == model.Map), "mapreduce.task.ismap", "mapred.task.is.map")
 	set(j.Output, "mapreduce.output.fileoutputformat.outputdir", "mapred.output.dir")
 	set(workDir, "mapreduce.task.output.dir", "mapred.work.output.dir")
@@ -69,6 +64,25 @@ func taskProperties(j *task.Job, attempt model.AttemptID, workDir string) conf.P
 		}
 	}
 	return all
+}
+
+// identify sets the properties that tell an attempt who it is.
+func identify(set func(value string, names ...string), attempt model.AttemptID, maps, reduces int) {
+	set(strconv.Itoa(maps), conf.Maps.Names...)
+	set(strconv.Itoa(reduces), conf.Reduces.Names...)
+	set(attempt.Task.Job.String(), "mapreduce.job.id", "mapred.job.id")
+	set(attempt.Task.String(), "mapreduce.task.id", "mapred.tip.id")
+	set(attempt.String(), "mapreduce.task.attempt.id", "mapred.task.id")
+	set(strconv.Itoa(attempt.Task.Index), "mapreduce.task.partition", "mapred.task.partition")
+}
+
+// Impersonate makes the commands of the job with properties p take themselves for an attempt of another job.
+func Impersonate(p conf.Properties, attempt model.AttemptID, maps, reduces int) {
+	identify(func(value string, names ...string) {
+		for _, name := range names {
+			p[conf.StreamEnvPrefix+variableName(name)] = value
+		}
+	}, attempt, maps, reduces)
 }
 
 func variableName(property string) string {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"sync"
 
 	"github.com/muster-mr/muster/conf"
@@ -38,6 +39,9 @@ func New(p conf.Properties, index int, create func(name string) (io.WriteCloser,
 		create: create, name: fmt.Sprintf("part-%05d", index), separator: conf.OutputSeparator.Get(p),
 		lazy: conf.LazyOutput.Get(p), discard: conf.OutputFormat.Get(p) == conf.NullOutput,
 		buf: buffers.Get().(*[bufferSize]byte)[:0],
+	}
+	if pipe := conf.OutputPipe.Get(p); pipe != "" {
+		w.create = func(string) (io.WriteCloser, error) { return os.OpenFile(pipe, os.O_WRONLY, 0) }
 	}
 	if conf.OutputCompress.Get(p) {
 		w.codec = codec.Named(conf.OutputCodec.Get(p))

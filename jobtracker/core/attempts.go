@@ -19,6 +19,8 @@ func located(failure *model.Failure, attempt *model.Attempt) *model.Failure {
 	}
 	placed := *failure
 	placed.Attempt, placed.Host = attempt.ID(), attempt.Host
+	// A user's program can choose these, and the journal takes only UTF-8 for them.
+	placed.Cause, placed.Signal = model.Cause(clip(string(placed.Cause))), clip(placed.Signal)
 	return &placed
 }
 
@@ -115,14 +117,14 @@ func (c *Core) settle(attempt *model.Attempt, report *wire.AttemptReport) {
 func (c *Core) succeed(j *job, attempt *model.Attempt, result model.Result) {
 	won, t := attempt.Task, c.trackers[attempt.Tracker]
 	if won.ID.Kind == model.Reduce && j.Done(model.Map) && result.Digest != j.MapDigest() {
-		c.abandon(attempt, j.staleState(), readStaleOutput())
+		c.abandon(attempt, j.staleState(attempt), readStaleOutput())
 		return
 	}
 	previous := won.LastWinner()
 	c.emit(&model.AttemptEnded{Attempt: attempt.ID(), State: model.AttemptSucceeded, Time: c.now, Shuffled: attempt.Shuffled, Result: result})
 	if won.ID.Kind <= model.Reduce {
 		v := j.visit(t)
-		v.successes++
+		j.tally(v, 1, 0)
 		c.learnPace(j, attempt, v)
 		c.stopRivals(j, won, "another attempt finished first")
 	}

@@ -49,6 +49,8 @@ type Core struct {
 	trackerList []*tracker
 	// records outlive a tracker's loss, so that a drain or an exclusion holds when it returns.
 	records map[string]*trackerRecord
+	// included and excluded are the lists of the settings.
+	included, excluded map[string]bool
 	// awaited counts the trackers that a recovery still waits for.
 	awaited  int
 	safeMode bool
@@ -72,8 +74,9 @@ func New(config Config, now time.Time, journal []model.Event) *Core {
 	}
 	c.Resync()
 	for _, event := range journal {
-		c.cluster.Apply(event)
+		c.cluster.Apply(c.resized(event))
 	}
+	c.included, c.excluded = setOf(config.Include), setOf(config.Exclude)
 	c.configure(func(configuration *model.Configuration) { configuration.Epoch++ })
 	c.recover()
 	return c
@@ -111,10 +114,10 @@ func (c *Core) Deadline() time.Time {
 
 // Reconfigure replaces the settings. Trackers that the lists no longer permit are dropped.
 func (c *Core) Reconfigure(config Config) error {
-	if config.Slots.Model != c.config.Slots.Model && len(c.jobs) > 0 {
+	if config.Slots.Model != c.config.Slots.Model && len(c.jobs)+len(c.scheduler.candidates) > 0 {
 		return refuse(Conflict, "the slot model cannot change while there are jobs: wait for them to finish")
 	}
-	c.config = config
+	c.config, c.included, c.excluded = config, setOf(config.Include), setOf(config.Exclude)
 	c.configure(func(*model.Configuration) {})
 	for _, t := range c.trackerList {
 		if t.lost {
@@ -126,7 +129,16 @@ func (c *Core) Reconfigure(config Config) error {
 			c.publish(t)
 		}
 	}
+	c.sweepAll(model.NewDemand)
 	return nil
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
 }
 
 // SetSafeMode holds, or resumes, submissions and launches. Running work goes on.

@@ -106,7 +106,7 @@ func (j *job) winners() (winners []task.Winner) {
 
 func (c *Core) finish(j *job) {
 	c.emit(&model.JobFinished{Job: j.ID, Time: c.now})
-	if j.State == model.JobSucceeded {
+	if j.State == model.JobSucceeded && j.Counts(model.Map).Failed+j.Counts(model.Reduce).Failed == 0 {
 		c.chargeTrackers(j)
 	}
 	for _, v := range j.visits {

@@ -21,14 +21,17 @@ type job struct {
 	tolerated [2]int
 	// trackerFailures and counterLimit are the job's properties.
 	trackerFailures, counterLimit int
-	// reservations holds the trackers that the job has reserved, and some that it had.
-	reservations []*tracker
+	// troubled counts the visits with more failures than successes, and givenUp the trackers found unreliable.
+	troubled, givenUp int
+	// reservations holds, by name, the trackers that the job has reserved and some that it had.
+	reservations map[string]*tracker
 	// latest ran the job's last attempt to end, so it has a warm worker for the commit.
 	latest *tracker
 	// endingSince is when the outcome was fixed, and outcomeStored whether that is durable.
 	endingSince   time.Time
 	outcomeStored bool
-	lastMapEnded  time.Time
+	// lastMapEnded is where the clock of the reduces starts.
+	lastMapEnded time.Time
 	// starvedSince is when the job's maps were first seen waiting while only its reduces ran.
 	starvedSince time.Time
 	// reason is the scheduler's last answer to why the job waits.
@@ -51,7 +54,7 @@ type visit struct {
 func (c *Core) track(admitted *model.JobInProgress) *job {
 	p := conf.Properties(admitted.Properties)
 	j := &job{
-		JobInProgress: admitted, visitTo: map[*tracker]*visit{}, recovered: admitted.Epoch < c.cluster.Epoch,
+		JobInProgress: admitted, visitTo: map[*tracker]*visit{}, reservations: map[string]*tracker{}, recovered: admitted.Epoch < c.cluster.Epoch,
 		trackerFailures: conf.TrackerFailures.Get(p), counterLimit: conf.CounterLimit.Get(p),
 	}
 	for _, kind := range model.ScheduledKinds {
@@ -59,6 +62,7 @@ func (c *Core) track(admitted *model.JobInProgress) *job {
 		j.tolerated[kind] = failuresProperty[kind].Get(p) * admitted.Counts(kind).Total / 100
 		j.pace[kind].enabled = backupsProperty[kind].Get(p)
 	}
+	j.lastMapEnded, j.shuffle.announced = c.now, c.now
 	c.jobs[j.ID], c.jobList = j, append(c.jobList, j)
 	return j
 }
@@ -144,7 +148,7 @@ func (c *Core) judge(j *job) {
 	if j.ReducesHeld && j.Counts(model.Map).Pending == 0 {
 		c.emit(&model.JobHoldsReduces{Job: j.ID})
 	}
-	if !j.Ending() && j.Done(model.Reduce) && (j.Reduces > 0 || j.Done(model.Map)) {
+	if j.Done(model.Reduce) && (j.Done(model.Map) || j.reducesAgree()) {
 		c.end(j, model.JobSucceeded, nil)
 	}
 }
@@ -170,42 +174,5 @@ func (c *Core) scanJobs() {
 			c.speculate(j, model.Map)
 			c.speculate(j, model.Reduce)
 		}
-	}
-}
-
-// How long a job's maps may wait while only its reduces run. Where the two take different slots, only a
-// scheduler's quota can tie them, and a locality delay looks the same, so the core is more patient.
-const (
-	sharedRoomPatience = time.Second
-	quotaPatience      = 10 * time.Second
-)
-
-// breakDeadlock kills a reduce that waits for maps which cannot start, and holds the others back until they have.
-func (c *Core) breakDeadlock(j *job) {
-	patience, r := sharedRoomPatience, c.cluster.Primary(model.Map)
-	starved := j.Counts(model.Map).Pending > 0 && len(j.Running(model.Map)) == 0 && !c.launchesHeld()
-	if !j.SharesRoom() {
-		patience, starved = quotaPatience, starved && c.cluster.Used[r] < c.cluster.Capacity[r]
-	}
-	if !starved {
-		j.starvedSince = time.Time{}
-		return
-	}
-	if j.starvedSince.IsZero() {
-		j.starvedSince = c.now
-	}
-	if c.now.Sub(j.starvedSince) < patience {
-		return
-	}
-	var newest *model.Attempt
-	for _, attempt := range j.Running(model.Reduce) {
-		if attempt.Preemptible() && attempt.Phase <= model.PhaseShuffle && (newest == nil || !attempt.Started.Before(newest.Started)) {
-			newest = attempt
-		}
-	}
-	if newest != nil {
-		j.starvedSince = c.now
-		c.emit(&model.JobHoldsReduces{Job: j.ID, Held: true})
-		c.stop(newest, model.AttemptKilled, because(model.CausePreempted, "it was waiting for maps of its own job that had no room to run"))
 	}
 }

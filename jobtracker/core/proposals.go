@@ -1,14 +1,9 @@
 package core
 
 import (
-	"time"
-
 	"github.com/muster-mr/muster/taskscheduler/model"
 	"github.com/muster-mr/muster/taskscheduler/protocol"
 )
-
-// maxReservation bounds how long one reservation keeps other jobs off a tracker.
-const maxReservation = 10 * time.Minute
 
 // verify carries out a proposal, or returns why not. Nothing in a proposal is trusted.
 func (c *Core) verify(p *protocol.Proposal) (rejection string) {
@@ -102,47 +97,4 @@ func (c *Core) preempt(p *protocol.Proposal) (rejection string) {
 		c.stop(attempt, model.AttemptKilled, because(model.CausePreempted, "preempted by the scheduler: %s", clip(p.Reason)))
 	}
 	return ""
-}
-
-func (c *Core) reserve(j *job, p *protocol.Proposal) (rejection string) {
-	t, kind := c.trackers[p.Tracker], p.Target.Task.Kind
-	if t == nil || !j.MayReserve(kind, t.Tracker) || !p.Until.After(c.now) {
-		return "the job cannot reserve this tracker"
-	}
-	if t.Reservations[kind].Job == 0 {
-		j.reservations = append(j.reservations, t)
-	}
-	reservation := model.Reservation{Job: j.ID, Until: earliest(p.Until, c.now.Add(maxReservation))}
-	c.emit(&model.TrackerReserved{Tracker: t.Name, Kind: kind, Reservation: reservation})
-	return ""
-}
-
-func (c *Core) releaseReservation(t *tracker, kind model.TaskKind) {
-	if t.Reservations[kind].Job != 0 {
-		c.emit(&model.TrackerReserved{Tracker: t.Name, Kind: kind})
-		c.offer(t, model.NewDemand)
-	}
-}
-
-// releaseReservations frees the trackers that a job has reserved for tasks it no longer has.
-func (c *Core) releaseReservations(j *job) {
-	kept := j.reservations[:0]
-	for _, t := range j.reservations {
-		c.expireReservations(t)
-		if t.Reservations[model.Map].Job == j.ID || t.Reservations[model.Reduce].Job == j.ID {
-			kept = append(kept, t)
-		}
-	}
-	j.reservations = kept
-}
-
-// expireReservations frees a tracker of the reservations that are out of time, or of no more use.
-func (c *Core) expireReservations(t *tracker) {
-	for _, kind := range model.ScheduledKinds {
-		if held := &t.Reservations[kind]; held.Job != 0 {
-			if j := c.jobs[held.Job]; j == nil || j.Runnable(kind) == 0 || t.State != model.TrackerActive || !c.now.Before(held.Until) {
-				c.releaseReservation(t, kind)
-			}
-		}
-	}
 }

@@ -70,10 +70,7 @@ func (c *Core) arrived(t *tracker) {
 
 // reconcile squares the core's picture of a tracker with its inventory.
 func (c *Core) reconcile(t *tracker, hello *wire.Hello) {
-	present := make(map[model.AttemptID]bool, len(hello.Attempts))
-	for i := range hello.Attempts {
-		present[hello.Attempts[i].ID] = true
-	}
+	present := reported(hello.Attempts)
 	for _, attempt := range slices.Clone(t.Running()) {
 		if !present[attempt.ID()] {
 			c.abandon(attempt, model.AttemptKilled, because(model.CauseTrackerLost, "tracker %s restarted, or the launch never reached it", t.Name))
@@ -123,6 +120,7 @@ func (c *Core) adopt(t *tracker, report *wire.AttemptReport) {
 		report.State == model.AttemptRunning && !t.HasRoom(&j.Request[id.Task.Kind]) {
 		return
 	}
+	j.shuffle.announced = c.now // Nobody knows what the earlier epoch told it.
 	started := orphan.StartOn(t.Tracker, c.now)
 	started.Attempt = id
 	c.emit(started)

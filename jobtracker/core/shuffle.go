@@ -2,6 +2,7 @@ package core
 
 import (
 	"slices"
+	"time"
 
 	"github.com/muster-mr/muster/internal/task"
 	"github.com/muster-mr/muster/taskscheduler/model"
@@ -10,21 +11,20 @@ import (
 // shuffleState follows a job's map outputs to its reduces.
 //
 // The invariant that keeps records from being lost or doubled: a job succeeds only when all its winning
-// reduces report the same digest of what they read, and that is the digest of the winning maps if all have one.
+// reduces report, as the digest of what they read, the digest of the maps' last winners.
 type shuffleState struct {
 	subscribers []*visit
 	// stranded holds winners whose output vanished while no reduce needed it.
 	stranded []*model.Attempt
-	// complaints counts the reports against each winner, and condemned names the first tracker whose
+	// complaints holds the reports against each winner, and condemned names the first tracker whose
 	// output each reduce could not reach.
-	complaints map[*model.Attempt]int
+	complaints map[*model.Attempt]complaints
 	condemned  map[*model.Attempt]string
+	// announced is the last time that a reduce may have been told of an output that has since been replaced.
+	announced time.Time
 	// verified is the digest that the winning reduces were last held against.
 	verified uint64
 }
-
-// fetchComplaints is how many reports make a map output count as unreachable.
-const fetchComplaints = 3
 
 // subscribe sends a tracker the job's map outputs so far, and signs it up for the rest.
 func (c *Core) subscribe(j *job, v *visit) {
@@ -43,6 +43,7 @@ func (c *Core) subscribe(j *job, v *visit) {
 // announce tells the job's subscribers of a map's output, or that it will have none.
 func (c *Core) announce(j *job, ended *model.TaskInProgress) {
 	output, ok := c.mapOutput(ended)
+	j.shuffle.announced = c.now
 	for _, v := range j.shuffle.subscribers {
 		if ok && v.subscribed.live() {
 			orders := c.orders(v.subscribed)
@@ -82,41 +83,46 @@ func readStaleOutput() *model.Failure {
 	return because(model.CauseSuperseded, "it read the output of a map that ran again with a different result")
 }
 
-// staleState is how a reduce with the wrong digest ends. Unless some map ran twice it has misread its
-// input, and must count as failed so that the job cannot go round for ever.
-func (j *job) staleState() model.AttemptState {
-	if maps := j.Counts(model.Map); maps.FailedAttempts+maps.KilledAttempts == 0 && !j.recovered {
+func outputGone(winner *model.Attempt) *model.Failure {
+	return because(model.CauseTrackerLost, "its output on %s is gone", winner.Tracker)
+}
+
+// staleState is how a reduce with the wrong digest ends. If it started after the last news of the maps it has
+// misread its input, and must count as failed so that the job cannot go round for ever.
+func (j *job) staleState(reduce *model.Attempt) model.AttemptState {
+	if reduce.Started.After(j.shuffle.announced) {
 		return model.AttemptFailed
 	}
 	return model.AttemptKilled
 }
 
-// checkShuffle revokes the reduces that break the invariant, and the vanished map outputs that are needed after all.
-func (c *Core) checkShuffle(j *job) {
-	reference := j.MapDigest()
-	check := j.Done(model.Map) && j.shuffle.verified != reference
+// reducesAgree reports whether the reduces have read the last winner of every map, so that none need run again.
+func (j *job) reducesAgree() bool {
 	reduces := j.Tasks(model.Reduce)
-	if !j.Done(model.Map) && j.Done(model.Reduce) {
-		var last *model.Attempt
-		for i := range reduces {
-			if winner := reduces[i].Winner; winner != nil && (last == nil || winner.Finished.After(last.Finished)) {
-				last, reference, check = winner, winner.Result.Digest, true
-			}
+	for i := range reduces {
+		if winner := reduces[i].Winner; winner != nil && winner.Result.Digest != j.MapDigest() {
+			return false
 		}
 	}
+	return j.Counts(model.Reduce).Complete > 0
+}
+
+// checkShuffle revokes the reduces that break the invariant, and the vanished map outputs that are needed after all.
+func (c *Core) checkShuffle(j *job) {
 	if !j.Done(model.Map) {
 		j.shuffle.verified = 0
-	} else if check {
-		j.shuffle.verified = reference
-	}
-	for i := 0; check && i < len(reduces); i++ {
-		if winner := reduces[i].Winner; winner != nil && winner.Result.Digest != reference {
-			c.revoke(j, winner, model.AttemptKilled, readStaleOutput())
+	} else if j.shuffle.verified != j.MapDigest() {
+		j.shuffle.verified = j.MapDigest()
+		reduces := j.Tasks(model.Reduce)
+		for i := range reduces {
+			if winner := reduces[i].Winner; winner != nil && winner.Result.Digest != j.MapDigest() {
+				c.revoke(j, winner, model.AttemptKilled, readStaleOutput())
+			}
 		}
 	}
 	if len(j.shuffle.stranded) > 0 && j.needsMapOutputs() {
 		for _, winner := range j.shuffle.stranded {
-			c.revoke(j, winner, model.AttemptKilled, because(model.CauseTrackerLost, "its output on %s is gone", winner.Tracker))
+			c.revoke(j, winner, model.AttemptKilled, outputGone(winner))
 		}
 		j.shuffle.stranded = nil
 	}
@@ -156,42 +162,4 @@ func (c *Core) strand(winners []*model.Attempt) {
 // needed reports whether a map attempt's output may still be read.
 func needed(attempt *model.Attempt) bool {
 	return attempt != nil && attempt.Task.Winner == attempt && attempt.Task.ID.Kind == model.Map && !attempt.Task.Job.Ending()
-}
-
-// fetchFailed weighs a reduce's complaint about a map output.
-func (c *Core) fetchFailed(t *tracker, complaint task.FetchFailure) {
-	winner, reduce := c.cluster.Attempt(complaint.Map), c.cluster.Attempt(complaint.Reduce)
-	if !needed(winner) || reduce == nil || !reduce.Live() || reduce.Tracker != t.Name || reduce.Task.Job != winner.Task.Job {
-		return
-	}
-	j, holder := c.jobs[complaint.Map.Task.Job], c.trackers[winner.Tracker]
-	switch {
-	case holder == nil || slices.Contains(j.shuffle.stranded, winner):
-		c.revoke(j, winner, model.AttemptKilled, because(model.CauseTrackerLost, "its output on %s is gone", winner.Tracker))
-	case complaint.Gone:
-		c.revoke(j, winner, model.AttemptFailed, because(model.CauseFetch, "its output on %s is missing or corrupt: %s", holder.Name, complaint.Message))
-	case holder.link != nil:
-		c.unreachable(j, winner, reduce, complaint.Message)
-	}
-	c.advance(j)
-}
-
-// unreachable blames the holder of a map output, unless the reduce has already condemned another tracker.
-func (c *Core) unreachable(j *job, winner, reduce *model.Attempt, message string) {
-	s := &j.shuffle
-	if s.complaints == nil {
-		s.complaints, s.condemned = map[*model.Attempt]int{}, map[*model.Attempt]string{}
-	}
-	if s.complaints[winner]++; s.complaints[winner] < fetchComplaints {
-		return
-	}
-	if first := s.condemned[reduce]; first != "" && first != winner.Tracker {
-		delete(s.complaints, winner)
-		c.stop(reduce, model.AttemptFailed, because(model.CauseFetch, "%s can reach neither %s nor %s: %s", reduce.Tracker, first, winner.Tracker, message))
-		return
-	}
-	s.condemned[reduce] = winner.Tracker
-	c.revoke(j, winner, model.AttemptFailed, because(model.CauseFetch,
-		"%s cannot reach tracker %s at %s: check the address that it advertises, and the firewall: %s",
-		reduce.Tracker, winner.Tracker, c.trackers[winner.Tracker].info.URL, message))
 }

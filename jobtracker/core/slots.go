@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/wire"
@@ -62,7 +63,7 @@ func (c *Core) standardRequest(kind model.TaskKind, memoryMB, cores int64) (requ
 
 // request returns what one of a job's tasks takes.
 func (c *Core) request(kind model.TaskKind, properties conf.Properties) (model.Resources, error) {
-	memory, cores := int64(memoryProperty[kind].Get(properties)), int64(coresProperty[kind].Get(properties))
+	memory, cores := taskSize(kind, properties)
 	request := c.standardRequest(kind, memory, cores)
 	if limit := c.config.Slots.MaxMemoryMB; limit > 0 && memory > limit {
 		return request, refuse(Invalid, "%s asks for %d MB, and this cluster allows a task at most %d MB", memoryProperty[kind].Name(), memory, limit)
@@ -79,6 +80,25 @@ func (c *Core) request(kind model.TaskKind, properties conf.Properties) (model.R
 		request[i] = named[name]
 	}
 	return request, nil
+}
+
+// resized puts a stored job's requests in terms of the present slot model, which may have changed over a restart.
+func (c *Core) resized(event model.Event) model.Event {
+	stored, ok := event.(*model.JobAdded)
+	if !ok {
+		return event
+	}
+	added := *stored
+	for _, kind := range model.ScheduledKinds {
+		memory, cores := taskSize(kind, added.Properties)
+		request := c.standardRequest(kind, memory, cores)
+		copy(added.Request[kind][:model.Cores+1], request[:])
+	}
+	return &added
+}
+
+func taskSize(kind model.TaskKind, properties conf.Properties) (memoryMB, cores int64) {
+	return int64(memoryProperty[kind].Get(properties)), int64(coresProperty[kind].Get(properties))
 }
 
 // capacity keeps the entries of a tracker's offer that the slot model uses.
@@ -102,6 +122,9 @@ func (c *Core) learnResources(offer *wire.Capacity) error {
 	}
 	names := slices.Clone(c.cluster.ResourceNames)
 	for _, name := range slices.Sorted(maps.Keys(offer.Named)) {
+		if !utf8.ValidString(name) {
+			return refuse(Invalid, "the resource name %q is not UTF-8", name)
+		}
 		if !slices.Contains(names, name) {
 			names = append(names, name)
 		}

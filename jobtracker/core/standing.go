@@ -64,23 +64,27 @@ func (c *Core) checkDrained(t *tracker) {
 // blame counts a failure against a tracker, and has the job give up on it if it stands out. A job gives up on
 // at most a quarter of the trackers, and on none where failures are as common elsewhere.
 func (c *Core) blame(j *job, v *visit) {
-	if v.failures++; v.failures < j.trackerFailures || v.failures <= v.successes || j.Avoids(v.tracker.Name) == model.Unreliable {
-		return
-	}
-	givenUp, better := 0, len(j.visits) < c.cluster.ActiveTrackers
-	for _, other := range j.visits {
-		if j.Avoids(other.tracker.Name) == model.Unreliable {
-			givenUp++
-		}
-		better = better || other.failures <= other.successes
-	}
-	if better && 4*givenUp < c.cluster.ActiveTrackers {
+	j.tally(v, 0, 1)
+	active := c.cluster.ActiveTrackers
+	if v.failures >= j.trackerFailures && v.troubled() && j.Avoids(v.tracker.Name) != model.Unreliable && j.troubled < active && 4*j.givenUp < active {
+		j.givenUp++
 		c.emit(&model.JobAvoids{Job: j.ID, Tracker: v.tracker.Name, Avoidance: model.Unreliable})
 	}
 }
 
-// chargeTrackers holds against a tracker that a job gave up on it and then succeeded, which proves the job sound.
-// Exclusions never take half of the trackers.
+func (v *visit) troubled() bool { return v.failures > v.successes }
+
+func (j *job) tally(v *visit, successes, failures int) {
+	if v.troubled() {
+		j.troubled--
+	}
+	if v.successes, v.failures = v.successes+successes, v.failures+failures; v.troubled() {
+		j.troubled++
+	}
+}
+
+// chargeTrackers holds against a tracker that a job gave up on it and then got all its tasks done, which proves
+// the job sound. Exclusions never take more than half of the trackers.
 func (c *Core) chargeTrackers(j *job) {
 	for _, v := range j.visits {
 		t := v.tracker

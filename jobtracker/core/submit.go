@@ -155,13 +155,13 @@ func (c *Core) checkQueue(info *model.JobInfo) error {
 	return nil
 }
 
-// clip bounds a scheduler's words.
+// clip bounds another program's words, and makes them UTF-8.
 func clip(text string) string {
 	const limit = 2000
 	if len(text) > limit {
-		return strings.ToValidUTF8(text[:limit], "") + "…"
+		text = text[:limit] + "…"
 	}
-	return text
+	return strings.ToValidUTF8(text, "")
 }
 
 func kindName(kind model.TaskKind) string { return strings.ToLower(kind.String()) }

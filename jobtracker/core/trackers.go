@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/muster-mr/muster/internal/wire"
 	"github.com/muster-mr/muster/taskscheduler/model"
@@ -50,7 +51,7 @@ func (c *Core) TrackerDetail(name string) TrackerDetail {
 // The caller resolves the rack. An earlier connection of the same name is hung up.
 func (c *Core) Register(hello *wire.Hello) (*Link, error) {
 	info := hello.Tracker
-	if err := c.permits(info.Name, info.Host); err != nil {
+	if err := cmp.Or(checkNames(&info), c.permits(info.Name, info.Host)); err != nil {
 		return nil, err
 	}
 	if record := c.records[info.Name]; record != nil && record.replaced != 0 && record.replaced == hello.Incarnation {
@@ -60,9 +61,7 @@ func (c *Core) Register(hello *wire.Hello) (*Link, error) {
 		return nil, err
 	}
 	t := c.trackerNamed(info.Name)
-	if t.link != nil {
-		c.output.Hangups = append(c.output.Hangups, t.link)
-	}
+	c.hangUp(t)
 	if t.incarnation != hello.Incarnation {
 		t.replaced, t.incarnation, t.seq = t.incarnation, hello.Incarnation, 0
 	}
@@ -72,6 +71,19 @@ func (c *Core) Register(hello *wire.Hello) (*Link, error) {
 	c.arrived(t)
 	c.offer(t, model.NewDemand)
 	return t.link, nil
+}
+
+// checkNames keeps out what the journal could not store.
+func checkNames(info *wire.TrackerInfo) error {
+	if info.Name == "" {
+		return refuse(Invalid, "a tracker needs a name")
+	}
+	for _, name := range slices.Concat([]string{info.Name, info.Host, info.Rack, info.Platform}, info.Labels, info.Users) {
+		if !utf8.ValidString(name) {
+			return refuse(Invalid, "%q in the tracker's settings is not UTF-8", name)
+		}
+	}
+	return nil
 }
 
 func (c *Core) trackerNamed(name string) *tracker {
@@ -87,13 +99,10 @@ func (c *Core) trackerNamed(name string) *tracker {
 }
 
 func (c *Core) permits(name, host string) error {
-	listed := func(list []string) bool { return slices.Contains(list, name) || slices.Contains(list, host) }
 	switch {
-	case name == "":
-		return refuse(Invalid, "a tracker needs a name")
-	case listed(c.config.Exclude):
+	case c.excluded[name] || c.excluded[host]:
 		return refuse(Forbidden, "%s is in the JobTracker's exclude file: remove it there and run `muster admin refresh`", name)
-	case len(c.config.Include) > 0 && !listed(c.config.Include):
+	case len(c.included) > 0 && !c.included[name] && !c.included[host]:
 		return refuse(Forbidden, "%s is not in the JobTracker's include file: add it there and run `muster admin refresh`", name)
 	}
 	return nil
@@ -127,81 +136,6 @@ func (c *Core) setStatus(t *tracker, status model.TrackerStatus) {
 	}
 }
 
-// Heartbeat takes a tracker's news. Endings count whenever they arrive; all else only from the newest heartbeat.
-func (c *Core) Heartbeat(link *Link, beat *wire.Heartbeat) {
-	if !link.live() {
-		return
-	}
-	t := link.tracker
-	fresh := beat.Seq > t.seq
-	t.seq, t.lastHeard = max(t.seq, beat.Seq), c.now
-	if fresh {
-		for _, complaint := range beat.FetchFailures {
-			c.fetchFailed(t, complaint)
-		}
-	}
-	for i := range beat.Attempts {
-		c.report(t, &beat.Attempts[i], fresh)
-	}
-	if len(beat.LostOutputs) > 0 {
-		c.strand(c.attemptsOn(t, beat.LostOutputs))
-	}
-	if !fresh {
-		return
-	}
-	if beat.Status != nil {
-		c.updateStatus(t, beat.Status)
-	}
-	if beat.Leaving {
-		c.lose(t, "stopped")
-		return
-	}
-	if beat.Timed {
-		c.expireLaunches(t, beat.Attempts)
-		c.orders(link) // The answer, even an empty one, shows the tracker that the connection is alive.
-	}
-	if beat.Timed || c.hasRoom(t, model.Map) || c.hasRoom(t, model.Reduce) {
-		c.offer(t, model.Heartbeat)
-	}
-}
-
-func (c *Core) attemptsOn(t *tracker, ids []model.AttemptID) (attempts []*model.Attempt) {
-	for _, id := range ids {
-		if attempt := c.cluster.Attempt(id); attempt != nil && attempt.Tracker == t.Name {
-			attempts = append(attempts, attempt)
-		}
-	}
-	return attempts
-}
-
-func (c *Core) updateStatus(t *tracker, status *wire.TrackerStatus) {
-	t.status = *status
-	if err := c.learnResources(&status.Capacity); err != nil {
-		t.status.Unhealthy = err.Error()
-	}
-	diskChange := max(status.FreeDisk-t.FreeDisk, t.FreeDisk-status.FreeDisk)
-	if diskChange > t.FreeDisk/10 || c.capacity(&status.Capacity) != t.Capacity {
-		c.publish(t)
-	}
-	c.restate(t)
-}
-
-// expireLaunches fails the attempts that a timed heartbeat, which lists all it runs, still does not know.
-func (c *Core) expireLaunches(t *tracker, reports []wire.AttemptReport) {
-	limit := c.config.TrackerExpiry
-	var unconfirmed []*model.Attempt
-	for _, attempt := range t.Running() {
-		if limit > 0 && c.now.Sub(attempt.Started) > limit &&
-			!slices.ContainsFunc(reports, func(r wire.AttemptReport) bool { return r.ID == attempt.ID() }) {
-			unconfirmed = append(unconfirmed, attempt)
-		}
-	}
-	for _, attempt := range unconfirmed {
-		c.orderKill(t, attempt.ID())
-		c.abandon(attempt, model.AttemptFailed, because(model.CauseLaunch, "tracker %s did not confirm the launch within %s", t.Name, limit))
-	}
-}
-
 // Disconnect says that a connection has closed. Nothing is given up before the grace ends.
 func (c *Core) Disconnect(link *Link) {
 	if link.live() {
@@ -211,12 +145,16 @@ func (c *Core) Disconnect(link *Link) {
 	}
 }
 
+func (c *Core) hangUp(t *tracker) {
+	if t.link != nil {
+		c.output.Hangups, t.link = append(c.output.Hangups, t.link), nil
+	}
+}
+
 // lose removes a tracker, with its attempts and its map outputs.
 func (c *Core) lose(t *tracker, how string) {
-	if t.link != nil {
-		c.output.Hangups = append(c.output.Hangups, t.link)
-	}
-	t.link, t.lost = nil, true
+	c.hangUp(t)
+	t.lost = true
 	c.restate(t)
 	for _, attempt := range slices.Clone(t.Running()) {
 		c.abandon(attempt, model.AttemptKilled, because(model.CauseTrackerLost, "tracker %s %s", t.Name, how))
@@ -233,6 +171,7 @@ func (c *Core) lose(t *tracker, how string) {
 // itself did not run, which made the scan late, is not held against anyone.
 func (c *Core) scanTrackers(late time.Duration) {
 	c.trackerList = slices.DeleteFunc(c.trackerList, func(t *tracker) bool { return t.lost })
+	var silent []*tracker
 	for _, t := range c.trackerList {
 		if late > time.Second {
 			t.lastHeard, t.deadline = earliest(t.lastHeard.Add(late), c.now), t.deadline.Add(late)
@@ -241,11 +180,16 @@ func (c *Core) scanTrackers(late time.Duration) {
 		case t.link == nil && !c.now.Before(t.deadline):
 			c.lose(t, "closed its connection and did not come back")
 		case t.link != nil && expiry > 0 && c.now.Sub(t.lastHeard) > expiry:
-			c.lose(t, fmt.Sprintf("was silent for %s", expiry))
+			c.hangUp(t)
+			silent = append(silent, t)
 		default:
 			c.expireExclusion(t)
 			c.expireReservations(t)
 		}
+	}
+	// All are cut off before the first is lost, so that no commit moves from one to the next.
+	for _, t := range silent {
+		c.lose(t, fmt.Sprintf("was silent for %s", c.config.TrackerExpiry))
 	}
 }
 

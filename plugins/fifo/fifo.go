@@ -3,6 +3,7 @@
 package fifo
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/muster-mr/muster/taskscheduler"
@@ -33,46 +34,55 @@ func (s *Scheduler) Start(manager taskscheduler.TaskTrackerManager) error {
 func (s *Scheduler) Jobs(queue string) []*model.JobInProgress { return s.order.Jobs(queue) }
 
 // AssignTasks fills the tracker with maps that have their input nearby, then takes at most one other map and one reduce.
+// Where maps and reduces share slots, the earlier job's task goes first, whichever kind it is.
 func (s *Scheduler) AssignTasks(offer taskscheduler.Offer) {
-	padded := s.padding.reached(s.Cluster(), offer.Tracker)
+	unit := &s.Cluster().Unit
+	shared, padded := unit[model.Map].Overlaps(unit[model.Reduce]), s.padding.reached(s.Cluster(), offer.Tracker)
 	for {
-		attempt := s.assign(offer, model.Map)
+		task := s.next(offer, model.Map)
+		if task == nil || shared && precedes(s.next(offer, model.Reduce), task) {
+			break
+		}
+		attempt := s.Assign(task, offer.Tracker)
 		if attempt == nil || padded || attempt.Backup || attempt.Locality == model.OffSwitch {
 			break
 		}
 	}
-	s.assign(offer, model.Reduce)
+	if task := s.next(offer, model.Reduce); task != nil && (!shared || !precedes(s.next(offer, model.Map), task)) {
+		s.Assign(task, offer.Tracker)
+	}
 }
 
-// assign starts one task of the first job that has one for the tracker.
-func (s *Scheduler) assign(offer taskscheduler.Offer, kind model.TaskKind) *model.Attempt {
+// precedes reports whether a task, which may be nil, is of an earlier job than another.
+func precedes(a, b *model.TaskInProgress) bool {
+	return a != nil && cmp.Or(cmp.Compare(a.Job.Priority, b.Job.Priority), cmp.Compare(a.Job.ID, b.Job.ID)) < 0
+}
+
+// next returns the task of the first job that has one for the tracker. It may still be waiting for room there:
+// the smaller tasks of later jobs must not keep taking what comes free.
+func (s *Scheduler) next(offer taskscheduler.Offer, kind model.TaskKind) *model.TaskInProgress {
 	if !offer.Fits(kind) {
 		return nil
 	}
 	busy := aboveAverageLoad(s.Cluster(), offer.Tracker, kind)
 	for job := range s.order.Runnable(kind) {
-		if busy && runsAnywhere(s.Cluster(), job, kind) {
+		if busy && job.RunsAnywhere(kind) {
 			return nil
 		}
-		task := job.Next(kind, offer.Tracker, model.Anywhere)
-		if task == nil {
-			continue
-		}
-		if attempt := s.Assign(task, offer.Tracker); attempt != nil {
-			return attempt
-		}
-		// The smaller tasks of later jobs must not keep taking the room that this one waits for.
-		if waitsForRoom(offer.Tracker, job, kind) {
-			return nil
+		obstacle := job.Obstacle(kind, offer.Tracker)
+		if obstacle == model.NoObstacle || obstacle == model.NoRoom && roomWillCome(offer.Tracker, job, kind) {
+			if task := job.Next(kind, offer.Tracker, model.Anywhere); task != nil {
+				return task
+			}
 		}
 	}
 	return nil
 }
 
-// waitsForRoom reports whether a task needs only more of the standard resources. Room held by reduces
+// roomWillCome reports whether a task needs only more of the standard resources. Room held by reduces
 // does not count as coming free: they may be waiting for the very maps that this would hold back.
-func waitsForRoom(tracker *model.Tracker, job *model.JobInProgress, kind model.TaskKind) bool {
-	if job.Obstacle(kind, tracker) != model.NoRoom || requestsNamed(job, kind) {
+func roomWillCome(tracker *model.Tracker, job *model.JobInProgress, kind model.TaskKind) bool {
+	if requestsNamed(job, kind) {
 		return false
 	}
 	room := tracker.Capacity

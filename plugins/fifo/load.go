@@ -9,12 +9,6 @@ func aboveAverageLoad(cluster *model.Cluster, tracker *model.Tracker, kind model
 	return float64(tracker.Used[r])*float64(cluster.Capacity[r]) >= load
 }
 
-// runsAnywhere reports whether a less loaded tracker can be expected to take the job's next task.
-// Jobs that need particular trackers are exempt from spreading.
-func runsAnywhere(cluster *model.Cluster, job *model.JobInProgress, kind model.TaskKind) bool {
-	return len(job.Labels) == 0 && job.Request[kind] == cluster.Unit[kind] && job.Backups(kind) == 0 && !job.AvoidsSome()
-}
-
 // padding counts the tasks of jobs that have reduces. While there are any, a large cluster that is nearly
 // full takes one map an offer, which leaves a few slots for retries and backups a little longer.
 type padding struct{ tasks int64 }

@@ -1,8 +1,12 @@
 package model
 
-import "slices"
+// maxReduces is far above what a JobTracker admits. It keeps a damaged event from taking all memory.
+const maxReduces = 1 << 18
 
-func (e *Configured) apply(c *Cluster) { c.Configuration = e.Configuration }
+func (e *Configured) apply(c *Cluster) {
+	c.Configuration = e.Configuration
+	c.ResourceNames = c.ResourceNames[:min(len(c.ResourceNames), MaxResources)]
+}
 
 func (e *TrackerChanged) apply(c *Cluster) {
 	tracker := c.trackers[e.Name]
@@ -31,15 +35,14 @@ func (c *Cluster) accountTracker(tracker *Tracker, sign int) {
 	if tracker.State == TrackerActive {
 		c.ActiveTrackers += sign
 		c.Capacity.add(&tracker.Capacity, sign)
+		c.platforms[tracker.Platform] += sign
+		if tracker.Restricted {
+			c.restricted += sign
+		}
 	}
-	neighbours := c.hosts[tracker.Host]
-	switch {
-	case sign > 0:
-		c.hosts[tracker.Host] = append(neighbours, tracker)
-	case len(neighbours) == 1:
+	c.hosts[tracker.Host] = enlist(c.hosts[tracker.Host], tracker, sign, func(t *Tracker) *int32 { return &t.hostIndex })
+	if len(c.hosts[tracker.Host]) == 0 {
 		delete(c.hosts, tracker.Host)
-	default:
-		c.hosts[tracker.Host] = slices.DeleteFunc(neighbours, func(t *Tracker) bool { return t == tracker })
 	}
 }
 
@@ -64,7 +67,7 @@ func (c *Cluster) editJob(id JobID, change Change, edit func(*JobInProgress)) {
 }
 
 func (e *JobAdded) apply(c *Cluster) {
-	if c.jobs[e.ID] != nil {
+	if c.jobs[e.ID] != nil || e.Reduces < 0 || e.Reduces > maxReduces {
 		return
 	}
 	job := &JobInProgress{JobInfo: e.JobInfo, cluster: c, sharesRoom: e.Request[Map].Overlaps(e.Request[Reduce])}
@@ -119,7 +122,7 @@ func (e *JobEnding) apply(c *Cluster) {
 }
 
 func (e *JobFinished) apply(c *Cluster) {
-	if job := c.jobs[e.Job]; job != nil && job.Ending() && !job.State.Finished() {
+	if job := c.jobs[e.Job]; job != nil && job.Outcome.Finished() && !job.State.Finished() {
 		job.State, job.Finished = job.Outcome, e.Time
 		job.changed(Removed)
 	}

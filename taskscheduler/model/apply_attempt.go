@@ -26,7 +26,7 @@ func (e *AttemptStarted) apply(c *Cluster) {
 		return
 	}
 	if proposed := task.attempt(e.Attempt.Number); proposed != nil {
-		proposed.Started = e.Time
+		proposed.confirm(e)
 		return
 	}
 	attempt := &Attempt{
@@ -40,6 +40,21 @@ func (e *AttemptStarted) apply(c *Cluster) {
 		attempt.countLaunch(+1)
 		attempt.hold(+1)
 	})
+}
+
+// confirm makes a proposed attempt what the JobTracker started. Its tracker may have moved, or left and joined again.
+func (a *Attempt) confirm(e *AttemptStarted) {
+	if !a.Live() {
+		return
+	}
+	a.Started = e.Time
+	if tracker := a.Task.Job.cluster.trackers[a.Tracker]; tracker != a.tracker || a.Host != e.Host || a.Locality != e.Locality {
+		a.hold(-1)
+		a.countLaunch(-1)
+		a.tracker, a.Host, a.Locality = tracker, e.Host, e.Locality
+		a.countLaunch(+1)
+		a.hold(+1)
+	}
 }
 
 // erase removes a live attempt as if it had never started.
@@ -73,9 +88,9 @@ func (a *Attempt) hold(sign int) {
 	c, set := job.cluster, &job.kinds[kind]
 	a.Task.live += int32(sign)
 	c.liveSum += uint64(sign) * a.hash()
-	set.live = a.list(set.live, sign, func(a *Attempt) *int32 { return &a.inJobIndex })
+	set.live = enlist(set.live, a, sign, func(a *Attempt) *int32 { return &a.inJobIndex })
 	if a.tracker != nil {
-		a.tracker.running = a.list(a.tracker.running, sign, func(a *Attempt) *int32 { return &a.trackerIndex })
+		a.tracker.running = enlist(a.tracker.running, a, sign, func(a *Attempt) *int32 { return &a.trackerIndex })
 	}
 	if kind <= Reduce {
 		c.Running[kind] += sign
@@ -89,15 +104,15 @@ func (a *Attempt) hold(sign int) {
 	}
 }
 
-// list adds the attempt to an unordered list, or removes it, in constant time.
-func (a *Attempt) list(list []*Attempt, sign int, position func(*Attempt) *int32) []*Attempt {
+// enlist adds an item to an unordered list, or removes it, in constant time. Items keep their own position.
+func enlist[T any](list []*T, item *T, sign int, position func(*T) *int32) []*T {
 	if sign > 0 {
-		*position(a) = int32(len(list))
-		return append(list, a)
+		*position(item) = int32(len(list))
+		return append(list, item)
 	}
 	end := len(list) - 1
 	last := list[end]
-	list[*position(a)], *position(last) = last, *position(a)
+	list[*position(item)], *position(last) = last, *position(item)
 	list[end] = nil
 	return list[:end]
 }
@@ -156,7 +171,6 @@ func (e *WinnerRevoked) apply(c *Cluster) {
 	}
 	attempt.Task.edit(func() {
 		attempt.Task.Winner, attempt.Revoked = nil, true
-		attempt.countOutput(-1)
 		attempt.lose(e.State, e.Failure)
 	})
 }
@@ -169,7 +183,6 @@ func (a *Attempt) win() {
 	}
 	task.Job.Counters.Merge(a.Result.Counters, +1)
 	task.Winner, task.counted = a, a
-	a.countOutput(+1)
 }
 
 func (a *Attempt) lose(state AttemptState, failure *Failure) {
@@ -190,9 +203,8 @@ func (a *Attempt) lose(state AttemptState, failure *Failure) {
 }
 
 func (a *Attempt) countOutput(sign int64) {
-	if id, job := a.Task.ID, a.Task.Job; id.Kind == Map {
-		job.mapDigest += uint64(sign) * DigestTerm(id.Index, a.Result.Digest)
-		job.mapInput += sign * job.Splits[id.Index].Bytes
-		job.mapOutput += sign * a.Result.OutputBytes
-	}
+	index, job := a.Task.ID.Index, a.Task.Job
+	job.mapDigest += uint64(sign) * DigestTerm(index, a.Result.Digest)
+	job.mapInput += sign * job.Splits[index].Bytes
+	job.mapOutput += sign * a.Result.OutputBytes
 }

@@ -55,6 +55,14 @@ type Cluster struct {
 	jobs     map[JobID]*JobInProgress
 	trackers map[string]*Tracker
 	hosts    map[string][]*Tracker
+	// platforms and restricted count active trackers.
+	platforms  map[string]int
+	restricted int
+	// roomiest is the most free disk of any active tracker, as of roomiestAt tracker changes.
+	roomiest   int64
+	roomiestAt int
+	// lastMatch is where anyTracker looks first.
+	lastMatch string
 	// liveSum is the sum of the hashes of all live attempts.
 	liveSum uint64
 }
@@ -86,6 +94,7 @@ func NewCluster() *Cluster {
 		jobs:          map[JobID]*JobInProgress{},
 		trackers:      map[string]*Tracker{},
 		hosts:         map[string][]*Tracker{},
+		platforms:     map[string]int{},
 	}
 }
 
@@ -104,7 +113,7 @@ func (c *Cluster) Tracker(name string) *Tracker { return c.trackers[name] }
 // Trackers returns all trackers by name. It sorts, so keep it out of hot paths.
 func (c *Cluster) Trackers() []*Tracker { return valuesByKey(c.trackers) }
 
-// TrackersOn returns the trackers of one host.
+// TrackersOn returns the trackers of one host, in no particular order.
 func (c *Cluster) TrackersOn(host string) []*Tracker { return c.hosts[host] }
 
 // Task returns a task, or nil if its job has retired or is not initialised.
@@ -138,12 +147,28 @@ func (c *Cluster) Checksum() uint64 {
 
 // anyTracker reports whether some tracker matches. It usually stops at one of the first few.
 func (c *Cluster) anyTracker(matches func(*Tracker) bool) bool {
-	for _, tracker := range c.trackers {
+	if tracker := c.trackers[c.lastMatch]; tracker != nil && matches(tracker) {
+		return true
+	}
+	for name, tracker := range c.trackers {
 		if matches(tracker) {
+			c.lastMatch = name
 			return true
 		}
 	}
 	return false
+}
+
+func (c *Cluster) roomiestDisk() int64 {
+	if c.roomiestAt != c.TrackerChanges {
+		c.roomiest, c.roomiestAt = 0, c.TrackerChanges
+		for _, tracker := range c.trackers {
+			if tracker.State == TrackerActive {
+				c.roomiest = max(c.roomiest, tracker.FreeDisk)
+			}
+		}
+	}
+	return c.roomiest
 }
 
 func valuesByKey[K ~int64 | ~string, V any](m map[K]V) []V {

@@ -81,7 +81,7 @@ type JobInProgress struct {
 	avoided map[string]Avoidance
 	// sharesRoom means that maps and reduces compete for the same resources.
 	sharesRoom bool
-	// mapDigest, mapInput and mapOutput are sums over the winning maps.
+	// mapDigest, mapInput and mapOutput are sums over the last winners of the maps that have not failed.
 	mapDigest           uint64
 	mapInput, mapOutput int64
 }
@@ -91,8 +91,8 @@ type taskSet struct {
 	TaskCounts
 	tasks []TaskInProgress
 	live  []*Attempt
-	// retries holds pending tasks that have had an attempt, and backups the tasks that want one. The best is last.
-	retries, backups []*TaskInProgress
+	// retries holds pending tasks that have had an attempt, and backups the tasks that want one.
+	retries, backups ranking
 	// runnable is this set's share of the cluster's total.
 	runnable int
 	reserved int
@@ -115,7 +115,7 @@ func (j *JobInProgress) Runnable(kind TaskKind) int { return j.kinds[kind].runna
 
 // Backups returns how many of the runnable tasks are backups.
 func (j *JobInProgress) Backups(kind TaskKind) int {
-	return min(len(j.kinds[kind].backups), j.kinds[kind].runnable)
+	return min(j.kinds[kind].backups.size(), j.kinds[kind].runnable)
 }
 
 // Reserved returns how many trackers are reserved for the job's tasks of a kind.
@@ -167,7 +167,7 @@ func (j *JobInProgress) SlowStartMet() bool {
 // Its reduces then wait until no map is pending.
 func (j *JobInProgress) SharesRoom() bool { return j.sharesRoom }
 
-// MapDigest is the [Result.Digest] of a reduce that read the outputs of all the current winning maps.
+// MapDigest is the [Result.Digest] of a reduce that read the last winner of every map that has not failed.
 func (j *JobInProgress) MapDigest() uint64 { return j.mapDigest }
 
 // Avoids says whether and why the job keeps off a tracker.
@@ -183,7 +183,7 @@ func (j *JobInProgress) countRunnable(kind TaskKind) int {
 	if kind == Reduce && (!j.SlowStartMet() || j.kinds[Map].Pending > 0 && (j.sharesRoom || j.ReducesHeld)) {
 		return 0
 	}
-	return j.kinds[kind].Pending + len(j.kinds[kind].backups)
+	return j.kinds[kind].Pending + j.kinds[kind].backups.size()
 }
 
 // changed brings the cluster's totals up to date and tells the observer. Every change of a job ends here.

@@ -26,10 +26,10 @@ func (j *JobInProgress) Obstacle(kind TaskKind, tracker *Tracker) Obstacle {
 		return obstacle
 	}
 	// A job that merely prefers other trackers must still run when none of those remains.
-	if obstacle := j.misgiving(kind, tracker); obstacle != NoObstacle && j.cluster.anyTracker(func(other *Tracker) bool {
-		return j.Unsuited(kind, other) == NoObstacle && j.misgiving(kind, other) == NoObstacle
+	if here := j.misgiving(kind, tracker); here != noMisgiving && j.cluster.anyTracker(func(other *Tracker) bool {
+		return j.Unsuited(kind, other) == NoObstacle && j.misgiving(kind, other) < here
 	}) {
-		return obstacle
+		return misgivingObstacles[here]
 	}
 	for reservedKind := range tracker.Reservations {
 		if id := tracker.Reservations[reservedKind].Job; id != 0 && id != j.ID {
@@ -83,17 +83,27 @@ func (j *JobInfo) Mismatch(kind TaskKind, tracker *Tracker) Obstacle {
 // lastWaves is how many waves of a job's tasks a slow tracker sits out: others finish them sooner.
 const lastWaves = 4
 
-func (j *JobInProgress) misgiving(kind TaskKind, tracker *Tracker) Obstacle {
+// The degrees of a job's doubt about a tracker.
+const (
+	noMisgiving = iota
+	tooSlow
+	tooLittleDisk
+	tooManyFailures
+)
+
+var misgivingObstacles = [...]Obstacle{tooSlow: SlowForJob, tooLittleDisk: LowDisk, tooManyFailures: UnreliableForJob}
+
+func (j *JobInProgress) misgiving(kind TaskKind, tracker *Tracker) int {
 	set := &j.kinds[kind]
-	switch avoidance := j.avoided[tracker.Name]; {
+	switch avoidance, disk := j.avoided[tracker.Name], j.diskNeeded(kind); {
 	case avoidance == Unreliable:
-		return UnreliableForJob
-	case tracker.FreeDisk < j.diskNeeded(kind):
-		return LowDisk
-	case avoidance == Slow && set.Pending <= lastWaves*len(set.live):
-		return SlowForJob
+		return tooManyFailures
+	case tracker.FreeDisk < disk && disk <= j.cluster.roomiestDisk():
+		return tooLittleDisk
+	case avoidance == Slow && set.Pending <= lastWaves*max(len(set.live), 1):
+		return tooSlow
 	}
-	return NoObstacle
+	return noMisgiving
 }
 
 // diskNeeded estimates a task's scratch space from the maps that have finished: its data, and a merged copy.

@@ -20,10 +20,8 @@ func (j *JobInProgress) Select(kind TaskKind, tracker *Tracker, farthest Localit
 // Next is Select without the check for obstacles: the task that the job would run there once it can.
 func (j *JobInProgress) Next(kind TaskKind, tracker *Tracker, farthest Locality) *TaskInProgress {
 	set := &j.kinds[kind]
-	for _, task := range slices.Backward(set.retries) {
-		if !task.shuns(tracker) {
-			return task
-		}
+	if retry := set.retries.first(func(task *TaskInProgress) bool { return !task.shuns(tracker) }); retry != nil {
+		return retry
 	}
 	var fresh *TaskInProgress
 	if kind == Map {
@@ -34,12 +32,17 @@ func (j *JobInProgress) Next(kind TaskKind, tracker *Tracker, farthest Locality)
 	if fresh != nil {
 		return fresh
 	}
-	for _, task := range slices.Backward(set.backups) {
-		if (kind != Map || min(task.LocalityOn(tracker), OffSwitch) <= farthest) && task.takesBackupOn(tracker) {
-			return task
-		}
-	}
-	return nil
+	return set.backups.first(func(task *TaskInProgress) bool {
+		return (kind != Map || min(task.LocalityOn(tracker), OffSwitch) <= farthest) && task.takesBackupOn(tracker)
+	})
+}
+
+// RunsAnywhere reports whether the job's next task of a kind is of the default size and suits every active tracker,
+// so that a scheduler which passes over one tracker can count on another to take it.
+func (j *JobInProgress) RunsAnywhere(kind TaskKind) bool {
+	c, set := j.cluster, &j.kinds[kind]
+	return len(j.Labels)+len(j.avoided)+set.retries.size()+set.backups.size() == 0 && j.Request[kind] == c.Unit[kind] &&
+		(j.Admin || c.restricted == 0) && (j.Platform == "" || c.platforms[j.Platform] == c.ActiveTrackers)
 }
 
 // MayRunOn reports whether the task needs an attempt and the tracker is a place for it, obstacles aside.
@@ -86,7 +89,7 @@ func (t *TaskInProgress) shuns(tracker *Tracker) bool {
 	}
 	job, kind, here := t.Job, t.ID.Kind, t.experience(tracker)
 	return here != untried && job.cluster.anyTracker(func(other *Tracker) bool {
-		return t.experience(other) < here && job.Unsuited(kind, other) == NoObstacle && job.misgiving(kind, other) == NoObstacle
+		return t.experience(other) < here && job.Unsuited(kind, other) == NoObstacle && job.misgiving(kind, other) == noMisgiving
 	})
 }
 

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
@@ -183,16 +182,19 @@ func (t *TaskInProgress) edit(change func()) {
 
 func (t *TaskInProgress) account(sign int) {
 	set := &t.Job.kinds[t.ID.Kind]
+	if t.ID.Kind == Map && t.counted != nil && t.state != TaskFailed {
+		t.counted.countOutput(int64(sign))
+	}
 	switch t.state {
 	case TaskPending:
 		set.Pending += sign
 		if len(t.Attempts) > 0 {
-			set.retries = t.place(set.retries, sign)
+			set.retries.place(t, sign)
 		}
 	case TaskRunning:
 		set.Running += sign
 		if t.wantsBackupNow() {
-			set.backups = t.place(set.backups, sign)
+			set.backups.place(t, sign)
 		}
 	case TaskComplete:
 		set.Complete += sign
@@ -202,14 +204,3 @@ func (t *TaskInProgress) account(sign int) {
 }
 
 func (t *TaskInProgress) wantsBackupNow() bool { return t.gain > 0 && t.live == 1 }
-
-// place adds the task to, or removes it from, a list that ends with the most gain, most failures, lowest index.
-func (t *TaskInProgress) place(list []*TaskInProgress, sign int) []*TaskInProgress {
-	i, _ := slices.BinarySearchFunc(list, t, func(a, b *TaskInProgress) int {
-		return cmp.Or(cmp.Compare(a.gain, b.gain), cmp.Compare(a.failures, b.failures), cmp.Compare(b.ID.Index, a.ID.Index))
-	})
-	if sign < 0 {
-		return slices.Delete(list, i, i+1)
-	}
-	return slices.Insert(list, i, t)
-}

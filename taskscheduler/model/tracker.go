@@ -39,6 +39,8 @@ type Tracker struct {
 	// Reservations is indexed by Map and Reduce.
 	Reservations [2]Reservation
 	running      []*Attempt
+	// hostIndex is its position among the trackers of its host.
+	hostIndex int32
 }
 
 // Free returns the unused capacity. An entry is negative while a tracker that shrank still runs its old tasks.

@@ -1,0 +1,46 @@
+package core
+
+import (
+	"time"
+
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// How long a job's maps may wait while only its reduces run. Where the two take different slots, only a
+// scheduler's quota can tie them, and a locality delay looks the same, so the core is more patient.
+const (
+	sharedRoomPatience = time.Second
+	quotaPatience      = 10 * time.Second
+)
+
+// breakDeadlock kills a reduce that waits for maps which cannot start, and holds the others back until they have.
+func (c *Core) breakDeadlock(j *job) {
+	patience, r := sharedRoomPatience, c.cluster.Primary(model.Map)
+	starved := j.Counts(model.Map).Pending > 0 && len(j.Running(model.Map)) == 0 && !c.launchesHeld()
+	if !j.SharesRoom() {
+		patience, starved = quotaPatience, starved && c.cluster.Used[r] < c.cluster.Capacity[r]
+	}
+	if !starved {
+		j.starvedSince = time.Time{}
+		return
+	}
+	if j.starvedSince.IsZero() {
+		j.starvedSince = c.now
+	}
+	if c.now.Sub(j.starvedSince) < patience {
+		return
+	}
+	var newest *model.Attempt
+	for _, attempt := range j.Running(model.Reduce) {
+		if attempt.Preemptible() && attempt.Phase <= model.PhaseShuffle && (newest == nil || !attempt.Started.Before(newest.Started)) {
+			newest = attempt
+		}
+	}
+	if newest != nil {
+		j.starvedSince = c.now
+		if !j.ReducesHeld {
+			c.emit(&model.JobHoldsReduces{Job: j.ID, Held: true})
+		}
+		c.stop(newest, model.AttemptKilled, because(model.CausePreempted, "it was waiting for maps of its own job that had no room to run"))
+	}
+}

@@ -1,0 +1,90 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/muster-mr/muster/internal/wire"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// Heartbeat takes a tracker's news. Endings count whenever they arrive; all else only from the newest heartbeat.
+func (c *Core) Heartbeat(link *Link, beat *wire.Heartbeat) {
+	if !link.live() {
+		return
+	}
+	t := link.tracker
+	fresh := beat.Seq > t.seq
+	t.seq, t.lastHeard = max(t.seq, beat.Seq), c.now
+	if fresh {
+		for _, complaint := range beat.FetchFailures {
+			c.fetchFailed(t, complaint)
+		}
+	}
+	for i := range beat.Attempts {
+		c.report(t, &beat.Attempts[i], fresh)
+	}
+	if len(beat.LostOutputs) > 0 {
+		c.strand(c.attemptsOn(t, beat.LostOutputs))
+	}
+	if !fresh {
+		return
+	}
+	if beat.Status != nil {
+		c.updateStatus(t, beat.Status)
+	}
+	if beat.Leaving {
+		c.lose(t, "stopped")
+		return
+	}
+	if beat.Timed {
+		c.expireLaunches(t, beat.Attempts)
+		c.orders(link) // The answer, even an empty one, shows the tracker that the connection is alive.
+	}
+	if beat.Timed || c.hasRoom(t, model.Map) || c.hasRoom(t, model.Reduce) {
+		c.offer(t, model.Heartbeat)
+	}
+}
+
+func (c *Core) attemptsOn(t *tracker, ids []model.AttemptID) (attempts []*model.Attempt) {
+	for _, id := range ids {
+		if attempt := c.cluster.Attempt(id); attempt != nil && attempt.Tracker == t.Name {
+			attempts = append(attempts, attempt)
+		}
+	}
+	return attempts
+}
+
+func (c *Core) updateStatus(t *tracker, status *wire.TrackerStatus) {
+	t.status = *status
+	if err := c.learnResources(&status.Capacity); err != nil {
+		t.status.Unhealthy = err.Error()
+	}
+	diskChange := max(status.FreeDisk-t.FreeDisk, t.FreeDisk-status.FreeDisk)
+	if diskChange > t.FreeDisk/10 || c.capacity(&status.Capacity) != t.Capacity {
+		c.publish(t)
+	}
+	c.restate(t)
+}
+
+// expireLaunches fails the attempts that a timed heartbeat, which lists all it runs, still does not know.
+func (c *Core) expireLaunches(t *tracker, reports []wire.AttemptReport) {
+	limit := c.config.TrackerExpiry
+	overdue := func(a *model.Attempt) bool { return c.now.Sub(a.Started) > limit }
+	if limit == 0 || !slices.ContainsFunc(t.Running(), overdue) {
+		return
+	}
+	listed := reported(reports)
+	unconfirmed := slices.DeleteFunc(slices.Clone(t.Running()), func(a *model.Attempt) bool { return !overdue(a) || listed[a.ID()] })
+	for _, attempt := range unconfirmed {
+		c.orderKill(t, attempt.ID())
+		c.abandon(attempt, model.AttemptFailed, because(model.CauseLaunch, "tracker %s did not confirm the launch within %s", t.Name, limit))
+	}
+}
+
+func reported(reports []wire.AttemptReport) map[model.AttemptID]bool {
+	ids := make(map[model.AttemptID]bool, len(reports))
+	for i := range reports {
+		ids[reports[i].ID] = true
+	}
+	return ids
+}

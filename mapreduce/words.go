@@ -1,6 +1,7 @@
 package mapreduce
 
 import (
+	"encoding/binary"
 	"iter"
 	"math/bits"
 
@@ -41,11 +42,12 @@ func eachWord(text []byte, yield func([]byte) bool) {
 
 // spaceBits has a bit set for each white byte among at most 64.
 func spaceBits(chunk []byte) (spaces uint64) {
-	for at := 0; at < len(chunk); at += 16 {
-		low, high := record.Head(chunk[at:])
-		spaces |= (spaceByte(low) | spaceByte(high)<<8) << (at & 63)
+	at := 0
+	for ; len(chunk) > 16; chunk, at = chunk[16:], at+16 {
+		spaces |= (spaceByte(binary.LittleEndian.Uint64(chunk)) | spaceByte(binary.LittleEndian.Uint64(chunk[8:]))<<8) << (at & 63)
 	}
-	return spaces
+	low, high := record.Head(chunk)
+	return spaces | (spaceByte(low)|spaceByte(high)<<8)<<(at&63)
 }
 
 // spaceByte has a bit set for each of a word's eight bytes that is a blank or lies between tab and CR.

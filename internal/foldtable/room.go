@@ -34,7 +34,7 @@ func (t *Table) grow() bool {
 			continue
 		case tagHeap:
 		default:
-			at = hashInline(&old[i].key)
+			at = hashWords(old[i].key.words())
 		}
 		for t.slots[int(at)&(size-1)].key[tagAt] != tagEmpty {
 			at++

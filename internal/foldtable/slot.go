@@ -26,6 +26,12 @@ func (c *cell) words() (low, high uint64) {
 	return binary.LittleEndian.Uint64(c[:8]), binary.LittleEndian.Uint64(c[8:])
 }
 
+func (c *cell) equals(other *cell) bool {
+	low, high := c.words()
+	otherLow, otherHigh := other.words()
+	return (low^otherLow)|(high^otherHigh) == 0
+}
+
 func (c *cell) setWords(low, high uint64) {
 	binary.LittleEndian.PutUint64(c[:8], low)
 	binary.LittleEndian.PutUint64(c[8:], high)

@@ -4,6 +4,7 @@ package foldtable
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math/bits"
 
 	"github.com/cespare/xxhash/v2"
@@ -57,9 +58,16 @@ func (t *Table) Put(key, value []byte) error {
 	if len(key) > inlineBytes || len(value) > inlineBytes || t.rest > 0 {
 		return t.putUnbatched(key, value)
 	}
-	waiting := &t.batch[t.waiting%batchSize]
-	waiting.key.setInline(key)
-	waiting.total.setInline(value)
+	at := uint(t.waiting) % batchSize
+	low, high := record.Head(key)
+	high |= uint64(len(key)+1) << 56
+	t.batch[at].key.setWords(low, high)
+	t.hashes[at] = hashWords(low, high)
+	if len(value) == 8 { // a number, as most values to fold are
+		t.batch[at].total.setWords(binary.LittleEndian.Uint64(value), (8+1)<<56)
+	} else {
+		t.batch[at].total.setInline(value)
+	}
 	if t.waiting++; t.waiting < batchSize {
 		return nil
 	}
@@ -74,8 +82,7 @@ func (t *Table) Flush() error {
 	return t.drain()
 }
 
-func hashInline(key *cell) uint32 {
-	low, high := key.words()
+func hashWords(low, high uint64) uint32 {
 	hi, lo := bits.Mul64(low^0xbf58476d1ce4e5b9, high^0x94d049bb133111eb)
 	return uint32((hi ^ lo) * 0x9e3779b97f4a7c15 >> 32)
 }
@@ -83,17 +90,18 @@ func hashInline(key *cell) uint32 {
 func (t *Table) mergeBatch() error {
 	batch, slots, mask := t.batch[:t.waiting], t.slots, uint32(len(t.slots)-1)
 	t.waiting = 0
-	for i := range batch {
-		t.hashes[i] = hashInline(&batch[i].key)
-	}
 	touched := byte(0)
 	for _, hash := range t.hashes[:len(batch)] {
 		touched += slots[hash&mask].key[0]
 	}
 	t.touched = touched
 	for i := range batch {
-		key, value := &batch[i].key, batch[i].total.inline()
-		if err := t.merge(t.findInline(key, t.hashes[i]), key.inline(), value); err != nil {
+		b := &batch[i]
+		s := &slots[t.hashes[i%batchSize]&mask]
+		if !s.key.equals(&b.key) {
+			s = t.findInline(&b.key, t.hashes[i%batchSize])
+		}
+		if err := t.merge(s, b.key.inline(), b.total.inline()); err != nil {
 			return err
 		}
 	}
@@ -129,14 +137,12 @@ func (t *Table) putUnbatched(key, value []byte) error {
 
 // findInline returns the slot of a short key, adding the key if it is new.
 func (t *Table) findInline(key *cell, hash uint32) *slot {
-	low, high := key.words()
 	for ; ; hash++ {
 		s := &t.slots[int(hash)&(len(t.slots)-1)]
-		l, h := s.key.words()
-		if (l^low)|(h^high) == 0 {
+		if s.key.equals(key) {
 			return s
 		}
-		if h == 0 {
+		if s.key[tagAt] == tagEmpty {
 			s.key = *key
 			t.keys++
 			return s
@@ -149,7 +155,7 @@ func (t *Table) find(key []byte) *slot {
 	if len(key) <= inlineBytes {
 		var short cell
 		short.setInline(key)
-		return t.findInline(&short, hashInline(&short))
+		return t.findInline(&short, hashWords(short.words()))
 	}
 	hash := uint32(xxhash.Sum64(key))
 	for at := hash; ; at++ {
@@ -188,7 +194,9 @@ func (t *Table) merge(s *slot, key, value []byte) error {
 		return err
 	}
 	if len(total) > 0 && &total[0] == &s.total[0] {
-		s.total[tagAt] = byte(len(total) + 1)
+		if tag := byte(len(total) + 1); tag != s.total[tagAt] {
+			s.total[tagAt] = tag
+		}
 		return nil
 	}
 	return t.store(s, key, total)

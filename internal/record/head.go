@@ -5,16 +5,15 @@ import (
 	"unsafe"
 )
 
-const (
-	headBytes = 16
-	// pageBytes divides the page size of every platform.
-	pageBytes = 4096
-)
+const headBytes = 16
+
+// pageBytes divides the page size of every platform.
+const pageBytes = 4096
 
 // keep, read from offset headBytes-n, masks all but n bytes.
 var keep = [2 * headBytes]byte{255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255}
 
-// Head returns the first 16 bytes of data, padded with zeros, as two little-endian words.
+// Head returns the start of data as two little-endian words, padded with zeros. It is fast for 1 to 16 bytes.
 //
 // A loop or a copy would branch on the length, and mispredict for most keys. So, as the runtime's own
 // hashes do, it loads 16 bytes wherever they lie in the page of the first, and masks off the excess.
@@ -23,13 +22,17 @@ var keep = [2 * headBytes]byte{255, 255, 255, 255, 255, 255, 255, 255, 255, 255,
 //go:norace
 func Head(data []byte) (low, high uint64) {
 	start := unsafe.Pointer(unsafe.SliceData(data))
-	if len(data) == 0 || uintptr(start)%pageBytes > pageBytes-headBytes {
-		var padded [headBytes]byte
-		copy(padded[:], data)
-		return binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])
+	if uint(len(data)-1) >= headBytes || uintptr(start)%pageBytes > pageBytes-headBytes {
+		return copyHead(data)
 	}
-	loaded := *(*[headBytes]byte)(start)
-	mask := (*[headBytes]byte)(keep[headBytes-min(len(data), headBytes):])
-	return binary.LittleEndian.Uint64(loaded[:]) & binary.LittleEndian.Uint64(mask[:]),
-		binary.LittleEndian.Uint64(loaded[8:]) & binary.LittleEndian.Uint64(mask[8:])
+	mask := unsafe.Add(unsafe.Pointer(&keep), headBytes-len(data))
+	return binary.LittleEndian.Uint64((*[8]byte)(start)[:]) & binary.LittleEndian.Uint64((*[8]byte)(mask)[:]),
+		binary.LittleEndian.Uint64((*[16]byte)(start)[8:]) & binary.LittleEndian.Uint64((*[16]byte)(mask)[8:])
+}
+
+//go:noinline
+func copyHead(data []byte) (low, high uint64) {
+	var padded [headBytes]byte
+	copy(padded[:], data)
+	return binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])
 }

@@ -11,6 +11,9 @@ const PrefixBytes = 7
 // Prefix packs the start of a key and its length, up to PrefixBytes+1, into a number. Keys with
 // different prefixes order as these do. No prefix has all bits set.
 func Prefix(key []byte) uint64 {
+	if len(key) > headBytes {
+		return binary.BigEndian.Uint64(key)&^0xff | (PrefixBytes + 1)
+	}
 	low, _ := Head(key)
 	return bits.ReverseBytes64(low)&^0xff | uint64(min(len(key), PrefixBytes+1))
 }

@@ -94,7 +94,11 @@ func startSeaweedFS(t *testing.T) string {
 		listener, err := net.Listen("tcp", harness.AnyPort)
 		must(t, err)
 		reserved, endpoint = append(reserved, listener), "http://"+listener.Addr().String()
-		args = append(args, fmt.Sprintf("-%s=%d", flag, listener.Addr().(*net.TCPAddr).Port))
+		port := listener.Addr().(*net.TCPAddr).Port
+		args = append(args, fmt.Sprintf("-%s=%d", flag, port))
+		if part, ok := strings.CutSuffix(flag, ".port.grpc"); ok {
+			t.Cleanup(func() { os.Remove(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", part, port)) }) // no flag moves these
+		}
 	}
 	for _, listener := range reserved {
 		listener.Close()

@@ -20,12 +20,21 @@ func LooksSecret(name string) bool {
 	return false
 }
 
-// Mask returns value, or [MaskedValue] if name looks secret.
+// Mask returns value, or [MaskedValue] if name looks secret. In a list of variables, each one's own name decides.
 func Mask(name, value string) string {
 	if value != "" && LooksSecret(name) {
 		return MaskedValue
 	}
-	return value
+	if !strings.HasSuffix(name, ".env") {
+		return value
+	}
+	variables := strings.Split(value, ",")
+	for i, variable := range variables {
+		if name, _, set := strings.Cut(variable, "="); set && LooksSecret(name) {
+			variables[i] = name + "=" + MaskedValue
+		}
+	}
+	return strings.Join(variables, ",")
 }
 
 // Masked returns a copy that is fit to show.

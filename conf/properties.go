@@ -26,7 +26,7 @@ func (p Properties) Validate() error {
 	for _, name := range slices.Sorted(maps.Keys(p)) {
 		if d := byName[name]; d != nil {
 			if err := d.check(p[name]); err != nil {
-				return fmt.Errorf("property %s=%q: %w", name, p[name], err)
+				return fmt.Errorf("property %s=%q%s: %w", name, p[name], d.otherSpellings(), err)
 			}
 		}
 	}
@@ -84,6 +84,14 @@ func define[T any](names string, kind valueType[T], fallback, help string) Prope
 
 // Name returns the canonical name.
 func (d *Definition) Name() string { return d.Names[0] }
+
+// otherSpellings lets a user recognise a property in a message, whichever spelling they typed.
+func (d *Definition) otherSpellings() string {
+	if len(d.Names) == 1 {
+		return ""
+	}
+	return " (also called " + strings.Join(d.Names[1:], ", ") + ")"
+}
 
 // IsSet reports whether the job gives the property a value.
 func (d *Definition) IsSet(p Properties) bool {

@@ -98,4 +98,7 @@ func TestMasked(t *testing.T) {
 			t.Errorf("%s: masked is %t", name, masked)
 		}
 	}
+	if got := Mask("mapred.child.env", "A=1,DB_PASSWORD=x,B=2"); got != "A=1,DB_PASSWORD=******,B=2" {
+		t.Errorf("a list of variables is shown as %s", got)
+	}
 }

@@ -108,7 +108,7 @@ func (f *Follower) watch(ctx context.Context, served func()) error {
 			served()
 			f.update(job)
 		case now := <-tick.C:
-			f.view.Progress(f.job, now)
+			f.showProgress(now)
 			// The margin lets the tick that falls on stallTime count.
 			if now.Sub(f.quietSince) > stallTime-100*time.Millisecond && !f.askWhy(ctx) {
 				return errSilent
@@ -131,12 +131,19 @@ func (f *Follower) update(job api.JobDetail) {
 		f.quietSince = time.Now()
 	}
 	f.job = job
-	f.view.Progress(job, time.Now())
+	f.showProgress(time.Now())
 	// The cause itself is kept for the end, so that it is printed once.
 	for _, failure := range job.AttemptFailures {
 		if !job.State.Finished() && job.Failure == nil && f.isNews("failed "+string(failure.Cause)) {
 			f.view.Warn(fmt.Sprintf("An attempt failed on %s; see 'muster job logs %s'", failure.Host, failure.Attempt))
 		}
+	}
+}
+
+// showProgress leaves out a doomed job, whose abandoned tasks count as done.
+func (f *Follower) showProgress(now time.Time) {
+	if f.job.Failure == nil {
+		f.view.Progress(f.job, now)
 	}
 }
 

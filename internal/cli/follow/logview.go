@@ -3,6 +3,7 @@ package follow
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,6 +52,8 @@ func (v *logView) Progress(job api.JobDetail, now time.Time) {
 func (v *logView) Finish(job api.JobDetail, notes []string) {
 	if job.State == model.JobSucceeded {
 		v.record("INFO", "Job %s completed successfully", job.ID)
+	} else {
+		job.Counters = slices.DeleteFunc(slices.Clone(job.Counters), func(c model.Counter) bool { return c.Value == 0 })
 	}
 	v.record("INFO", "%s", Counters(job.Counters))
 	for _, note := range notes {

@@ -60,6 +60,10 @@ func (v *terminalView) Progress(job api.JobDetail, now time.Time) {
 	v.drawn = now
 	bars := []string{v.maps.bar("map", job.Maps, job.InputBytes, now, v.width())}
 	if job.Reduces.Total > 0 {
+		// Until the maps are done, reduces move at the maps' pace, which says nothing of their own.
+		if job.Maps.Progress < 1 {
+			v.reduces = meter{}
+		}
 		bars = append(bars, v.reduces.bar("reduce", job.Reduces, builtin(job, model.MapOutputBytes), now, v.width()))
 	}
 	v.draw("", bars)

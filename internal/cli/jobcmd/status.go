@@ -56,7 +56,10 @@ func describeTasks(tasks api.TaskCounts) string {
 	if tasks.Total == 0 {
 		return "none"
 	}
-	parts := []string{fmt.Sprintf("%d%%, %d of %d complete", kit.Percent(tasks.Progress), tasks.Complete, tasks.Total)}
+	parts := []string{fmt.Sprintf("%d of %d complete", tasks.Complete, tasks.Total)}
+	if tasks.Running > 0 {
+		parts[0] = fmt.Sprintf("%d%%, %s", kit.Percent(tasks.Progress), parts[0])
+	}
 	add := func(n int, text string) {
 		if n > 0 {
 			parts = append(parts, text)

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/muster-mr/muster/conf"
 )
 
 // AddGroup adds commands to parent under a heading of its help.
@@ -59,9 +61,14 @@ func HelpOrUnknown(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 || IsHelp(args[0]) {
 		return cmd.Help()
 	}
-	cmd.SuggestionsMinimumDistance = 2
-	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-		return Refusef("unknown command %q: did you mean '%s %s'?", args[0], cmd.CommandPath(), near[0])
+	var names []string
+	for _, child := range cmd.Commands() {
+		if child.IsAvailableCommand() {
+			names = append(names, child.Name())
+		}
+	}
+	if near := conf.Nearest(args[0], names); near != "" {
+		return Refusef("unknown command %q: did you mean '%s %s'?", args[0], cmd.CommandPath(), near)
 	}
 	return Misuse(cmd, fmt.Errorf("unknown command %q", args[0]))
 }

@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -44,11 +45,16 @@ func PrintJSON(w io.Writer, value any) error {
 }
 
 // Table aligns rows in columns.
-type Table struct{ w *tabwriter.Writer }
+type Table struct {
+	w       io.Writer
+	columns *tabwriter.Writer
+	aligned *strings.Builder
+}
 
 // NewTable starts a table, with a header row if one is given.
 func NewTable(w io.Writer, header ...any) Table {
-	t := Table{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)}
+	t := Table{w: w, aligned: &strings.Builder{}}
+	t.columns = tabwriter.NewWriter(t.aligned, 0, 0, 2, ' ', 0)
 	if len(header) > 0 {
 		t.Row(header...)
 	}
@@ -61,11 +67,19 @@ func (t Table) Row(cells ...any) {
 	for i, cell := range cells {
 		texts[i] = Line(fmt.Sprint(cell))
 	}
-	fmt.Fprintln(t.w, strings.TrimRight(strings.Join(texts, "\t"), "\t"))
+	fmt.Fprintln(t.columns, strings.Join(texts, "\t"))
 }
 
-// Flush writes the table.
-func (t Table) Flush() error { return t.w.Flush() }
+// Flush writes the table, without the padding before an empty last cell.
+func (t Table) Flush() error {
+	_ = t.columns.Flush() // Memory cannot fail to be written.
+	out := bufio.NewWriter(t.w)
+	for line := range strings.Lines(t.aligned.String()) {
+		fmt.Fprintln(out, strings.TrimRight(line, " \n"))
+	}
+	t.aligned.Reset()
+	return out.Flush()
+}
 
 // Line makes users' text safe to print within one line: control characters become visible escapes.
 func Line(text string) string { return escape(text, "") }

@@ -126,13 +126,13 @@ func (c *Core) succeed(j *job, attempt *model.Attempt, result model.Result) {
 		v := j.visit(t)
 		j.tally(v, 1, 0)
 		c.learnPace(j, attempt, v)
-		c.stopRivals(j, won, "another attempt finished first")
+		c.stopRivals(won, "another attempt finished first")
 	}
 	if won.ID.Kind == model.Map && j.Reduces > 0 {
 		c.shareOutput(j, attempt, previous)
 	}
 	j.latest = t
-	c.afterAttempt(j, t)
+	c.afterAttempt(j, attempt, t)
 }
 
 // abandon ends a live attempt without a result. If it was told to stop, that order gives its state and cause.
@@ -145,7 +145,7 @@ func (c *Core) abandon(attempt *model.Attempt, state model.AttemptState, failure
 	if state == model.AttemptFailed {
 		c.countFailure(j, attempt)
 	}
-	c.afterAttempt(j, t)
+	c.afterAttempt(j, attempt, t)
 }
 
 // countFailure follows an attempt's failure through to its tracker and its task.
@@ -158,28 +158,26 @@ func (c *Core) countFailure(j *job, attempt *model.Attempt) {
 		c.blame(j, j.visit(t))
 	}
 	if failed.State() == model.TaskFailed {
-		c.stopRivals(j, failed, "its task has failed")
+		c.stopRivals(failed, "its task has failed")
 		if failed.ID.Kind == model.Map && j.Counts(model.Map).Failed <= j.tolerated[model.Map] {
 			c.announce(j, failed)
 		}
 	}
 }
 
-func (c *Core) stopRivals(j *job, decided *model.TaskInProgress, reason string) {
+func (c *Core) stopRivals(decided *model.TaskInProgress, reason string) {
 	if decided.LiveAttempts() == 0 {
 		return
 	}
 	for _, rival := range decided.Attempts {
 		if rival.Live() {
-			if decided.Winner != nil && decided.Winner.Backup && !rival.Backup {
-				c.notePunctuality(j, j.visit(c.trackers[rival.Tracker]), false)
-			}
 			c.stop(rival, model.AttemptKilled, because(model.CauseSuperseded, "%s", reason))
 		}
 	}
 }
 
-func (c *Core) afterAttempt(j *job, t *tracker) {
+func (c *Core) afterAttempt(j *job, ended *model.Attempt, t *tracker) {
+	delete(j.marks, ended)
 	c.markIdle(t)
 	c.advance(j)
 	c.checkDrained(t)

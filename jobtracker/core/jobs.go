@@ -17,6 +17,7 @@ type job struct {
 	visitTo   map[*tracker]*visit
 	shuffle   shuffleState
 	pace      [2]pace
+	marks     map[*model.Attempt]mark
 	memoryMB  [2]int64
 	tolerated [2]int
 	// trackerFailures and counterLimit are the job's properties.
@@ -47,14 +48,16 @@ type visit struct {
 	// introduced and subscribed are the links that have been sent the job, and its map outputs.
 	introduced, subscribed *Link
 	failures, successes    int
-	// punctual and tardy count its attempts that took the usual time, and far more.
-	punctual, tardy int
+	// punctual is when an attempt last ended there in good time, and tardy counts the late ones since.
+	punctual time.Time
+	tardy    int
 }
 
 func (c *Core) track(admitted *model.JobInProgress) *job {
 	p := conf.Properties(admitted.Properties)
 	j := &job{
-		JobInProgress: admitted, visitTo: map[*tracker]*visit{}, reservations: map[string]*tracker{}, recovered: admitted.Epoch < c.cluster.Epoch,
+		JobInProgress: admitted, visitTo: map[*tracker]*visit{}, recovered: admitted.Epoch < c.cluster.Epoch,
+		reservations: map[string]*tracker{}, marks: map[*model.Attempt]mark{},
 		trackerFailures: conf.TrackerFailures.Get(p), counterLimit: conf.CounterLimit.Get(p),
 	}
 	for _, kind := range model.ScheduledKinds {

@@ -133,11 +133,6 @@ func (r *rig) start() {
 	})
 }
 
-func (r *rig) stop() {
-	r.cancel()
-	r.check(r.wait())
-}
-
 func receive[T any](t testing.TB, from <-chan T) (value T) {
 	t.Helper()
 	select {

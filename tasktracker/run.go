@@ -20,6 +20,7 @@ import (
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/folder"
+	"github.com/muster-mr/muster/internal/proctree"
 	"github.com/muster-mr/muster/internal/wire"
 	"github.com/muster-mr/muster/taskscheduler/model"
 	"github.com/muster-mr/muster/tasktracker/account"
@@ -112,6 +113,8 @@ type tracker struct {
 	// secret opens the attempts' logs.
 	secret string
 	url    string
+	// cgroup is where workers' memory cgroups go; empty if there is no such place.
+	cgroup string
 	// settings are the latest that were loaded; what cannot be reloaded is read from options.
 	settings atomic.Pointer[conf.TaskTracker]
 	space    *scratch.Space
@@ -159,6 +162,10 @@ func newTracker(options Options) (*tracker, error) {
 	}
 	if options.isolates() && options.barrier() != nil {
 		t.log.Warn(options.barrier())
+	}
+	// A tracker inside another program leaves that program's cgroup alone.
+	if options.Joined {
+		t.cgroup = proctree.DelegatedCgroup()
 	}
 	t.configure(options.Settings)
 	if t.checkDisks(); t.disks.Working == 0 {

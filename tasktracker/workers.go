@@ -55,7 +55,7 @@ func (t *tracker) startWorker(a *attempt, kit *kit) (*workerProcess, error) {
 		Env:         append(slices.Clip(kit.env), task.WorkerEnv+"="+worker.Role),
 		Account:     kit.owner.Credential(),
 		MemoryLimit: a.MemoryLimitMB << 20,
-		Cgroup:      t.cgroup(),
+		Cgroup:      t.cgroup,
 	}
 	theirRequests, requests, requestErr := os.Pipe()
 	replies, theirReplies, replyErr := os.Pipe()
@@ -83,14 +83,6 @@ func (t *tracker) startWorker(a *attempt, kit *kit) (*workerProcess, error) {
 		}
 	})
 	return w, nil
-}
-
-// cgroup returns where workers' memory cgroups go. A tracker inside another program leaves that program's alone.
-func (t *tracker) cgroup() string {
-	if !t.options.Joined {
-		return ""
-	}
-	return proctree.DelegatedCgroup()
 }
 
 // run hands an attempt over, and passes on each reply up to the last.

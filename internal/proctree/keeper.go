@@ -70,7 +70,7 @@ func spawn(o order, attributes *syscall.SysProcAttr) (int, error) {
 	files := []uintptr{null.Fd(), uintptr(syscall.Stderr), uintptr(syscall.Stderr)}
 	for fd := firstExtraFile; fd < firstExtraFile+o.ExtraFiles; fd++ {
 		files = append(files, uintptr(fd))
-		defer syscall.Close(fd) //nolint:errcheck // Nothing was written.
+		defer syscall.Close(fd)
 	}
 	// A freshly written program is busy for as long as a concurrent fork of its writer has not yet exec'd.
 	for pause := time.Millisecond; ; pause *= 2 {

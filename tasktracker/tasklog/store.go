@@ -66,7 +66,7 @@ func (s *Store) Copy(ctx context.Context, w io.Writer, id model.AttemptID, follo
 func (l *Log) follow(ctx context.Context, w io.Writer) error {
 	for offset := int64(0); ; {
 		chunk, after, change, err := l.next(offset)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err

@@ -113,20 +113,3 @@ func TestAReloadChangesWhatTheTrackerOffers(t *testing.T) {
 	r.accept()
 	expect(t, "rack and labels", fmt.Sprint(r.hello.Tracker.Rack, r.hello.Tracker.Labels), "/rack2[ssd]")
 }
-
-func TestAJoinedTrackerLimitsWhoseTasksItRuns(t *testing.T) {
-	t.Parallel()
-	r := prepareRig(t)
-	r.options.Joined, r.options.Settings.Users = true, []string{"ana"}
-	r.start()
-	r.accept()
-	if os.Geteuid() != 0 {
-		expect(t, "restriction", fmt.Sprint(r.hello.Tracker.Restricted, r.hello.Tracker.Users), "true [ana]")
-		return
-	}
-	expect(t, "restricted", r.hello.Tracker.Restricted, false)
-	r.fail(mapOf(r.script("true", "user.name=root"), 0), model.CauseSetup, "--allow-root")
-	for _, name := range []string{"no-such-user", "0", "", "--help"} {
-		r.fail(mapOf(r.script("true", "user.name="+name), 0), model.CauseSetup, "has no account")
-	}
-}

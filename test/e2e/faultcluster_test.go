@@ -139,7 +139,9 @@ func (c *faultCluster) until(what string, done func() bool) {
 	harness.Eventually(c.t, what, done)
 }
 
-func (c *faultCluster) status() api.JobDetail { return harness.JSON[api.JobDetail](c.User, "job", "status", "last") }
+func (c *faultCluster) status() api.JobDetail {
+	return harness.JSON[api.JobDetail](c.User, "job", "status", "last")
+}
 
 // The phases that startUntil can hold the job in.
 const (

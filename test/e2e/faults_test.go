@@ -168,7 +168,7 @@ func TestADrainedTrackerCanStopWithoutLoss(t *testing.T) {
 	}
 	c.finish()
 	history := c.Run("job", "history", "last", "--all").Stdout
-	if len(c.glob("seen/attempt_*")) != 6 || len(regexp.MustCompile(`attempt_\S+_[mr]_.*victim`).FindAllString(history, -1)) != 1 {
+	if len(c.glob("seen/attempt_*")) != 6 || len(regexp.MustCompile(`(?m)^attempt_\S+_[mr]_.*victim`).FindAllString(history, -1)) != 1 {
 		t.Errorf("want no attempt repeated, and one on the victim:\n%s", history)
 	}
 }

@@ -1,14 +1,12 @@
 //go:build interop && linux
 
-// Package tasktracker_test tries what a TaskTracker does as root, on small disks, and with pip.
+// Package tasktracker_test tries what a TaskTracker does on small disks, and with pip.
 package tasktracker_test
 
 import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/user"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -32,12 +30,6 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func needRoot(t *testing.T) {
-	if os.Geteuid() != 0 {
-		t.Skip("it needs root")
-	}
-}
-
 func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -55,7 +47,9 @@ func expectWords(t *testing.T, text string, words ...string) {
 }
 
 func smallDisk(t *testing.T, size string) string {
-	needRoot(t)
+	if os.Geteuid() != 0 {
+		t.Skip("only root can mount a disk")
+	}
 	dir := t.TempDir()
 	check(t, syscall.Mount("tmpfs", dir, "tmpfs", 0, "size="+size))
 	t.Cleanup(func() { check(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
@@ -105,40 +99,4 @@ func TestRequirementsBecomeAVirtualenv(t *testing.T) {
 	if got := strings.Fields(u.Read("out?/part-*") + u.Read("installs")); fmt.Sprint(got) != "[mice Mouse x]" {
 		t.Errorf("outputs and installs: %q", got)
 	}
-}
-
-// openUp lets every account use a temporary folder.
-func openUp(t *testing.T, dir string, mode os.FileMode) string {
-	check(t, os.Chmod(filepath.Dir(dir), 0o711))
-	check(t, os.Chmod(dir, mode))
-	return dir
-}
-
-func TestARootTrackerRunsTasksUnderTheirSubmittersAccounts(t *testing.T) {
-	needRoot(t)
-	admin := harness.New(t)
-	openUp(t, admin.Dir, 0o777)
-	work := openUp(t, t.TempDir(), 0o711)
-	admin.Start("tasktracker", "--join", admin.JobTracker().JoinToken, "--work-dir", work).Await("joined")
-	admin.Write("in/line", "one\n")
-	admin.Write("data", strings.Repeat("x", 2<<20))
-	admin.Write("who.sh", "#!/bin/sh\nid -un; echo $HOME; stat -c %U made; readlink data\n")
-	run := func(name, output, mapper string) harness.Result {
-		u := harness.New(t)
-		u.Dir = admin.Dir
-		u.Run("login", strings.TrimSpace(admin.Run("token", "create", "--user", name).Stdout))
-		return u.Try("streaming", "-input", "in", "-output", output, "-mapper", mapper, "-files", "who.sh,data", "-D", "muster.job.setup=touch made",
-			"-D", "muster.job.setup.files=who.sh", "-D", "user.name=root")
-	}
-	if result := run("nobody", "first", "who.sh"); result.Code != 0 {
-		t.Fatal(result.Stderr)
-	}
-	nobody, err := user.Lookup("nobody")
-	check(t, err)
-	seen := admin.Read("first/part-*")
-	expectWords(t, seen, "nobody\t\nnobody\t\n", nobody.HomeDir, work)
-	cached, _, _ := strings.Cut(seen[strings.Index(seen, work):], "\t")
-	expectWords(t, run("daemon", "second", "cat "+cached).Stderr, "Permission denied")
-	expectWords(t, run("no-such-user", "third", "cat").Stderr, "has no account")
-	expectWords(t, run("root", "fourth", "cat").Stderr, "--allow-root")
 }

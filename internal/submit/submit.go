@@ -2,6 +2,7 @@
 package submit
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -117,7 +118,7 @@ func OutputURL(request job.Request) (string, error) {
 // Send uploads what the cluster lacks and submits the job. It is safe to repeat after any error.
 // With a key, the answer may be an earlier job: see [Job.Is].
 func (j *Job) Send(ctx context.Context, c *client.Client, key string) (api.Job, error) {
-	if err := j.cargo.upload(ctx, c); err != nil {
+	if err := cmp.Or(j.cargo.upload(ctx, c), ctx.Err()); err != nil {
 		return api.Job{}, err
 	}
 	j.submission.Key = key

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"time"
 
 	"github.com/muster-mr/muster/internal/api"
@@ -63,6 +64,9 @@ func New(cluster *kit.Cluster, view View, job api.Job) *Follower {
 	return &Follower{cluster: cluster, view: view, job: api.JobDetail{Job: job}, quietSince: time.Now(), told: map[string]bool{}}
 }
 
+// ErrForgotten means that a job will never finish, because its JobTracker has come back without it.
+var ErrForgotten = errors.New("the JobTracker has restarted without the job; submit it again")
+
 // Wait shows progress until the job has finished, through restarts and failovers of the JobTracker.
 // After an error it may be called again.
 func (f *Follower) Wait(ctx context.Context) (api.JobDetail, error) {
@@ -73,8 +77,11 @@ func (f *Follower) Wait(ctx context.Context) (api.JobDetail, error) {
 			}
 		}
 	})
-	if client.IsUnreachable(err) {
-		err = fmt.Errorf("lost touch with %s, which may still run: %w", f.job.ID, err)
+	switch {
+	case client.Status(err) == http.StatusNotFound:
+		err = &kit.ExitError{Code: kit.ExitFailed, Err: fmt.Errorf("%s: %w", f.job.ID, ErrForgotten)}
+	case client.IsUnreachable(err) || client.Status(err) != 0:
+		err = &kit.ExitError{Code: kit.ExitUnreachable, Err: fmt.Errorf("lost touch with %s, which may still run: %w", f.job.ID, err)}
 	}
 	return f.job, err
 }

@@ -1,7 +1,9 @@
 package follow
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -45,5 +47,21 @@ func TestRidesThroughARestartAtAnotherAddress(t *testing.T) {
 	job, err := New(cluster, NewView(&log, true), api.Job{ID: 10001}).Wait(t.Context())
 	if err != nil || job.State != model.JobSucceeded || strings.Count(log.String(), "waiting for it") != 1 || !strings.Contains(log.String(), "is back") {
 		t.Errorf("got %s, %v:\n%s", job.State, err, &log)
+	}
+}
+
+func TestAForgottenJobHasFailed(t *testing.T) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	t.Setenv(home.Env, t.TempDir())
+	t.Setenv(kit.TokenEnv, "key")
+	cluster, err := kit.Target(server.URL).Connect(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer cluster.Close()
+	_, err = New(cluster, NewView(io.Discard, true), api.Job{ID: 10001}).Wait(t.Context())
+	if !errors.Is(err, ErrForgotten) || kit.ExitCode(err) != kit.ExitFailed {
+		t.Errorf("got %v with exit code %d", err, kit.ExitCode(err))
 	}
 }

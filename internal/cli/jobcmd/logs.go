@@ -100,6 +100,9 @@ func (p *logPrinter) printAll(ctx context.Context, selected selection, onlyFaile
 	if err == nil && missing.Load() > 0 {
 		return &kit.ExitError{Code: kit.ExitFailed}
 	}
+	if err == nil && p.last == (model.AttemptID{}) {
+		fmt.Fprintf(p.warnings, "Nothing is in the logs of %s.\n", kit.Count(len(started), "attempt"))
+	}
 	return err
 }
 
@@ -160,15 +163,16 @@ func (p *logPrinter) print(ctx context.Context, id model.AttemptID) error {
 func (p *logPrinter) printLine(id model.AttemptID, line string) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	line = strings.TrimSuffix(line, "\n")
+	switched := id != p.last
+	line, p.last = strings.TrimSuffix(line, "\n"), id
 	if p.json {
 		return json.NewEncoder(p.w).Encode(map[string]string{"attempt": id.String(), "line": line})
 	}
 	if line += "\n"; p.terminal {
 		line = kit.Text(line)
 	}
-	if p.headers && id != p.last {
-		line, p.last = fmt.Sprintf("==> %s <==\n%s", id, line), id
+	if p.headers && switched {
+		line = fmt.Sprintf("==> %s <==\n%s", id, line)
 	}
 	_, err := io.WriteString(p.w, line)
 	return err

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -37,6 +40,10 @@ type Runner struct {
 // With calls use with a Runner, and a context that Ctrl-C and --timeout cancel. Return its error from the command.
 func With(cmd *cobra.Command, options *Options, use func(context.Context, *Runner) error) error {
 	r := &Runner{cmd: cmd, options: options, view: follow.NewView(cmd.ErrOrStderr(), options.HadoopLog)}
+	// A reader of the progress that leaves early, as head does, must not end the command and with it an embedded job.
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipes)
 	ctx := cmd.Context()
 	if options.Timeout > 0 {
 		var cancel context.CancelFunc
@@ -182,7 +189,7 @@ func (r *Runner) attach(ctx context.Context, accepted api.Job, own *submit.Job) 
 		notes = append(notes, own.Note)
 	}
 	// The cluster removes the staged output too, but only once a tracker is there to do it.
-	if own != nil && detail.State != model.JobSucceeded && (err == nil || r.cluster.Embedded) {
+	if own != nil && detail.State != model.JobSucceeded && (err == nil || errors.Is(err, follow.ErrForgotten) || r.cluster.Embedded) {
 		r.unstage(ctx, own)
 	}
 	if err != nil {

@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -26,8 +27,11 @@ func Execute(root *cobra.Command, args []string) int {
 	root.SetFlagErrorFunc(Misuse)
 	refuseMisuse(root)
 	err := root.Execute()
-	if exit, ok := errors.AsType[*ExitError](err); err != nil && (!ok || exit.Err != nil) {
-		fmt.Fprintln(root.ErrOrStderr(), "muster:", Text(err.Error()))
+	switch exit, ok := errors.AsType[*ExitError](err); {
+	case errors.Is(err, context.Canceled):
+		root.PrintErrln("muster: interrupted")
+	case err != nil && (!ok || exit.Err != nil):
+		root.PrintErrln("muster:", Text(err.Error()))
 	}
 	return ExitCode(err)
 }

@@ -19,6 +19,7 @@ func (s *Settings) check(c *checker) {
 	c.require(c.firstSet("jobtracker.tracker_expiry", "jobtracker.heartbeat_interval"), jt.TrackerExpiry.Duration > jt.HeartbeatInterval.Duration,
 		"tracker_expiry (%s) must be longer than heartbeat_interval (%s)", jt.TrackerExpiry, jt.HeartbeatInterval)
 	c.require("scheduler.name", s.Scheduler.Name != "", "name a scheduler, such as fifo")
+	c.require("scheduler.round_timeout", s.Scheduler.RoundTimeout.Duration > 0, "use a time above zero")
 
 	c.choice("slots.model", &s.Slots.Model, TypedSlots, UntypedSlots, ResourceSlots)
 	c.require("slots.min_memory_mb", s.Slots.MinMemoryMB > 0, "use 1 or more")

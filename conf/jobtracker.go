@@ -48,9 +48,17 @@ type Scheduler struct {
 	PluginDir string `toml:"plugin_dir"`
 	// Fallback takes over from a scheduler that keeps failing.
 	Fallback string `toml:"fallback"`
+	// MaxFailures is how many failures within five minutes bring the fallback.
+	MaxFailures int `toml:"max_failures"`
+	// RoundTimeout is how long the scheduler may take to answer before it is restarted.
+	RoundTimeout Duration `toml:"round_timeout"`
+	// NeglectTime is how long it may leave work waiting on an idle cluster without a reason; 0 means for ever.
+	NeglectTime Duration `toml:"neglect_time"`
 }
 
-func defaultScheduler() Scheduler { return Scheduler{Name: "fifo", Fallback: "fifo"} }
+func defaultScheduler() Scheduler {
+	return Scheduler{Name: "fifo", Fallback: "fifo", MaxFailures: 5, RoundTimeout: Duration{3 * time.Second}, NeglectTime: Duration{10 * time.Second}}
+}
 
 // The slot models.
 const (

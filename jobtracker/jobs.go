@@ -160,6 +160,9 @@ func (jt *JobTracker) Why(ctx context.Context, id model.JobID) (api.Why, error) 
 		why.Reasons = append(why.Reasons, c.Why(id)...)
 		return nil
 	})
+	if len(why.Reasons) > 0 {
+		why.Reasons = append(why.Reasons, schedulerTrouble(jt.Scheduler())...)
+	}
 	return why, err
 }
 

@@ -3,7 +3,6 @@
 package jobtracker
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"net/http"
@@ -84,12 +83,7 @@ func Start(options Options) (*JobTracker, error) {
 	jt.topology.use(options.Settings.JobTracker.TopologyScript)
 	jt.core = core.New(config, jt.now(), nil)
 	jt.rounds = rounds{jt: jt, news: make(chan struct{}, 1)}
-	scheduler := options.Settings.Scheduler
-	scheduler.PluginDir = cmp.Or(scheduler.PluginDir, filepath.Join(options.Dir, "plugins"))
-	if jt.scheduler, err = pluginhost.NewSupervisor(scheduler, &jt.rounds, jt.log); err != nil {
-		stop()
-		return nil, err
-	}
+	jt.scheduler = pluginhost.NewSupervisor(jt.schedulerConfig(options.Settings), pluginhost.Choice{}, &jt.rounds, jt.log)
 	jt.background.Go(func() { jt.scheduler.Run(ctx) })
 	jt.background.Go(func() { jt.keepTime(ctx) })
 	jt.background.Go(func() { jt.keepHouse(ctx) })

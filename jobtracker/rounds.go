@@ -2,10 +2,12 @@ package jobtracker
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/jobtracker/core"
+	"github.com/muster-mr/muster/taskscheduler/model"
 	"github.com/muster-mr/muster/taskscheduler/protocol"
 )
 
@@ -15,6 +17,8 @@ type rounds struct {
 	news chan struct{}
 	// asking waits for the next round's answer, and asked for that of the round in flight.
 	asking, asked []chan struct{}
+	// suspect is the job that Neglected last asked about.
+	suspect model.JobID
 }
 
 func (r *rounds) signal() {
@@ -50,6 +54,29 @@ func (r *rounds) Decide(answer *protocol.Answer) (rejections []protocol.Rejectio
 
 func (r *rounds) Resync() { r.jt.stepQuietly((*core.Core).Resync) }
 
+func (r *rounds) Poke() { r.jt.stepQuietly((*core.Core).Poke) }
+
+// Neglected looks at one job a call, and stays with it for as long as it is neglected.
+func (r *rounds) Neglected() (neglected model.JobID) {
+	r.jt.stepQuietly(func(c *core.Core) {
+		cluster := c.Cluster()
+		if cluster.JobCount() == 0 || cluster.Running != [2]int{} {
+			r.suspect = 0
+			return
+		}
+		if slices.ContainsFunc(c.Why(r.suspect), func(reason api.Reason) bool {
+			return reason.Code == core.ReasonUnexplained || reason.Code == core.ReasonNotInitialized
+		}) {
+			neglected = r.suspect
+		} else {
+			jobs := cluster.Jobs()
+			r.suspect = jobs[max(0, slices.IndexFunc(jobs, func(j *model.JobInProgress) bool { return j.ID > r.suspect }))].ID
+		}
+		c.Ask(r.suspect)
+	})
+	return neglected
+}
+
 // consultPatience is how long a reader waits for the scheduler before it makes do with the last answer.
 const consultPatience = time.Second
 
@@ -66,6 +93,3 @@ func (jt *JobTracker) consult(ctx context.Context, ask func(*core.Core)) {
 	case <-time.After(consultPatience):
 	}
 }
-
-// Scheduler returns the state of the scheduler plugin.
-func (jt *JobTracker) Scheduler() api.Scheduler { return jt.scheduler.Status() }

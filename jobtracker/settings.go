@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/muster-mr/muster/conf"
@@ -30,6 +31,10 @@ func (jt *JobTracker) Refresh(ctx context.Context) (report api.Refresh, err erro
 	if err != nil {
 		return report, refuse(core.Invalid, "the old settings stay: %v", err)
 	}
+	if err := jt.reconfigureScheduler(ctx, settings); err != nil {
+		return report, refuse(core.Invalid, "the old settings stay: %v", err)
+	}
+	report.Warnings = slices.Clone(jt.Scheduler().SettingsWarnings)
 	err = jt.serve(ctx, func(c *core.Core) error {
 		if err := c.Reconfigure(config); err != nil {
 			return err

@@ -20,6 +20,8 @@
 //	POST /trackers/{name}/drain?wait=true, /resume          -> Tracker
 //	GET  /queues                           []Queue
 //	GET  /scheduler                        Scheduler
+//	GET  /scheduler/programs               []SchedulerProgram
+//	POST /scheduler/swap                   SchedulerSwap -> Scheduler
 //	POST /admin/refresh                    -> Refresh
 package api
 

@@ -71,6 +71,9 @@ type Scheduler struct {
 	Restarts int    `json:"restarts"`
 	// Fallback says why the configured scheduler was replaced; empty while it runs.
 	Fallback string `json:"fallback,omitempty"`
+	// LastFailure says why it was last restarted.
+	LastFailure  string `json:"last_failure,omitempty"`
+	SettingsFile string `json:"settings_file,omitempty"`
 	// SettingsError says why the latest settings file was refused.
 	SettingsError    string   `json:"settings_error,omitempty"`
 	SettingsWarnings []string `json:"settings_warnings,omitempty"`
@@ -81,6 +84,20 @@ type Scheduler struct {
 	Rejections         int64      `json:"rejections"`
 	Resyncs            int64      `json:"resyncs"`
 	Recent             []Decision `json:"recent,omitempty"`
+}
+
+// SchedulerProgram is a scheduler that the JobTracker could run.
+type SchedulerProgram struct {
+	Name string `json:"name"`
+	// Path is empty for a built-in one.
+	Path    string `json:"path,omitempty"`
+	Running bool   `json:"running"`
+}
+
+// SchedulerSwap asks for another scheduler. Paths are the JobTracker's.
+type SchedulerSwap struct {
+	Name     string `json:"name"`
+	Settings string `json:"settings,omitempty"`
 }
 
 // Decision is one proposal of the scheduler, with the JobTracker's verdict.

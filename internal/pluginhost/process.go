@@ -2,50 +2,106 @@ package pluginhost
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"syscall"
+	"slices"
+	"strings"
+	"sync"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
+	"github.com/hashicorp/go-plugin/runner"
 	"github.com/sirupsen/logrus"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
+	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/taskscheduler/protocol"
 	"github.com/muster-mr/muster/taskscheduler/protocol/pb"
 )
 
-// Process is a running plugin with its one stream.
+const (
+	startTimeout = 15 * time.Second
+	// timePerItem extends the timeout of a large round, such as a snapshot.
+	timePerItem = 100 * time.Microsecond
+	// terminateGrace is how long a scheduler's Terminate may take.
+	terminateGrace = time.Second
+	maxAnswerBytes = 256 << 20
+)
+
+// Process is a running plugin with its one stream. No call waits for it longer than a timeout.
 type Process struct {
+	// RoundTimeout is how long an answer may take, besides a little for each event and offer.
+	RoundTimeout time.Duration
+
+	child  *child
 	client *plugin.Client
-	cmd    *exec.Cmd
 	stream pb.Scheduler_ScheduleClient
-	close  func()
+	// ctx ends with the reason that the host gave up on the plugin.
+	ctx    context.Context
+	giveUp context.CancelCauseFunc
+	timer  *time.Timer
+	closed sync.Once
 }
+
+var errTimeout = errors.New("it did not answer in time: it hangs, or is stopped")
 
 // Start runs a plugin. What it prints goes to log.
 func Start(program Program, log logrus.FieldLogger) (*Process, error) {
-	cmd := exec.Command(program.Path)
-	cmd.Env, cmd.SysProcAttr = os.Environ(), &syscall.SysProcAttr{Setpgid: true}
-	if program.Builtin {
-		cmd.Env = append(cmd.Env, BuiltinEnv+"="+program.Name)
-	}
-	output := log.WithField("scheduler", program.Name).Writer()
-	ctx, cancel := context.WithCancel(context.Background())
-	p := &Process{cmd: cmd, close: func() { cancel(); _ = output.Close() }}
+	p := &Process{RoundTimeout: startTimeout}
+	p.ctx, p.giveUp = context.WithCancelCause(context.Background())
+	output := newOutput(log.WithField("scheduler", program.Name), func() { p.giveUp(errors.New("it floods its log")) })
+	p.child = &child{cmd: exec.Command(program.Path), output: output, exited: make(chan struct{}), kill: func() {}}
 	p.client = plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig: protocol.Handshake, Plugins: plugin.PluginSet{protocol.PluginName: &protocol.Plugin{}},
-		Cmd: cmd, SkipHostEnv: true, AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
-		Logger: hclog.New(&hclog.LoggerOptions{Level: hclog.Off}), Stderr: output, SyncStdout: output, SyncStderr: output,
+		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC}, SkipHostEnv: true, StartTimeout: startTimeout,
+		Logger: hclog.New(&hclog.LoggerOptions{Level: hclog.Off}), SyncStdout: output, SyncStderr: output,
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketParent()},
+		RunnerFunc: func(_ hclog.Logger, template *exec.Cmd, socketDir string) (runner.Runner, error) {
+			p.child.cmd.Env, p.child.socketDir = append(environment(program), template.Env...), socketDir
+			return p.child, nil
+		},
 	})
-	if err := p.connect(ctx); err != nil {
+	p.timer = time.AfterFunc(startTimeout, func() { p.giveUp(errTimeout) })
+	defer p.timer.Stop()
+	if err := p.connect(); err != nil {
+		err = fmt.Errorf("scheduler %s did not start: %w", program.Name, p.explain(err))
 		p.Close()
-		return nil, fmt.Errorf("scheduler %s did not start: %w", program.Name, err)
+		return nil, err
 	}
 	return p, nil
 }
 
-func (p *Process) connect(ctx context.Context) error {
+// socketParent is short enough for the 107 bytes of a socket's path.
+func socketParent() string {
+	if dir := os.TempDir(); len(dir) < 60 {
+		return dir
+	}
+	return "/tmp"
+}
+
+// environment is the JobTracker's own, without its credentials.
+func environment(program Program) []string {
+	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return conf.LooksSecret(name) || name == BuiltinEnv
+	})
+	if program.Builtin {
+		env = append(env, BuiltinEnv+"="+program.Name)
+	}
+	return env
+}
+
+func (p *Process) connect() error {
+	if _, err := p.client.Start(); err != nil {
+		return explainHandshake(err)
+	}
+	// go-plugin's own calls have no deadline, and fail only once the process is gone.
+	context.AfterFunc(p.ctx, p.child.kill)
 	connection, err := p.client.Client()
 	if err != nil {
 		return err
@@ -54,25 +110,90 @@ func (p *Process) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.stream, err = dispensed.(pb.SchedulerClient).Schedule(ctx)
+	p.stream, err = dispensed.(pb.SchedulerClient).Schedule(p.ctx, grpc.MaxCallRecvMsgSize(maxAnswerBytes))
+	return err
+}
+
+func explainHandshake(err error) error {
+	switch text := err.Error(); {
+	case strings.Contains(text, "incompatible API version"):
+		return fmt.Errorf("it speaks another version of the scheduler protocol than this Muster's %d: build it again with this Muster's SDK", protocol.Version)
+	case strings.Contains(text, "timeout while waiting"):
+		return fmt.Errorf("it printed no handshake line within %s: a scheduler's main must call taskscheduler.Serve", startTimeout)
+	case errors.Is(err, os.ErrNotExist):
+		return fmt.Errorf("%w: if the file is there, its #! line names a missing interpreter or ends in CRLF", err)
+	}
 	return err
 }
 
 // PID returns the process id.
-func (p *Process) PID() int { return p.cmd.Process.Pid }
+func (p *Process) PID() int { return p.child.cmd.Process.Pid }
 
-// Round sends a round and waits for its answer.
+// Exited is closed when the process has ended. [Process.Err] then says why.
+func (p *Process) Exited() <-chan struct{} { return p.child.exited }
+
+// Err says why the process has ended.
+func (p *Process) Err() error { return p.explain(errors.New("it has ended")) }
+
+// Round sends a round and waits for its answer. After an error the process is of no more use.
 func (p *Process) Round(round *protocol.Round) (*protocol.Answer, error) {
+	items := len(round.Events) + len(round.Offers)
+	if round.Candidate != nil {
+		items += len(round.Candidate.Splits)
+	}
+	p.timer.Reset(p.RoundTimeout + time.Duration(items)*timePerItem)
+	defer p.timer.Stop()
 	_ = p.stream.Send(protocol.EncodeRound(round)) // Recv returns the cause.
 	answer, err := p.stream.Recv()
 	if err != nil {
+		err = p.explain(err)
+		p.giveUp(err)
 		return nil, err
 	}
 	return protocol.DecodeAnswer(answer), nil
 }
 
-// Close ends the process.
-func (p *Process) Close() {
-	p.client.Kill()
-	p.close()
+// explain replaces a symptom with its cause: the host gave up, the scheduler returned an error, or its process died.
+func (p *Process) explain(symptom error) error {
+	if p.ctx.Err() != nil {
+		return context.Cause(p.ctx)
+	}
+	if s, ok := status.FromError(symptom); ok && s.Code() != codes.Unavailable {
+		return errors.New(s.Message())
+	}
+	if p.child.cmd.Process == nil {
+		return symptom
+	}
+	select {
+	case <-p.child.exited:
+	case <-time.After(200 * time.Millisecond):
+		return symptom
+	}
+	if text := symptom.Error(); p.stream == nil && !strings.Contains(text, "Unrecognized remote") && !strings.Contains(text, "exited before") {
+		return symptom
+	}
+	cause := fmt.Sprintf("its process ended (%s)", p.child.cmd.ProcessState)
+	if words := p.child.output.lastLines(); words != "" {
+		cause += " after printing:\n" + words
+	}
+	return errors.New(cause)
+}
+
+// Close lets the scheduler terminate, and then ends the process and all that it started.
+func (p *Process) Close() { p.closed.Do(p.close) }
+
+func (p *Process) close() {
+	if p.stream != nil && p.ctx.Err() == nil {
+		p.timer.Reset(terminateGrace)
+		_ = p.stream.CloseSend()
+		_, _ = p.stream.Recv()
+		p.timer.Stop()
+	}
+	p.giveUp(errors.New("it was closed"))
+	p.child.kill()
+	if p.child.cmd.Process != nil {
+		<-p.child.exited
+	}
+	_ = os.RemoveAll(p.child.socketDir)
+	go p.client.Kill() // With the process gone this only frees the connection, but it has no deadline.
 }

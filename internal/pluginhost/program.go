@@ -36,23 +36,53 @@ type Program struct {
 	Builtin    bool
 }
 
-// Resolve finds a scheduler by its built-in name, its name in pluginDir, or its path.
+// hadoopClasses maps the simple names of Hadoop's scheduler classes, of both generations, to the built-in ones.
+var hadoopClasses = map[string]string{
+	"jobqueuetaskscheduler": "fifo", "fifoscheduler": "fifo",
+	"fairscheduler":         "fair",
+	"capacitytaskscheduler": "capacity", "capacityscheduler": "capacity",
+}
+
+// Resolve finds a scheduler by its built-in name, Hadoop's class name for one, its name in pluginDir, or its path.
 func Resolve(name, pluginDir string) (Program, error) {
-	if builtins[strings.ToLower(name)] != nil {
-		self, err := os.Executable()
-		return Program{Name: strings.ToLower(name), Path: self, Builtin: true}, err
+	builtin := strings.ToLower(strings.TrimSpace(name))
+	if class, ok := strings.CutPrefix(builtin, "org.apache.hadoop."); ok {
+		builtin = hadoopClasses[class[strings.LastIndex(class, ".")+1:]]
 	}
-	path := name
+	if builtins[builtin] != nil {
+		self, err := os.Executable()
+		return Program{Name: builtin, Path: self, Builtin: true}, err
+	}
+	path, advice := name, "build it, and make it executable"
 	if !strings.Contains(name, "/") {
 		path = filepath.Join(pluginDir, name)
+		advice = fmt.Sprintf("use %s, a plugin in %s, or a path such as ./%s", strings.Join(slices.Sorted(maps.Keys(builtins)), ", "), pluginDir, name)
 	}
 	path, err := filepath.Abs(path)
-	if err == nil {
-		_, err = exec.LookPath(path)
-	}
-	if err != nil {
-		return Program{}, fmt.Errorf("there is no scheduler %q: use %s, or the path of a plugin: %w",
-			name, strings.Join(slices.Sorted(maps.Keys(builtins)), ", "), err)
+	if err != nil || !executable(path) {
+		return Program{}, fmt.Errorf("there is no scheduler program %q: %s", name, advice)
 	}
 	return Program{Name: filepath.Base(path), Path: path}, nil
+}
+
+func executable(path string) bool {
+	_, err := exec.LookPath(path)
+	return err == nil
+}
+
+// List returns the built-in schedulers and then the plugins in pluginDir.
+func List(pluginDir string) (programs []Program) {
+	names := slices.Sorted(maps.Keys(builtins))
+	entries, _ := os.ReadDir(pluginDir) // Most clusters have no such folder.
+	for _, entry := range entries {
+		if builtins[strings.ToLower(entry.Name())] == nil && filepath.Ext(entry.Name()) != ".toml" {
+			names = append(names, entry.Name())
+		}
+	}
+	for _, name := range names {
+		if program, err := Resolve(name, pluginDir); err == nil {
+			programs = append(programs, program)
+		}
+	}
+	return programs
 }

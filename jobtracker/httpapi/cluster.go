@@ -17,6 +17,16 @@ func listQueues(r *request) (any, error)   { return r.jt.Queues(r.Context()) }
 func getScheduler(r *request) (any, error) { return r.jt.Scheduler(), nil }
 func refresh(r *request) (any, error)      { return r.jt.Refresh(r.Context()) }
 
+func listSchedulers(r *request) (any, error) { return r.jt.SchedulerPrograms(), nil }
+
+func swapScheduler(r *request) (any, error) {
+	var swap api.SchedulerSwap
+	if err := r.decode(&swap, maxOtherBytes); err != nil {
+		return nil, err
+	}
+	return r.jt.SwapScheduler(r.Context(), swap)
+}
+
 func listTrackers(r *request) (any, error) {
 	window, err := r.window()
 	if err != nil {

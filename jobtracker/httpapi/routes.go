@@ -43,6 +43,8 @@ var routes = []route{
 	{http.MethodPost, "/trackers/{name}/resume", resumeTracker},
 	{http.MethodGet, "/queues", listQueues},
 	{http.MethodGet, "/scheduler", getScheduler},
+	{http.MethodGet, "/scheduler/programs", listSchedulers},
+	{http.MethodPost, "/scheduler/swap", swapScheduler},
 	{http.MethodPost, "/admin/refresh", refresh},
 }
 

@@ -26,9 +26,12 @@ func masterFlags(cmd *cobra.Command) func() (jobtracker.Options, error) {
 		if *listen != "" {
 			settings.JobTracker.Listen = *listen
 		}
-		// The file's scheduler settings belong to the file's scheduler.
-		if *scheduler != "" && *scheduler != settings.Scheduler.Name {
-			settings.Scheduler.Name, settings.Scheduler.Settings = *scheduler, ""
+		if named := &settings.Scheduler; *scheduler != "" && *scheduler != named.Name {
+			// If the file chooses another scheduler, its scheduler settings are that one's.
+			if named.Name != conf.DefaultSettings().Scheduler.Name {
+				named.Settings = ""
+			}
+			named.Name = *scheduler
 		}
 		if *schedulerSettings != "" {
 			settings.Scheduler.Settings = *schedulerSettings

@@ -149,6 +149,9 @@ func (r *Runner) submit(ctx context.Context, request job.Request) (accepted api.
 	if err != nil {
 		return accepted, nil, err
 	}
+	if scheduler := cluster.Scheduler; scheduler.Fallback != "" {
+		r.view.Warn("the cluster runs its fallback scheduler " + scheduler.Name + ": see 'muster scheduler status'")
+	}
 	// The key comes first, because the earlier run may have written the output or used up the input.
 	if earlier, found, err := r.earlier(ctx, request); found || err != nil {
 		return earlier, nil, err

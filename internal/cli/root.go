@@ -10,6 +10,7 @@ import (
 	"github.com/muster-mr/muster/internal/cli/gocmd"
 	"github.com/muster-mr/muster/internal/cli/jobcmd"
 	"github.com/muster-mr/muster/internal/cli/kit"
+	"github.com/muster-mr/muster/internal/cli/reruncmd"
 	"github.com/muster-mr/muster/internal/cli/schedulercmd"
 	"github.com/muster-mr/muster/internal/cli/streamcmd"
 	"github.com/muster-mr/muster/internal/version"
@@ -32,7 +33,7 @@ func Main(args []string) int {
 		streamcmd.Jar(),
 	)
 	kit.AddGroup(root, "Look after jobs and data:",
-		jobcmd.New(gocmd.New()),
+		jobcmd.New(gocmd.New(), reruncmd.New()),
 		fscmd.New(),
 	)
 	kit.AddGroup(root, "Run a cluster:",

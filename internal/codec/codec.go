@@ -3,6 +3,7 @@ package codec
 
 import (
 	"bufio"
+	"errors"
 	"io"
 	"path"
 	"slices"
@@ -98,7 +99,7 @@ func newZlibMembers(r io.Reader) (io.ReadCloser, error) {
 
 func (z *zlibMembers) Read(p []byte) (int, error) {
 	n, err := z.ReadCloser.Read(p)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		if _, err = z.source.Peek(1); err == nil {
 			err = z.ReadCloser.(zlib.Resetter).Reset(z.source, nil)
 		}

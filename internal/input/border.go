@@ -14,6 +14,7 @@ const byteOrderMark = "\xef\xbb\xbf"
 // byte before it, so each piece but a file's first drops its first record and each reads on past its end.
 func (r *Reader) openPiece() error {
 	piece := r.Piece()
+	r.textStart = 0
 	switch r.last = piece.Start + piece.Length; {
 	case codec.ForFile(piece.URL) != nil:
 		r.last = math.MaxInt64
@@ -47,8 +48,12 @@ func (r *Reader) seek(offset int64) error {
 	}
 	if r.format.headerLines == 0 {
 		r.scanner.TrimPrefix(byteOrderMark)
+		r.textStart = r.scanner.Offset()
 	}
-	for n := r.format.headerLines; n > 0 && r.scanner.Skip(); n-- {
+	for range r.format.headerLines {
+		if !r.scanner.Skip() {
+			break
+		}
 	}
 	return r.scanner.Err()
 }

@@ -31,6 +31,8 @@ type Reader struct {
 	file   *file
 	// last is the offset of the last byte at which a record of the open piece may start.
 	last int64
+	// textStart is the size of the byte order mark that was passed over, which counts as part of the first record.
+	textStart int64
 
 	offset                    int64
 	digits                    []byte
@@ -94,7 +96,7 @@ func (r *Reader) NextPiece() bool {
 // NextInPiece is Next that stops at the end of the current piece.
 func (r *Reader) NextInPiece() ([]byte, bool) {
 	for r.file != nil {
-		if r.offset = r.scanner.Offset(); r.offset > r.last {
+		if r.offset = r.nextOffset(); r.offset > r.last {
 			break
 		}
 		record, ok := r.scanner.Next()
@@ -111,6 +113,13 @@ func (r *Reader) NextInPiece() ([]byte, bool) {
 	return nil, false
 }
 
+func (r *Reader) nextOffset() int64 {
+	if offset := r.scanner.Offset(); offset != r.textStart {
+		return offset
+	}
+	return 0
+}
+
 // dropOversized passes over a record that is too long to hold, if the job would drop it anyway.
 func (r *Reader) dropOversized() bool {
 	return errors.Is(r.scanner.Err(), lines.ErrTooLong) && r.format.dropFrom <= int64(r.format.limit) && r.scanner.Skip()
@@ -119,7 +128,7 @@ func (r *Reader) dropOversized() bool {
 // Block returns many records of the current piece at once, each followed by LF, where the file has them
 // in that form. When it returns nothing, call NextInPiece.
 func (r *Reader) Block() []byte {
-	if r.file == nil || r.scanner.Offset() > r.last || r.format.dropFrom != math.MaxInt64 {
+	if r.file == nil || r.nextOffset() > r.last || r.format.dropFrom != math.MaxInt64 {
 		return nil
 	}
 	block := r.scanner.Block(r.last)

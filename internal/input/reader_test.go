@@ -100,6 +100,7 @@ func TestEveryRecordIsInOneSplit(t *testing.T) {
 func FuzzSplits(f *testing.F) {
 	f.Add("aaaa\nbbbb\r\ncc\rdd", uint8(0), uint8(0), uint8(4))
 	f.Add(byteOrderMark+"id\n1\n2\n", uint8(0), uint8(1), uint8(0))
+	f.Add(byteOrderMark+"first", uint8(0), uint8(0), uint8(0))
 	f.Add("a\n\n\n\n\nb\n\nc", uint8(4), uint8(0), uint8(1))
 	path := filepath.Join(f.TempDir(), "text")
 	f.Fuzz(func(t *testing.T, text string, delimiter, header, step uint8) {

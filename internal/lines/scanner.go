@@ -102,19 +102,21 @@ func (s *Scanner) TrimPrefix(prefix string) {
 	}
 }
 
+func (s *Scanner) ended() bool { return s.sourceErr != nil && errors.Is(s.sourceErr, io.EOF) }
+
 // scan reads until it has a whole record. Unless it must keep the record, it holds only its last bytes.
 func (s *Scanner) scan(keep bool) ([]byte, bool) {
 	start, searched := s.Offset(), 0
 	for s.err == nil {
 		at, width := s.findEnding(s.next + searched)
 		searched = at - s.next
-		if width == 0 && s.sourceErr == io.EOF {
+		if width == 0 && s.ended() {
 			at = len(s.buf)
 		}
 		switch {
 		case keep && at-s.next > s.limit:
 			s.err = ErrTooLong
-		case width > 0 || s.sourceErr == io.EOF:
+		case width > 0 || s.ended():
 			record := s.buf[s.next:at:at]
 			s.next = at + width
 			return record, s.Offset() > start
@@ -149,7 +151,7 @@ func (s *Scanner) findEnding(from int) (at, width int) {
 		return from + i, 1
 	}
 	switch rest := s.buf[s.plain:]; {
-	case len(rest) == 0, len(rest) == 1 && s.sourceErr != io.EOF:
+	case len(rest) == 0, len(rest) == 1 && !s.ended():
 		return s.plain, 0
 	case len(rest) > 1 && rest[1] == '\n':
 		return s.plain, 2

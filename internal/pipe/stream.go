@@ -72,7 +72,7 @@ func (s *stream) Read(p []byte) (int, error) {
 			return n, nil
 		case n >= 0 || late:
 			return 0, io.EOF
-		case err != unix.EAGAIN:
+		case !errors.Is(err, unix.EAGAIN):
 			return 0, os.NewSyscallError("read", err)
 		}
 		s.await(unix.POLLIN, tries)
@@ -83,12 +83,12 @@ func (s *stream) Write(p []byte) (written int, _ error) {
 	for tries := 0; written < len(p); tries++ {
 		n, err := write(s.fd, p[written:])
 		switch {
-		case err == unix.EPIPE || s.exit.deadline.Load() != nil:
+		case errors.Is(err, unix.EPIPE) || s.exit.deadline.Load() != nil:
 			return written, errUnread
 		case err == nil:
 			written, tries = written+n, -1
 			s.count(n)
-		case err == unix.EAGAIN:
+		case errors.Is(err, unix.EAGAIN):
 			s.await(unix.POLLOUT, tries)
 		default:
 			return written, os.NewSyscallError("write", err)

@@ -15,7 +15,7 @@ const (
 	// Splits fitted to the cluster lie between these sizes: below, a map is mostly overhead;
 	// above, a failure or a slow host costs too much.
 	smallestFit = 1 << 20
-	largestFit  = 64 << 20
+	largestFit  = 128 << 20
 	// openCost is the work of starting on a file, in bytes that could be read in that time.
 	openCost = 32 << 10
 	// slop is how much longer than the others a file's last split may be.

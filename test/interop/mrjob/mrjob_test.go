@@ -23,13 +23,13 @@ func TestMain(m *testing.M) {
 	harness.Main(m)
 }
 
-// mrjob runs a job on the user's folder "in", and returns its sorted output and its log.
+// mrjob runs a job and returns its sorted output and its log.
 func mrjob(u *harness.User, script string, args ...string) (output, log string, err error) {
 	python, _ := filepath.Abs("../../../.cache/mrjob/bin/python")
 	script, _ = filepath.Abs(script)
 	cmd := exec.Command(python, append([]string{
 		script, "--no-conf", "-r", "hadoop", "--hadoop-bin", harness.Binary(), "--hadoop-streaming-jar", "streaming.jar",
-		"--hadoop-tmp-dir", "file://" + u.Path("tmp"), "--python-bin", python, "in",
+		"--hadoop-tmp-dir", "file://" + u.Path("tmp"), "--python-bin", python,
 	}, args...)...)
 	var stderr strings.Builder
 	cmd.Dir, cmd.Env, cmd.Stderr = u.Dir, append(u.Command().Env, "TMPDIR="+u.Dir), &stderr
@@ -55,7 +55,7 @@ func TestTwoSteps(t *testing.T) {
 			}
 			u.Write("in/a.txt", "pear fig pear\nyam apple date\n")
 			u.Write("in/b.txt", "fig lime kiwi apple cherry\n")
-			output, log, err := mrjob(u, "ranking.py", "-D", "mapreduce.job.reduces=3")
+			output, log, err := mrjob(u, "ranking.py", "in", "-D", "mapreduce.job.reduces=3")
 			if want := "1\t\"cherry date kiwi lime yam\"\n2\t\"apple fig pear\"\n"; err != nil || output != want {
 				t.Fatalf("got %q, %v\n%s", output, err, log)
 			}
@@ -70,7 +70,7 @@ func TestTwoSteps(t *testing.T) {
 func TestFailureShowsTheTraceback(t *testing.T) {
 	u := harness.New(t)
 	u.Write("in/a.txt", "pear poison\n")
-	_, log, err := mrjob(u, "ranking.py")
+	_, log, err := mrjob(u, "ranking.py", "in")
 	if err == nil {
 		t.Fatalf("the job succeeded:\n%s", log)
 	}
@@ -82,7 +82,7 @@ func TestWholeFiles(t *testing.T) {
 	u := harness.New(t)
 	u.Write("in/a.txt", "four")
 	u.Write("in/b.txt", "six...")
-	if output, log, err := mrjob(u, "sizes.py"); err != nil || output != "\"a.txt\"\t4\n\"b.txt\"\t6\n" {
+	if output, log, err := mrjob(u, "sizes.py", "in/a.txt", "in/b.txt"); err != nil || output != "\"a.txt\"\t4\n\"b.txt\"\t6\n" {
 		t.Fatalf("got %q, %v\n%s", output, err, log)
 	}
 }

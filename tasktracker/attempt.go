@@ -34,7 +34,7 @@ type attempt struct {
 	dir            string
 	result         model.Result
 
-	// The tracker's lock guards the rest. Silence counts only while watched: in a worker, and not waiting for maps.
+	// The tracker's lock guards the rest. Silence counts only while the attempt is watched, which is in a worker.
 	progress task.Progress
 	watched  bool
 	silence  time.Duration
@@ -141,7 +141,7 @@ func (t *tracker) runIn(w *workerProcess, a *attempt, reused bool) error {
 func (t *tracker) hear(a *attempt, reply *worker.Reply) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	a.progress, a.silence, a.watched = reply.Progress, 0, !reply.Waiting && reply.End == nil
+	a.progress, a.silence, a.watched = reply.Progress, 0, reply.End == nil
 	if reply.FetchFailure != nil {
 		t.news.FetchFailures = append(t.news.FetchFailures, *reply.FetchFailure)
 		t.announce()

@@ -87,7 +87,7 @@ func TestWhatAnAttemptStartedIsGoneWhenItIsReported(t *testing.T) {
 	expect(t, "signal", failure.Signal, "SIGKILL")
 	expect(t, "alive after the worker's death", alive(t, failure.Stderr), 0)
 
-	id := r.launch(mapOf(r.script(strays+`echo $pids $PPID >&2; kill -STOP $PPID; exec sleep 1000`), 0))
+	id := r.launch(mapOf(r.script(strays+`kill -STOP $PPID $(awk '{print $4}' /proc/$PPID/stat); echo $pids $PPID >&2; exec sleep 1000`), 0))
 	pids := r.firstLine(id)
 	expect(t, "alive while it runs", alive(t, pids), 4)
 	r.order(wire.Orders{Kill: []model.AttemptID{id}})
@@ -146,20 +146,19 @@ func TestASilentAttemptTimesOut(t *testing.T) {
 // Time is driven by hand here, since on a loaded machine any real process may be silent for any time.
 func TestOnlySilenceCountsTowardsATimeout(t *testing.T) {
 	for name, c := range map[string]struct {
-		kind                   model.TaskKind
-		reports, waiting, want bool
+		kind          model.TaskKind
+		reports, want bool
 	}{
-		"silent":           {want: true},
-		"reporting":        {reports: true},
-		"waiting for maps": {kind: model.Reduce, waiting: true},
-		"committing":       {kind: model.Commit},
+		"silent":     {want: true},
+		"reporting":  {reports: true},
+		"committing": {kind: model.Commit},
 	} {
 		a := &attempt{Launch: wire.Launch{Attempt: attemptOf(1, c.kind, 0)}, job: &jobState{timeout: 3 * tick}}
 		a.ctx, a.cancel = context.WithCancelCause(t.Context())
 		tracker := &tracker{running: map[model.AttemptID]*attempt{a.Attempt: a}}
 		for i := range 10 {
 			if i == 0 || c.reports {
-				tracker.hear(a, &worker.Reply{Waiting: c.waiting})
+				tracker.hear(a, &worker.Reply{})
 			}
 			tracker.age(false)
 		}

@@ -74,9 +74,10 @@ func exitOf(status syscall.WaitStatus) Exit {
 
 // Tree is a running program with all that it has started.
 type Tree struct {
-	leash io.Closer
-	done  chan struct{}
-	exit  Exit
+	leash  io.Closer
+	keeper *os.Process
+	done   chan struct{}
+	exit   Exit
 }
 
 // Start runs a program with output as its stdout and stderr, and with extra as descriptors 3 and up.
@@ -103,7 +104,7 @@ func Start(spec Spec, output *os.File, extra ...*os.File) (*Tree, error) {
 	if err := keeper.Start(); err != nil {
 		return nil, err
 	}
-	t := &Tree{leash: leash, done: make(chan struct{})}
+	t := &Tree{leash: leash, keeper: keeper.Process, done: make(chan struct{})}
 	go t.await(keeper, verdict)
 	// A keeper that cannot be told has died, which await reports.
 	_ = json.NewEncoder(leash).Encode(order{spec, len(extra)})
@@ -119,7 +120,10 @@ func (t *Tree) await(keeper *exec.Cmd, verdict io.Reader) {
 }
 
 // Kill ends the whole tree, without waiting. It may be called at any time, and again.
-func (t *Tree) Kill() { _ = t.leash.Close() }
+func (t *Tree) Kill() {
+	_ = t.leash.Close()
+	_ = t.keeper.Signal(syscall.SIGCONT) // Somebody may have stopped it.
+}
 
 // Done is closed once every process of the tree is gone.
 func (t *Tree) Done() <-chan struct{} { return t.done }

@@ -97,6 +97,10 @@ func (r *replier) begin(a *attempt) {
 func (r *replier) sendSoon() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.arm()
+}
+
+func (r *replier) arm() {
 	if r.due {
 		return
 	}
@@ -117,10 +121,13 @@ func (r *replier) send(a *attempt, reply Reply) {
 		return
 	}
 	a.mu.Lock()
-	reply.Progress, reply.Waiting, a.unsent = a.progress, a.waiters > 0, false
+	reply.Progress, a.unsent = a.progress, false
+	waiting := a.waiters > 0
 	a.mu.Unlock()
 	if reply.End != nil {
 		r.running = nil
+	} else if waiting {
+		r.arm() // Waiting for maps is no reason to time out.
 	}
 	_ = r.conn.Send(&reply) // If the tracker is gone, the reader ends the process.
 }

@@ -37,9 +37,7 @@ type Site struct {
 
 // Reply is a message from the worker. Each one shows that the attempt is alive.
 type Reply struct {
-	Progress task.Progress
-	// Waiting means that the attempt is waiting for maps, so its silence is no fault.
-	Waiting      bool
+	Progress     task.Progress
 	FetchFailure *task.FetchFailure
 	// End is set in an attempt's last reply.
 	End *End

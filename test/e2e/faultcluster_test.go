@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/BurntSushi/toml"
+
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/client"
 	"github.com/muster-mr/muster/taskscheduler/model"
@@ -80,6 +82,7 @@ type faultCluster struct {
 	*harness.User
 	t      *testing.T
 	jt     *harness.JobTracker
+	client *client.Client
 	victim *harness.Process
 	// relay carries the victim's connections to the JobTracker.
 	relay *harness.Relay
@@ -139,8 +142,22 @@ func (c *faultCluster) until(what string, done func() bool) {
 	harness.Eventually(c.t, what, done)
 }
 
+// api asks without starting a process, which matters to tests that poll.
+func (c *faultCluster) api() *client.Client {
+	if c.client == nil {
+		var endpoint api.Endpoint
+		_, err := toml.DecodeFile(filepath.Join(c.Home, "cluster.toml"), &endpoint)
+		c.check(err)
+		c.client, err = client.New(endpoint)
+		c.check(err)
+	}
+	return c.client
+}
+
 func (c *faultCluster) status() api.JobDetail {
-	return harness.JSON[api.JobDetail](c.User, "job", "status", "last")
+	job, err := c.api().Job(c.t.Context(), "last")
+	c.check(err)
+	return job
 }
 
 // The phases that startUntil can hold the job in.
@@ -180,7 +197,8 @@ func (c *faultCluster) finish() api.JobDetail {
 
 // tracker returns a tracker's line in the list; one that is lost has none.
 func (c *faultCluster) tracker(name string) (api.Tracker, bool) {
-	list := harness.JSON[[]api.Tracker](c.User, "tracker", "list")
+	list, err := c.api().Trackers(c.t.Context())
+	c.check(err)
 	if i := slices.IndexFunc(list, func(t api.Tracker) bool { return t.Name == name }); i >= 0 {
 		return list[i], true
 	}

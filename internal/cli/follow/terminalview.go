@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/muster-mr/muster/internal/api"
@@ -153,7 +152,7 @@ func (m *meter) speed(tasks api.TaskCounts, now time.Time) float64 {
 
 // bar returns one line that fits in width. bytes is what the tasks read in all, or 0 if that is not known.
 func (m *meter) bar(name string, tasks api.TaskCounts, bytes int64, now time.Time, width int) string {
-	figures := fmt.Sprintf("%3d%%  %d/%d", kit.Percent(tasks.Progress), tasks.Complete, tasks.Total)
+	figures := fmt.Sprintf("%d/%d", tasks.Complete, tasks.Total)
 	if speed := m.speed(tasks, now); speed > 1e-6 && tasks.Progress < 1 {
 		rate := fmt.Sprintf("%.1f tasks", speed*float64(tasks.Total))
 		if bytes > 0 {
@@ -168,9 +167,5 @@ func (m *meter) bar(name string, tasks api.TaskCounts, bytes int64, now time.Tim
 	if tasks.FailedAttempts > 0 {
 		figures += fmt.Sprintf("  %d failed", tasks.FailedAttempts)
 	}
-	cells := min(max(width-62, 5), 40)
-	full := kit.Percent(tasks.Progress) * cells / 100
-	line := []rune(fmt.Sprintf("%-6s %s%s %s", name, strings.Repeat("█", full), strings.Repeat("░", cells-full), figures))
-	// A line that wrapped could not be erased by counting lines.
-	return string(line[:min(len(line), max(width-1, 0))])
+	return kit.Bar(fmt.Sprintf("%-7s", name), tasks.Progress, figures, width)
 }

@@ -15,7 +15,7 @@ const (
 	// noise is how long any attempt may take without being called late.
 	noise = 500 * time.Millisecond
 	// An attempt is overdue after overdueFactor times the usual plus overdueSpreads times the spread, or when tardy.
-	overdueFactor  = 1.3
+	overdueFactor  = 1.25
 	overdueSpreads = 4
 	// An attempt is tardy if it takes tardyFactor times the usual, and slowAfter of those in a row make a tracker slow.
 	tardyFactor = 3

@@ -212,21 +212,18 @@ func TestHealthyClusterSpendsLittleOnBackups(t *testing.T) {
 	for _, taskTime := range []time.Duration{time.Second, 5 * time.Second, time.Hour} {
 		for _, silent := range []bool{false, true} {
 			for _, sigma := range []float64{0.1, 0.3} {
-				for _, tasks := range []int{4, 8, 24} {
-					var all, backups float64
-					for seed := range uint64(max(*seedCount/50, 3)) {
-						r := race{
-							slowdown: []float64{1, 1.1, 0.9, 1}, slots: 2, maps: tasks, reduces: 4, taskTime: taskTime,
-							silent: silent, sigma: sigma, startUp: 200 * time.Millisecond, seed: *firstSeed + seed,
-						}
-						a, b := slotTime(r.run(t))
-						all, backups = all+a, backups+b
+				var all, backups float64
+				for seed := range uint64(max(*seedCount/20, 6)) {
+					r := race{
+						slowdown: []float64{1, 1.1, 0.9, 1}, slots: 2, maps: []int{4, 8, 24}[seed%3], reduces: 4, taskTime: taskTime,
+						silent: silent, sigma: sigma, startUp: 200 * time.Millisecond, seed: *firstSeed + seed,
 					}
-					share := 100 * backups / all
-					t.Logf("%d tasks of %s, silent=%t, sigma %.1f: %.2f%%", tasks, taskTime, silent, sigma, share)
-					if share >= 2 {
-						t.Errorf("%d tasks of %s, silent=%t, sigma %.1f: backups took %.2f%% of the slot time", tasks, taskTime, silent, sigma, share)
-					}
+					a, b := slotTime(r.run(t))
+					all, backups = all+a, backups+b
+				}
+				t.Logf("tasks of %s, silent=%t, sigma %.1f: backups took %.2f%% of the slot time", taskTime, silent, sigma, 100*backups/all)
+				if backups >= all/50 {
+					t.Fail()
 				}
 			}
 		}

@@ -52,15 +52,12 @@ func (t *tracker) execute(a *attempt) error {
 		return err
 	}
 	for a.ctx.Err() == nil {
-		w := t.takeIdle(a)
-		reused := w != nil
-		if !reused {
-			if w, err = t.startWorker(a, kit); err != nil {
-				return fmt.Errorf("cannot start a worker: %w", err)
-			}
+		w, old, err := t.workerFor(a, kit)
+		if err != nil {
+			return err
 		}
 		// An idle worker may have died unnoticed, which is no fault of this attempt.
-		if err := t.runIn(w, a, reused); !errors.Is(err, errNotDelivered) {
+		if err := t.runIn(w, a, old); !errors.Is(err, errNotDelivered) {
 			return err
 		}
 	}
@@ -104,7 +101,7 @@ func (t *tracker) equip(a *attempt) (*kit, error) {
 var errNotDelivered = errors.New("the worker did not take the attempt")
 
 // runIn runs an attempt in a worker, which afterwards is either idle or gone.
-func (t *tracker) runIn(w *workerProcess, a *attempt, reused bool) error {
+func (t *tracker) runIn(w *workerProcess, a *attempt, old bool) error {
 	if a.workDisk = w.disk; a.isTask() {
 		// A name that recurs is cheaper to look for than a new one, and most attempts never create it.
 		a.task.ScratchDir = a.dir + "/" + w.name + ".scratch"
@@ -126,7 +123,7 @@ func (t *tracker) runIn(w *workerProcess, a *attempt, reused bool) error {
 	switch {
 	case !spared:
 		return context.Cause(a.ctx)
-	case end == nil && reused && errors.Is(err, errNotDelivered):
+	case end == nil && old && errors.Is(err, errNotDelivered):
 		return err
 	case end == nil || exit.PeakMemory > 0:
 		return a.crash(exit)

@@ -57,9 +57,12 @@ func (t *tracker) appendRunning(reports []wire.AttemptReport) []wire.AttemptRepo
 }
 
 // announce has the news sent at once. Whatever is added before the sender gets to it goes along.
-func (t *tracker) announce() {
+func (t *tracker) announce() { nudge(t.wake) }
+
+// nudge signals on a channel, unless that would block.
+func nudge(signal chan<- struct{}) {
 	select {
-	case t.wake <- struct{}{}:
+	case signal <- struct{}{}:
 	default:
 	}
 }

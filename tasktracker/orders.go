@@ -71,6 +71,7 @@ func (t *tracker) purge(j *jobState, why *ending) {
 	delete(t.jobs, j.ID)
 	maps.DeleteFunc(t.ended, func(id model.AttemptID, _ wire.AttemptReport) bool { return id.Task.Job == j.ID })
 	j.cancel(why)
+	nudge(t.purged)
 	t.dismissIdle(func(w *workerProcess) bool { return w.job == j })
 	t.cleanups.Go(func() {
 		if err := j.remove(); err != nil {

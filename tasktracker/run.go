@@ -40,6 +40,8 @@ type Options struct {
 	// Joined means that the jobs are other people's. Root then runs each under its submitter's account,
 	// and any other account takes only those of admins and of the users in the settings.
 	Joined bool
+	// OneJob means that the tracker is expected to stop after its first job, and need not get ready for another.
+	OneJob bool
 	// Reload delivers new settings. The name, addresses and folders stay as they were.
 	Reload <-chan conf.TaskTracker
 	Log    logrus.FieldLogger
@@ -124,6 +126,9 @@ type tracker struct {
 	link atomic.Pointer[link]
 	// wake holds a token while there may be news to send.
 	wake chan struct{}
+	// spare offers a worker without a job, and purged tells whoever starts those that a job has ended.
+	spare  chan *workerProcess
+	purged chan struct{}
 	// cleanups counts the purged jobs that are not yet gone.
 	cleanups sync.WaitGroup
 	// checking puts the outcomes of disk checks in order.
@@ -156,6 +161,8 @@ func newTracker(options Options) (*tracker, error) {
 		cache:       cache.New(options.CacheDir),
 		logs:        tasklog.NewStore(options.LogDir),
 		wake:        make(chan struct{}, 1),
+		spare:       make(chan *workerProcess),
+		purged:      make(chan struct{}),
 		jobs:        map[model.JobID]*jobState{},
 		running:     map[model.AttemptID]*attempt{},
 		ended:       map[model.AttemptID]wire.AttemptReport{},
@@ -190,6 +197,7 @@ func (t *tracker) run(ctx context.Context) error {
 
 	ctx, stop := context.WithCancel(ctx)
 	var duties sync.WaitGroup
+	duties.Go(func() { t.keepSpare(ctx) })
 	duties.Go(func() { t.keepHouse(ctx, stop) })
 	duties.Go(func() { t.watchHost(ctx) })
 	duties.Go(func() { t.watchHealth(ctx) })

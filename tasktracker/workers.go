@@ -3,6 +3,8 @@ package tasktracker
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,71 +20,81 @@ import (
 	"github.com/muster-mr/muster/tasktracker/scratch"
 )
 
-const (
-	// idleWorkerTime is how long a worker waits for another attempt of its job.
-	idleWorkerTime = 30 * time.Second
-	// exitPatience is how long a worker that has closed its pipe may take to exit by itself.
-	exitPatience = 5 * time.Second
-)
+// exitPatience is how long a worker that has closed its pipe may take to exit by itself.
+const exitPatience = 5 * time.Second
 
 // workerProcess is the tracker's end of a worker. One attempt at a time, or else the idle list, owns it.
 type workerProcess struct {
-	name   string
-	tree   *proctree.Tree
-	conn   *wire.Conn
-	output *outputPipe
-	job    *jobState
-	// disk holds its working folder; nil for a worker that was started for a commit or abort.
-	disk          *scratch.Disk
+	name          string
+	tree          *proctree.Tree
+	conn          *wire.Conn
+	replies       *os.File
+	output        *outputPipe
 	memoryLimitMB int64
-	// first is the part of the first request that is sent only once.
-	first worker.Request
 	// dismissed is closed when nobody uses the worker any more.
 	dismissed chan struct{}
-	idleFor   time.Duration
+
+	// The rest is set when the worker is given its job.
+	job *jobState
+	// disk holds its working folder; nil for a worker that was started for a commit or abort.
+	disk *scratch.Disk
+	// first is the part of the first request that is sent only once.
+	first   worker.Request
+	idleFor time.Duration
 }
 
-func (t *tracker) startWorker(a *attempt, kit *kit) (*workerProcess, error) {
-	w := &workerProcess{name: "worker-" + rand.Text()[:8], job: a.job, disk: a.disk, memoryLimitMB: a.MemoryLimitMB, dismissed: make(chan struct{})}
-	site := worker.Site{Files: kit.files, Env: kit.env}
-	if a.isTask() {
-		site.Dir = filepath.Join(a.dir, w.name)
-	}
-	w.first = worker.Request{Job: &a.job.Job, Site: site}
+// startWorker starts a worker that has no job yet. Somebody must then call closeWhenGone.
+func (t *tracker) startWorker(kit *kit, memoryLimitMB int64, log io.Writer) (*workerProcess, error) {
 	spec := proctree.Spec{
 		Path:        kit.program,
-		Args:        []string{"muster", "worker", a.job.ID.String()},
+		Args:        []string{"muster", "worker"},
 		Env:         append(slices.Clip(kit.env), task.WorkerEnv+"="+worker.Role),
 		Account:     kit.owner.Credential(),
-		MemoryLimit: a.MemoryLimitMB << 20,
+		MemoryLimit: memoryLimitMB << 20,
 		Cgroup:      t.cgroup,
 	}
 	theirRequests, requests, requestErr := os.Pipe()
 	replies, theirReplies, replyErr := os.Pipe()
 	defer theirRequests.Close()
 	defer theirReplies.Close()
+	w := &workerProcess{
+		name: "worker-" + rand.Text()[:8], conn: wire.NewConn(replies, requests), replies: replies,
+		memoryLimitMB: memoryLimitMB, dismissed: make(chan struct{}),
+	}
 	err := errors.Join(requestErr, replyErr)
 	if err == nil {
-		w.tree, w.output, err = startTree(spec, a.log, theirRequests, theirReplies)
+		w.tree, w.output, err = startTree(spec, log, theirRequests, theirReplies)
 	}
 	if err != nil {
 		_, _ = requests.Close(), replies.Close()
-		return nil, err
+		return nil, fmt.Errorf("cannot start a worker: %w", err)
 	}
-	w.conn = wire.NewConn(replies, requests)
+	return w, nil
+}
+
+// employ gives a new worker the job of its first attempt.
+func (w *workerProcess) employ(a *attempt, kit *kit) {
+	site := worker.Site{Files: kit.files, Env: kit.env}
+	if a.isTask() {
+		site.Dir = filepath.Join(a.dir, w.name)
+	}
+	w.job, w.disk, w.first = a.job, a.disk, worker.Request{Job: &a.job.Job, Site: site}
 	a.job.users.Go(func() {
-		// Should the keeper alone have died, the closed pipe ends the worker.
-		<-w.tree.Done()
-		_ = requests.Close()
-		_ = replies.SetReadDeadline(time.Now().Add(exitPatience))
-		<-w.dismissed
-		_ = replies.Close()
-		w.output.close()
-		if site.Dir != "" {
+		if w.closeWhenGone(); site.Dir != "" {
 			_ = folder.Remove(site.Dir) // Whatever stays goes with the job's folder.
 		}
 	})
-	return w, nil
+}
+
+// closeWhenGone returns when the worker is both dead and dismissed.
+func (w *workerProcess) closeWhenGone() {
+	<-w.tree.Done()
+	// Should the keeper alone have died, the closed pipe ends the worker.
+	_ = w.conn.Close()
+	_ = w.replies.SetReadDeadline(time.Now().Add(exitPatience))
+	<-w.dismissed
+	_ = w.replies.Close()
+	w.output.close()
 }
 
 // run hands an attempt over, and passes on each reply up to the last.
@@ -141,44 +153,4 @@ func (w *workerProcess) awaitExit() {
 func (w *workerProcess) dismiss() {
 	w.tree.Kill()
 	close(w.dismissed)
-}
-
-// takeIdle returns the idle worker that suits an attempt and was used last, or nil.
-func (t *tracker) takeIdle(a *attempt) *workerProcess {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for i, w := range slices.Backward(t.idle) {
-		if w.job == a.job && w.memoryLimitMB == a.MemoryLimitMB {
-			t.idle = slices.Delete(t.idle, i, i+1)
-			return w
-		}
-	}
-	return nil
-}
-
-// park keeps a worker for its job's next attempt. There are never more idle workers than slots.
-func (t *tracker) park(w *workerProcess) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.jobs[w.job.ID] != w.job || w.disk == nil || w.disk.Lost() {
-		w.dismiss()
-		return
-	}
-	w.idleFor = 0
-	t.idle = append(t.idle, w)
-	if int64(len(t.idle)) > max(1, t.capacity.Slots, t.capacity.MapSlots+t.capacity.ReduceSlots) {
-		oldest := t.idle[0]
-		t.dismissIdle(func(w *workerProcess) bool { return w == oldest })
-	}
-}
-
-// dismissIdle ends the idle workers that match. The caller holds the tracker's lock.
-func (t *tracker) dismissIdle(match func(*workerProcess) bool) {
-	t.idle = slices.DeleteFunc(t.idle, func(w *workerProcess) bool {
-		if !match(w) {
-			return false
-		}
-		w.dismiss()
-		return true
-	})
 }

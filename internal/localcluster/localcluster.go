@@ -57,7 +57,7 @@ func (c *Cluster) startTrackers(ctx context.Context, options jobtracker.Options,
 		c.trackers.Go(func() {
 			if err := tasktracker.Run(running, tasktracker.Options{
 				Settings: settings, Endpoint: c.Endpoint, Log: log, Dir: filepath.Join(c.scratch.Name(), settings.Name),
-				LogDir: filepath.Join(work, "logs"), CacheDir: filepath.Join(work, "cache"),
+				LogDir: filepath.Join(work, "logs"), CacheDir: filepath.Join(work, "cache"), OneJob: options.Embedded,
 			}); err != nil {
 				log.WithError(err).Error("the tracker has stopped")
 				fail(err)

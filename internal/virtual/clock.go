@@ -46,8 +46,8 @@ func (c *Cluster) AdvanceUntil(limit time.Duration, done func() bool) (bool, err
 
 func (c *Cluster) nextMoment() time.Duration {
 	next := c.Core.Deadline().Sub(Start)
-	if len(c.agenda.due) > 0 {
-		next = min(next, c.agenda.due[0].at)
+	if due := c.agenda.due; len(due) > 0 && (due[0].at < next || c.SkipIdle && c.Core.Cluster().JobCount() == 0) {
+		next = due[0].at
 	}
 	if c.Quantum > 0 {
 		next = (next + c.Quantum - 1).Truncate(c.Quantum)

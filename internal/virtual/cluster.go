@@ -3,7 +3,10 @@
 package virtual
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/muster-mr/muster/jobtracker/core"
@@ -17,6 +20,12 @@ var Start = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 // Scheduler answers rounds: a plugin process, or [InProcess].
 type Scheduler interface {
 	Round(*protocol.Round) (*protocol.Answer, error)
+}
+
+// Running is a scheduler that has to be closed.
+type Running interface {
+	Scheduler
+	Close()
 }
 
 // Hooks let a cluster's owner follow it and decide how attempts fare. Any may be nil.
@@ -41,6 +50,8 @@ type Cluster struct {
 	Hooks
 	// Quantum, if set, makes time move in multiples of it, so that what happens close together shares a round.
 	Quantum time.Duration
+	// SkipIdle makes the clock jump over times without jobs, and so delays the core's own timers.
+	SkipIdle bool
 	// LazyKills makes trackers confirm a kill with their next heartbeat instead of at once.
 	LazyKills bool
 
@@ -68,10 +79,22 @@ func (c *Cluster) Reload(settings protocol.Settings) {
 	c.Core.Poke()
 }
 
-// Swap replaces the scheduler. The new one starts from a snapshot.
-func (c *Cluster) Swap(scheduler Scheduler) {
-	c.scheduler = scheduler
-	c.Core.Resync()
+// Why asks the scheduler about a job, and returns all the reasons that it waits.
+func (c *Cluster) Why(id model.JobID) (reasons []string, err error) {
+	c.Core.Ask(id)
+	err = c.Settle()
+	for _, reason := range c.Core.Why(id) {
+		reasons = append(reasons, reason.Message)
+	}
+	return reasons, err
+}
+
+// Unfinished returns the error of a run that is given up while it has jobs.
+func (c *Cluster) Unfinished() error {
+	oldest := c.Core.Cluster().Jobs()[0]
+	reasons, err := c.Why(oldest.ID)
+	return errors.Join(err, fmt.Errorf("%s (%s) is still unfinished after %s: %s",
+		oldest.ID, oldest.Name, c.Elapsed(), cmp.Or(strings.Join(reasons, "; "), "its tasks are running")))
 }
 
 // maxRoundsAtOnce is far above the longest honest exchange, which has a round for each submission of a burst.

@@ -10,6 +10,6 @@ import (
 // New returns the command.
 func New() *cobra.Command {
 	cmd := &cobra.Command{Use: "scheduler", Short: "Run, write, test and compare schedulers", RunE: kit.HelpOrUnknown}
-	cmd.AddCommand(listCommand(), statusCommand(), swapCommand(), newCommand())
+	cmd.AddCommand(listCommand(), statusCommand(), swapCommand(), newCommand(), testCommand(), simulateCommand(), benchCommand())
 	return cmd
 }

@@ -1,0 +1,89 @@
+package schedulercmd
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/cli/kit"
+	"github.com/muster-mr/muster/internal/pluginhost"
+	"github.com/muster-mr/muster/taskscheduler/protocol"
+)
+
+const candidateHelp = `A SCHEDULER is a built-in name, a plugin in the plugin folder, or a path.
+SCHEDULER=FILE gives it a settings file.`
+
+// candidate is a scheduler that a command runs away from any cluster.
+type candidate struct {
+	name     string
+	program  pluginhost.Program
+	settings protocol.Settings
+}
+
+// onCandidates gives cmd the --config flag, and has it run on the schedulers that its arguments name.
+// An interrupt ends their processes.
+func onCandidates(cmd *cobra.Command, run func(context.Context, conf.Settings, []candidate) error) *cobra.Command {
+	config := kit.ConfigFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		settings, err := config.Load()
+		if err != nil {
+			return err
+		}
+		candidates := make([]candidate, len(args))
+		for i, arg := range args {
+			if candidates[i], err = findCandidate(arg, settings.Scheduler.PluginDir); err != nil {
+				return kit.Refuse(err)
+			}
+		}
+		ctx, stop := kit.Interruptible(cmd.Context())
+		defer stop()
+		if err = run(ctx, settings, candidates); ctx.Err() != nil {
+			return &kit.ExitError{Code: kit.ExitInterrupted}
+		}
+		return err
+	}
+	return cmd
+}
+
+func findCandidate(arg, pluginDir string) (c candidate, err error) {
+	name := arg
+	if _, err := os.Stat(arg); err != nil {
+		name, c.settings.Path, _ = strings.Cut(arg, "=")
+	}
+	if c.program, err = pluginhost.Resolve(name, pluginDir); err != nil {
+		return c, err
+	}
+	if c.name = c.program.Name; c.settings.Path != "" {
+		c.name += "=" + filepath.Base(c.settings.Path)
+		c.settings.Content, err = os.ReadFile(c.settings.Path)
+	}
+	return c, err
+}
+
+// process is a candidate's plugin, which ends with its context.
+type process struct {
+	*pluginhost.Process
+	unwatch func() bool
+}
+
+// start runs the plugin. What it prints goes to stderr.
+func (c candidate) start(ctx context.Context, stderr io.Writer) (*process, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	started, err := pluginhost.Start(c.program, kit.NewLogger(stderr, conf.DefaultSettings().Log))
+	if err != nil {
+		return nil, err
+	}
+	return &process{started, context.AfterFunc(ctx, started.Close)}, nil
+}
+
+func (p *process) Close() {
+	p.unwatch()
+	p.Process.Close()
+}

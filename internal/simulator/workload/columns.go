@@ -1,0 +1,108 @@
+package workload
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/shellwords"
+)
+
+// row is a job being read. Its moment is set if it was submitted at a real time.
+type row struct {
+	Job
+	moment time.Time
+}
+
+// setter takes the text of a cell that is not empty.
+type setter func(r *row, text string) error
+
+var columns = map[string]setter{
+	"name": func(r *row, text string) error { r.Name = text; return nil },
+	"user": func(r *row, text string) error { r.User = text; return nil },
+	"groups": func(r *row, text string) error {
+		r.Groups = strings.Fields(strings.ReplaceAll(text, ",", " "))
+		return nil
+	},
+	"submit": setSubmit, "deadline": setDeadline, "properties": setProperties,
+	"queue": property(conf.QueueName.Name()), "priority": property(conf.Priority.Name()),
+	"maps": taskCount((*Job).maps), "reduces": taskCount((*Job).reduces),
+	"map_time": taskTime((*Job).maps), "reduce_time": taskTime((*Job).reduces),
+	"input_bytes":   byteCount(func(j *Job) *int64 { return &j.InputBytes }),
+	"shuffle_bytes": byteCount(func(j *Job) *int64 { return &j.ShuffleBytes }),
+	"output_bytes":  byteCount(func(j *Job) *int64 { return &j.OutputBytes }),
+}
+
+func setSubmit(r *row, text string) (err error) {
+	if r.moment, err = time.Parse(time.RFC3339, text); err != nil {
+		r.Submit, err = parseTime(text, time.Second)
+	}
+	return orMoment(err)
+}
+
+// setDeadline reads a plain number as seconds, like the other columns; the property would take it for milliseconds.
+func setDeadline(r *row, text string) error {
+	after, err := parseTime(text, time.Second)
+	if err == nil {
+		text = after.String()
+	} else if _, momentErr := time.Parse(time.RFC3339, text); momentErr != nil {
+		return orMoment(err)
+	}
+	return property(DeadlineProperty)(r, text)
+}
+
+func orMoment(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w, or a moment such as 2030-01-31T08:00:00Z", err)
+}
+
+func setProperties(r *row, text string) error {
+	words, err := shellwords.Split(text)
+	for _, word := range words {
+		name, value, found := strings.Cut(word, "=")
+		if !found || name == "" {
+			return errors.New("write NAME=VALUE, with blanks between several")
+		}
+		err = errors.Join(err, property(name)(r, value))
+	}
+	return err
+}
+
+func property(name string) setter {
+	return func(r *row, text string) error {
+		one := conf.Properties{}
+		one.Set(name, text)
+		if _, ok := Deadline(one, time.Time{}); name == DeadlineProperty && !ok {
+			return orMoment(errors.New("write milliseconds, a time with a unit such as 90s"))
+		}
+		r.Properties.Set(name, text)
+		return one.Validate()
+	}
+}
+
+func taskCount(of func(*Job) *Tasks) setter {
+	return func(r *row, text string) error {
+		n, err := parseCount(text, conf.MaxTasks)
+		of(&r.Job).Count = new(int(n))
+		return err
+	}
+}
+
+func taskTime(of func(*Job) *Tasks) setter {
+	return func(r *row, text string) error {
+		took, err := parseTime(text, time.Second)
+		of(&r.Job).Times = []time.Duration{took}
+		return err
+	}
+}
+
+func byteCount(of func(*Job) *int64) setter {
+	return func(r *row, text string) (err error) {
+		*of(&r.Job), err = parseCount(text, mostBytes)
+		return err
+	}
+}

@@ -41,3 +41,9 @@ lint-python:
 	for dir in $(sort $(dir $(PYTHON_FILES))); do \
 		.cache/linters/bin/mypy --strict --ignore-missing-imports --allow-subclassing-any --exclude _pb2 $$dir || exit; \
 	done
+
+# BENCH takes names of rows and the flags of bench/main.go. Without PEERS there are no Spark figures.
+PEERS ?= $(abspath $(wildcard ../shared/peers/run))
+.PHONY: bench
+bench: build
+	go run ./bench -peers "$(PEERS)" $(BENCH)

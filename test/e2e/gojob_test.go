@@ -14,7 +14,7 @@ func TestScaffoldedJobBuildsOfflineAndRuns(t *testing.T) {
 	t.Parallel()
 	u := harness.New(t)
 	u.Run("job", "new", "my job")
-	build := exec.Command("go", "build", "-trimpath")
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-w")
 	build.Dir, build.Env = filepath.Join(u.Dir, "my job"), append(os.Environ(), "GOPROXY=off", "GOWORK=off", "CGO_ENABLED=0")
 	if said, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, said)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/muster-mr/muster/internal/commit"
 	"github.com/muster-mr/muster/internal/record"
+	"github.com/muster-mr/muster/internal/shuffle"
 	"github.com/muster-mr/muster/internal/task"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
@@ -43,6 +44,7 @@ type Sorted interface {
 // Runner returns the runner for a kind of job. prepare is called at the start of each map and reduce
 // attempt. A stage must have stopped using its source and sink when it returns.
 func Runner(prepare func(*Attempt) (Stages, error)) task.Runner {
+	files := new(shuffle.OpenFiles)
 	return func(ctx context.Context, j *task.Job, t *task.Task, host task.Host) (model.Result, error) {
 		switch t.Attempt.Task.Kind {
 		case model.Commit:
@@ -56,11 +58,12 @@ func Runner(prepare func(*Attempt) (Stages, error)) task.Runner {
 		if err != nil {
 			return model.Result{}, err
 		}
-		run := a.runMap
+		var result model.Result
 		if t.Attempt.Task.Kind == model.Reduce {
-			run = a.runReduce
+			result, err = a.runReduce(&stages, files)
+		} else {
+			result, err = a.runMap(&stages)
 		}
-		result, err := run(&stages)
 		if err != nil {
 			return model.Result{}, err
 		}

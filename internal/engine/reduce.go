@@ -15,7 +15,7 @@ import (
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
-func (a *Attempt) runReduce(stages *Stages) (model.Result, error) {
+func (a *Attempt) runReduce(stages *Stages, files *shuffle.OpenFiles) (model.Result, error) {
 	memory, err := arena.Get(a.sortBytes())
 	if err != nil {
 		return model.Result{}, err
@@ -24,7 +24,7 @@ func (a *Attempt) runReduce(stages *Stages) (model.Result, error) {
 
 	a.enter(model.PhaseShuffle, 0)
 	fetcher := &shuffle.Fetcher{
-		Job: a.Job, Task: a.Task, Host: a.host, Memory: memory[:len(memory)/4*3], // the rest is kept for the merge
+		Job: a.Job, Task: a.Task, Host: a.host, Files: files, Memory: memory[:len(memory)/4*3], // the rest is kept for the merge
 		Moved: func(fraction float64) {
 			a.report(func(p *task.Progress) { p.Fraction = max(p.Fraction, sortStart*fraction) })
 		},

@@ -35,7 +35,8 @@ func Choose(sample [][]byte, partitions int) ([]byte, error) {
 		if end == len(sample) {
 			break
 		}
-		boundaries, sample = append(boundaries, sample[end]), sample[end:]
+		shortest := sample[end][:record.CommonLength(sample[end-1], sample[end])+1]
+		boundaries, sample = append(boundaries, shortest), sample[end:]
 	}
 	return json.Marshal(stored{version, boundaries})
 }

@@ -20,9 +20,10 @@ const (
 
 // Fetcher gathers one reduce's share of every map's output.
 type Fetcher struct {
-	Job  *task.Job
-	Task *task.Task
-	Host task.Host
+	Job   *task.Job
+	Task  *task.Task
+	Host  task.Host
+	Files *OpenFiles
 	// Memory is where fetched runs stay while they fit, from its start on.
 	Memory []byte
 	// Moved is called, from any goroutine, when bytes or whole outputs have arrived, with the share of the maps that is done.
@@ -88,7 +89,7 @@ func (f *Fetcher) Fetch(ctx context.Context) (Input, error) {
 	if err := context.Cause(f.ctx); !errors.Is(err, errComplete) {
 		return Input{}, err
 	}
-	input := Input{MemoryUsed: f.store.used}
+	input := Input{MemoryUsed: f.store.used, Sources: make([]merge.Source, 0, len(f.maps))}
 	for i := range f.maps {
 		m := &f.maps[i]
 		if !m.Skipped {
@@ -110,11 +111,10 @@ func (f *Fetcher) want(outputs []task.MapOutput) {
 		return
 	}
 	for _, output := range outputs {
-		index := output.Attempt.Task.Index
-		if index >= len(f.maps) {
+		if output.Attempt.Task.Index >= len(f.maps) {
 			continue
 		}
-		m := &f.maps[index]
+		m := &f.maps[output.Attempt.Task.Index]
 		if m.done && m.Digest == output.Digest && m.Skipped == output.Skipped && !leftInFile(m.sources) {
 			continue
 		}

@@ -3,11 +3,8 @@ package shuffle
 import (
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/muster-mr/muster/internal/merge"
 	"github.com/muster-mr/muster/internal/segment"
@@ -28,12 +25,21 @@ func (f *Fetcher) fetchLocal(batch []task.MapOutput, settle outcome) {
 }
 
 func (f *Fetcher) openLocal(output task.MapOutput) ([]merge.Source, error) {
-	file, err := openPlain(output.File)
+	file, err := f.Files.take(output.File)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	runs, err := segment.ReadRuns(file, output.Digest, f.Task.Attempt.Task.Index)
+	sources, err := f.readLocal(output, file)
+	if err == nil && !leftInFile(sources) && f.Job.Reduces > 1 {
+		f.Files.keep(file)
+	} else {
+		file.Close()
+	}
+	return sources, err
+}
+
+func (f *Fetcher) readLocal(output task.MapOutput, file *localFile) ([]merge.Source, error) {
+	runs, err := segment.ReadRuns(index{file}, output.Digest, f.Task.Attempt.Task.Index)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +50,7 @@ func (f *Fetcher) openLocal(output task.MapOutput) ([]merge.Source, error) {
 			data = f.store.take(run.Length)
 		}
 		if data == nil {
-			sources[i] = merge.Source{Run: run, Path: output.File, Blame: func(err error) error { return f.lostLate(output, err) }}
+			sources[i] = merge.Source{Run: run, Path: output.File, Blame: f.blame(output)}
 		} else if sources[i], err = load(run, io.NewSectionReader(file, run.Offset, run.Length), data); err != nil {
 			return nil, err
 		}
@@ -52,13 +58,8 @@ func (f *Fetcher) openLocal(output task.MapOutput) ([]merge.Source, error) {
 	return sources, nil
 }
 
-// openPlain opens a file without the five system calls that [os.Open] spends on the poller.
-func openPlain(path string) (*os.File, error) {
-	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
-	}
-	return os.NewFile(uintptr(fd), path), nil
+func (f *Fetcher) blame(output task.MapOutput) func(error) error {
+	return func(err error) error { return f.lostLate(output, err) }
 }
 
 func leftInFile(sources []merge.Source) bool {
@@ -84,7 +85,7 @@ func (f *Fetcher) lostLate(output task.MapOutput, err error) error {
 }
 
 func verifyInFile(m *mapState) error {
-	file, err := openPlain(m.File)
+	file, err := os.Open(m.File)
 	if err != nil {
 		return err
 	}

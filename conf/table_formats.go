@@ -61,7 +61,7 @@ var (
 	RecordDelimiter = define("textinputformat.record.delimiter", text, "",
 		"The text that ends an input record; by default LF, CRLF or CR.")
 	KeyValueSeparator = define("mapreduce.input.keyvaluelinerecordreader.key.value.separator key.value.separator.in.input.line", separator, "\t",
-		"The text at which KeyValueTextInputFormat cuts a line.")
+		"The character at which KeyValueTextInputFormat cuts a line; as in Hadoop, only the first counts.")
 	HeaderLines = define("muster.input.skip.header.lines skip.header.line.count", integer(0, math.MaxInt32), "0",
 		"The lines to drop from the start of each input file.")
 	SkipLinesFrom = define("mapreduce.input.linerecordreader.line.maxlength mapred.linerecordreader.maxlength", integer(0, math.MaxInt), "0",

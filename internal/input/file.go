@@ -9,6 +9,7 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/codec"
+	"github.com/muster-mr/muster/internal/job"
 	"github.com/muster-mr/muster/internal/lines"
 	"github.com/muster-mr/muster/internal/storage"
 	"github.com/muster-mr/muster/taskscheduler/model"
@@ -107,16 +108,33 @@ func (f *file) close() error {
 	return f.reader.unchanged(info)
 }
 
+// Describe names a map's input in a message.
+func Describe(pieces ...job.Piece) string {
+	if len(pieces) == 0 {
+		return ""
+	}
+	first := pieces[0]
+	text := fmt.Sprintf("%s, bytes %d to %d", fileName(first), first.Start, first.Start+first.Length)
+	if more := len(pieces) - 1; more > 0 {
+		text += fmt.Sprintf(", and %d more files", more)
+	}
+	return text
+}
+
+func fileName(piece job.Piece) string {
+	if url, err := storage.Parse(piece.URL); err == nil {
+		return url.Display()
+	}
+	return piece.URL
+}
+
 // explain turns an error of the current piece into the attempt's failure.
 func (r *Reader) explain(err error) error {
 	if r.ctx.Err() != nil {
 		return context.Cause(r.ctx)
 	}
-	name := r.Piece().URL
-	if url, err := storage.Parse(name); err == nil {
-		name = url.Display()
-	}
-	failure := &model.Failure{Cause: model.CauseInput, Permanent: true, Input: name}
+	name := fileName(r.Piece())
+	failure := &model.Failure{Cause: model.CauseInput, Permanent: true, Input: Describe(r.Piece())}
 	switch c := codec.ForFile(name); {
 	case errors.Is(err, errChanged):
 		failure.Message = name + " has changed since the job was submitted; run the job again once its input is complete"

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/job"
@@ -63,7 +64,9 @@ func Open(ctx context.Context, store storage.FileSystem, split job.Split, p conf
 		f.dropFrom = math.MaxInt64
 	}
 	if conf.InputFormat.Get(p) == conf.KeyValueInput {
-		f.keySeparator = []byte(conf.KeyValueSeparator.Get(p))
+		separator := conf.KeyValueSeparator.Get(p)
+		_, size := utf8.DecodeRuneInString(separator)
+		f.keySeparator = []byte(separator[:size])
 	}
 	r := &Reader{ctx: ctx, store: store, pieces: split.Pieces, format: f, scanner: lines.NewScanner(f.delimiter, f.limit)}
 	for _, piece := range split.Pieces {

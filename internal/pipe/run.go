@@ -2,6 +2,7 @@
 package pipe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,10 @@ import (
 
 // Command is a program with what serves its streams. Feed, Consume and Stderr run on different goroutines.
 type Command struct {
+	// Name starts the messages about it.
+	Name string
+	// AnyExit makes every exit a success.
+	AnyExit bool
 	// Args[0] is looked for in the working folder, then on the PATH of Env.
 	Args, Env []string
 	// Feed writes stdin. A command may exit without reading it all: Feed then gets an error from the
@@ -28,8 +33,8 @@ type Command struct {
 	Stderr func(io.Reader) error
 }
 
-// Run runs the command to its end. If that is not an exit with 0, the error is a [*model.Failure] with
-// [model.CauseExit]. An error from one of the streams kills the command, and is returned instead.
+// Run runs the command to its end. If it cannot start or does not exit with 0, the error is a
+// [*model.Failure]. An error from one of the streams kills the command, and is returned instead.
 func (c *Command) Run(ctx context.Context) error {
 	ends, err := open()
 	if err != nil {
@@ -40,7 +45,7 @@ func (c *Command) Run(ctx context.Context) error {
 	process, own, err := c.start()
 	if err != nil {
 		exited.announce()
-		return err
+		return &model.Failure{Cause: model.CauseSetup, Message: fmt.Sprintf("%s cannot start: %v", c.Name, err)}
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -61,10 +66,13 @@ func (c *Command) Run(ctx context.Context) error {
 	state, err := process.Wait()
 	exited.announce()
 	streams.Wait()
-	if err = errors.Join(context.Cause(ctx), err); err != nil {
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return err
 	}
-	return exitFailure(state)
+	if state.Success() || c.AnyExit {
+		return nil
+	}
+	return c.exitFailure(state)
 }
 
 // start returns the process and this side's ends of its stdin, stdout and stderr.
@@ -92,14 +100,14 @@ func (c *Command) start() (process *os.Process, own []int, err error) {
 	return process, own, err
 }
 
-func exitFailure(state *os.ProcessState) error {
-	status := state.Sys().(syscall.WaitStatus)
-	switch {
-	case state.Success():
-		return nil
-	case status.Signaled():
+func (c *Command) exitFailure(state *os.ProcessState) error {
+	if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
 		name := unix.SignalName(status.Signal())
-		return &model.Failure{Cause: model.CauseExit, Signal: name, Message: fmt.Sprintf("was killed by signal %s (%v)", name, status.Signal())}
+		return &model.Failure{Cause: model.CauseExit, Signal: name, Message: fmt.Sprintf("%s was killed by signal %s (%v)", c.Name, name, status.Signal())}
 	}
-	return &model.Failure{Cause: model.CauseExit, ExitCode: state.ExitCode(), Message: fmt.Sprintf("exited with code %d", state.ExitCode())}
+	message := fmt.Sprintf("%s exited with code %d", c.Name, state.ExitCode())
+	if reason := c.diagnose(state.ExitCode()); reason != "" {
+		message += ": " + reason
+	}
+	return &model.Failure{Cause: model.CauseExit, ExitCode: state.ExitCode(), Message: message}
 }

@@ -20,7 +20,7 @@ import (
 func command(megabytes int, args ...string) (*Command, *bytes.Buffer) {
 	var stdout bytes.Buffer
 	return &Command{
-		Args: args, Env: os.Environ(),
+		Name: "it", Args: args, Env: os.Environ(),
 		Feed: func(w io.Writer) error {
 			_, err := w.Write(bytes.Repeat([]byte("x\n"), megabytes<<19))
 			return err
@@ -39,8 +39,8 @@ func TestAllThreeStreamsFlow(t *testing.T) {
 
 func TestEndWithInputUnread(t *testing.T) {
 	for script, want := range map[string]model.Failure{
-		"exit 3":        {Cause: model.CauseExit, ExitCode: 3, Message: "exited with code 3"},
-		"kill -KILL $$": {Cause: model.CauseExit, Signal: "SIGKILL", Message: "was killed by signal SIGKILL (killed)"},
+		"exit 3":        {Cause: model.CauseExit, ExitCode: 3, Message: "it exited with code 3"},
+		"kill -KILL $$": {Cause: model.CauseExit, Signal: "SIGKILL", Message: "it was killed by signal SIGKILL (killed)"},
 	} {
 		c, _ := command(4, "sh", "-c", script)
 		if got, ok := errors.AsType[*model.Failure](c.Run(t.Context())); !ok || *got != want {
@@ -126,7 +126,7 @@ func TestStartingScripts(t *testing.T) {
 		}
 		run, stdout := command(0, strings.Fields(c.command)...)
 		if failure, ok := errors.AsType[*model.Failure](run.Run(t.Context())); ok {
-			fmt.Fprint(stdout, failure.Message, run.Diagnose(failure.ExitCode))
+			fmt.Fprint(stdout, failure.Message)
 		}
 		if !strings.Contains(stdout.String(), c.want) {
 			t.Errorf("%s with %q gave %q, want %q", c.command, c.content, stdout, c.want)

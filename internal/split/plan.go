@@ -90,7 +90,11 @@ func (plan *planner) note(maps int, reason string) string {
 	case asked > 0 && asked != maps:
 		return fmt.Sprintf("%s asks for %d, but the job has %d: %s", conf.Maps.Name(), asked, maps, reason)
 	case maps < len(plan.files) && plan.packs():
-		return fmt.Sprintf("%d files are packed into %d maps; raise %s for a map each", len(plan.files), maps, conf.InputPackAbove.Name())
+		note := fmt.Sprintf("%d files are packed into %d maps; raise %s for a map each", len(plan.files), maps, conf.InputPackAbove.Name())
+		if conf.StreamMapper.IsSet(plan.props) && conf.StreamMapperPerFile.Get(plan.props) {
+			note += fmt.Sprintf("; if the mapper need not start anew for each file, -D %s=false is faster", conf.StreamMapperPerFile.Name())
+		}
+		return note
 	}
 	return ""
 }

@@ -1,7 +1,6 @@
 package streaming
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -147,7 +146,12 @@ func fitEnvironment(env map[string]string, log io.Writer) []string {
 	for name, value := range env {
 		list = append(list, name+"="+value)
 	}
-	slices.SortFunc(list, func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b)) })
+	slices.SortFunc(list, func(a, b string) int {
+		if len(a) != len(b) {
+			return len(a) - len(b)
+		}
+		return strings.Compare(a, b)
+	})
 	total := 0
 	return slices.DeleteFunc(list, func(variable string) bool {
 		const pointerAndNUL = 9

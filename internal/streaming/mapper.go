@@ -2,7 +2,6 @@ package streaming
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/input"
@@ -66,13 +65,7 @@ func (a *attempt) mapByCommand(in *input.Reader, out record.Sink) error {
 	p := protocolOf(conf.StreamMap, a.props)
 	format := conf.InputFormat.Get(a.props)
 	perFile := format != conf.CombineInput && conf.StreamMapperPerFile.Get(a.props)
-	send := sendRecords
-	if set := conf.StreamIgnoreKey.IsSet(a.props); set && conf.StreamIgnoreKey.Get(a.props) || !set && format == conf.TextInput {
-		send = sendValues
-		if format != conf.KeyValueInput {
-			send = sendLines
-		}
-	}
+	send := a.sender(format)
 	write := func(f *feeder) error {
 		for {
 			if err := send(in, f); err != nil {
@@ -86,14 +79,29 @@ func (a *attempt) mapByCommand(in *input.Reader, out record.Sink) error {
 	for in.NextPiece() {
 		piece := in.Piece()
 		err := a.run(&a.mapper, &p, withPiece(env, piece), out, write)
-		if failure, ok := errors.AsType[*model.Failure](err); ok && perFile && failure.Input == "" && len(a.Task.Split.Pieces) > 1 {
-			failure.Input = fmt.Sprintf("%s:%d+%d", piece.URL, piece.Start, piece.Length)
+		if failure, ok := errors.AsType[*model.Failure](err); ok && perFile && failure.Input == "" {
+			failure.Input = input.Describe(piece)
 		}
 		if err != nil || !perFile {
 			return err
 		}
 	}
 	return nil
+}
+
+// sender returns what writes the records of one piece to the mapper.
+func (a *attempt) sender(format string) func(*input.Reader, *feeder) error {
+	ignoreKey := format == conf.TextInput
+	if conf.StreamIgnoreKey.IsSet(a.props) {
+		ignoreKey = conf.StreamIgnoreKey.Get(a.props)
+	}
+	switch {
+	case !ignoreKey:
+		return sendRecords
+	case format == conf.KeyValueInput:
+		return sendValues
+	}
+	return sendLines
 }
 
 // sendLines sends the current piece's records, in whole blocks where the file has them as the mapper wants them.

@@ -134,27 +134,12 @@ func (a *attempt) environment() ([]string, error) {
 func (a *attempt) run(s *step, p *protocol, env []string, out record.Sink, write func(*feeder) error) error {
 	stderr := reporter{to: a, log: os.Stderr, prefix: []byte(conf.StreamReporterPrefix.Get(a.props))}
 	command := pipe.Command{
-		Args: s.args, Env: env,
+		Name: s.label(), Args: s.args, Env: env, AnyExit: !conf.StreamExitIsFailure.Get(a.props),
 		Feed:    func(stdin io.Writer) error { return p.feed(stdin, write) },
 		Consume: func(stdout io.Reader) error { return p.parse(lively{stdout, a}, out) },
 		Stderr:  stderr.readFrom,
 	}
-	err := command.Run(a.Context)
-	// An error of the streams comes wrapped. It may be the failure of a combiner, which has its label.
-	failure, own := err.(*model.Failure) //nolint:errorlint // see above
-	if !own {
-		return err
-	}
-	failure.Message = s.label() + " " + failure.Message
-	if failure.Cause == model.CauseExit {
-		if !conf.StreamExitIsFailure.Get(a.props) {
-			return nil
-		}
-		if reason := command.Diagnose(failure.ExitCode); reason != "" {
-			failure.Message += ": " + reason
-		}
-	}
-	return failure
+	return command.Run(a.Context)
 }
 
 // lively keeps an attempt alive while its command writes.

@@ -22,10 +22,13 @@ import (
 	"github.com/muster-mr/muster/internal/cli/kit"
 	"github.com/muster-mr/muster/internal/client"
 	"github.com/muster-mr/muster/internal/folder"
+	"github.com/muster-mr/muster/internal/home"
 	"github.com/muster-mr/muster/internal/localcluster"
 	"github.com/muster-mr/muster/jobtracker"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
+
+const folderPrefix = "rerun-"
 
 // New returns the command.
 func New() *cobra.Command {
@@ -80,10 +83,13 @@ func findMap(ctx context.Context, cluster *client.Client, id string) (attempt mo
 }
 
 func (r *rerun) run(ctx context.Context, stdout, stderr io.Writer) (err error) {
-	if r.dir, err = os.MkdirTemp("", "muster-rerun-"); err != nil {
+	folder.Sweep(home.Dir(), folderPrefix)
+	held, err := folder.Create(home.Dir(), folderPrefix)
+	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, folder.Remove(r.dir)) }()
+	r.dir = held.Name()
+	defer func() { err = errors.Join(err, held.Discard()) }()
 	settings, err := kit.Config("").Load()
 	if err != nil {
 		return err

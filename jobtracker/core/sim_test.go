@@ -1,8 +1,113 @@
 package core_test
 
-import "flag"
-
-var (
-	firstSeed = flag.Uint64("seed", 1, "the first seed of the simulations")
-	seedCount = flag.Int("seeds", 0, "how many seeds to run; 0 is the quick selection")
+import (
+	"flag"
+	"fmt"
+	"testing"
+	"time"
 )
+
+// The simulation runs the real core and the real SDK among fake trackers, a fake network and a fake store,
+// all driven by one seed. Replay a failure with: go test ./jobtracker/core -run NAME -seed N -seeds 1 -trace-events
+var (
+	firstSeed   = flag.Uint64("seed", 1, "the first seed of the simulations")
+	seedCount   = flag.Int("seeds", 0, "how many seeds to run; 0 is the quick selection")
+	traceEvents = flag.Bool("trace-events", false, "print every fault and event of the simulations")
+)
+
+func eachSeed(t *testing.T, quick int, run func(seed uint64)) {
+	t.Parallel()
+	if *seedCount > 0 {
+		quick = *seedCount
+	}
+	for i := range uint64(quick) {
+		run(*firstSeed + i)
+	}
+}
+
+const stormTime = 15 * time.Second
+
+// storm submits jobs among random faults, then mends everything and waits for the jobs to end.
+func storm(t *testing.T, seed uint64) *world {
+	w := newWorld(t, seed)
+	w.makeUnreliable()
+	w.start()
+	for range 1 + w.random.IntN(5) {
+		w.after(w.upTo(stormTime/2), func() { w.submit(w.randomJob()) })
+	}
+	faults := w.someFaults()
+	for range w.random.IntN(40) {
+		w.after(w.upTo(stormTime), func() { pick(w, faults)(w) })
+	}
+	w.runFor(stormTime)
+	w.mend()
+	w.finish()
+	return w
+}
+
+func TestRandomFaults(t *testing.T) {
+	eachSeed(t, 40, func(seed uint64) { storm(t, seed) })
+}
+
+func TestSameSeedGivesSameRun(t *testing.T) {
+	eachSeed(t, 3, func(seed uint64) {
+		if first, second := storm(t, seed), storm(t, seed); first.history.Sum64() != second.history.Sum64() {
+			t.Fatalf("seed %d gave two different runs", seed)
+		}
+	})
+}
+
+// Without timed heartbeats, a job hangs wherever the core forgets to offer a tracker.
+func TestNothingWaitsForATimedHeartbeat(t *testing.T) {
+	eachSeed(t, 15, func(seed uint64) {
+		w := newWorld(t, seed)
+		w.interval, w.config.TrackerExpiry, w.odds.failure = 24*time.Hour, 0, 0.2
+		w.start()
+		for range 4 {
+			w.after(w.upTo(time.Second), func() { w.submit(w.randomJob()) })
+			w.after(w.upTo(3*time.Second), func() {
+				pick(w, []func(*world){(*world).killAttempt, (*world).killJob, (*world).restartTracker, (*world).reprioritize})(w)
+			})
+		}
+		w.runFor(3 * time.Second)
+		w.finish()
+	})
+}
+
+// crashEverywhere runs a scenario once for each position of its journal, and crashes the JobTracker there.
+func crashEverywhere(t *testing.T, seed uint64, scenario func(*world), verify func(*world)) {
+	for position := 1; ; position++ {
+		w := newWorld(t, seed)
+		w.name, w.crashAt = fmt.Sprintf("%s, crash at position %d", w.name, position), position
+		scenario(w)
+		w.finish()
+		verify(w)
+		if w.crashAt != 0 {
+			return
+		}
+	}
+}
+
+func TestCrashAtEveryPositionRunsNothingTwice(t *testing.T) {
+	eachSeed(t, 1, func(seed uint64) {
+		crashEverywhere(t, seed, func(w *world) {
+			w.start()
+			w.submit(&plan{maps: 4, reduces: 2, output: true, patient: true})
+			w.submit(&plan{maps: 2, output: true, patient: true})
+		}, (*world).checkEachTaskRanOnce)
+	})
+}
+
+func TestCrashAtEveryPositionAmongFaults(t *testing.T) {
+	eachSeed(t, 1, func(seed uint64) {
+		crashEverywhere(t, seed, func(w *world) {
+			w.odds.failure = 0.1
+			w.start()
+			w.submit(&plan{maps: 3, reduces: 3, output: true, patient: true, random: true})
+			w.submit(&plan{maps: 2, reduces: 1, output: true})
+			w.after(w.upTo(2*time.Second), w.restartTracker)
+			w.after(w.upTo(2*time.Second), w.corruptOutput)
+			w.after(w.upTo(2*time.Second), w.killJob)
+		}, func(*world) {})
+	})
+}

@@ -178,10 +178,6 @@ func (e *WinnerRevoked) apply(c *Cluster) {
 func (a *Attempt) win() {
 	task := a.Task
 	a.State, a.Fraction, a.Failure = AttemptSucceeded, 1, nil
-	if task.counted != nil {
-		task.Job.Counters.Merge(task.counted.Result.Counters, -1)
-	}
-	task.Job.Counters.Merge(a.Result.Counters, +1)
 	task.Winner, task.counted = a, a
 }
 
@@ -202,8 +198,12 @@ func (a *Attempt) lose(state AttemptState, failure *Failure) {
 	}
 }
 
-func (a *Attempt) countOutput(sign int64) {
+func (a *Attempt) countResult(sign int64) {
 	index, job := a.Task.ID.Index, a.Task.Job
+	job.Counters.Merge(a.Result.Counters, sign)
+	if a.Task.ID.Kind != Map {
+		return
+	}
 	job.mapDigest += uint64(sign) * DigestTerm(index, a.Result.Digest)
 	job.mapInput += sign * job.Splits[index].Bytes
 	job.mapOutput += sign * a.Result.OutputBytes

@@ -17,7 +17,7 @@ type TaskInProgress struct {
 	// Winner is the one attempt whose output counts; nil until the task is complete.
 	Winner *Attempt
 
-	// counted is the latest winner, even if revoked: its counters stand until another wins.
+	// counted is the latest winner, even if revoked: its result stands until another wins or the task fails.
 	counted *Attempt
 	// gain is the time that a backup would save; 0 when none is wanted.
 	gain           time.Duration
@@ -182,8 +182,8 @@ func (t *TaskInProgress) edit(change func()) {
 
 func (t *TaskInProgress) account(sign int) {
 	set := &t.Job.kinds[t.ID.Kind]
-	if t.ID.Kind == Map && t.counted != nil && t.state != TaskFailed {
-		t.counted.countOutput(int64(sign))
+	if t.counted != nil && t.state != TaskFailed {
+		t.counted.countResult(int64(sign))
 	}
 	switch t.state {
 	case TaskPending:

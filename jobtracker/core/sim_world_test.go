@@ -1,0 +1,266 @@
+package core_test
+
+import (
+	"fmt"
+	"hash"
+	"hash/fnv"
+	"math/rand/v2"
+	"runtime/debug"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/virtual"
+	"github.com/muster-mr/muster/jobtracker/core"
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/taskscheduler/protocol"
+)
+
+// world is one simulation: the JobTracker's shell and all that surrounds it.
+type world struct {
+	t      *testing.T
+	name   string
+	random *rand.Rand
+	now    time.Time
+	// agenda ends with what is due first.
+	agenda []appointment
+	// history is a hash of all events and their times.
+	history hash.Hash64
+
+	config   core.Config
+	interval time.Duration
+	odds     odds
+	// core is nil while the JobTracker is down.
+	core      *core.Core
+	store     store
+	scheduler *plugin
+	policy    policy
+	trackers  []*fakeTracker
+	links     map[*core.Link]*connection
+	plans     []*plan
+	// reads holds, for each attempt that succeeded, the map versions that it wrote or read.
+	reads map[model.AttemptID][]uint64
+	// crashAt, until it is reached, is the length of the journal at which the JobTracker dies.
+	crashAt int
+}
+
+// odds are the chances that things go wrong by themselves.
+type odds struct{ failure, hang, lostLaunch, repeat, delay float64 }
+
+type appointment struct {
+	at time.Time
+	do func()
+}
+
+// store is the journal, an event an entry. The first durable entries are known to be stored.
+type store struct {
+	entries [][]byte
+	durable int
+	lag     time.Duration
+	waiting []promise
+}
+
+// promise is an answer that a user gets once the journal is durable up to a length.
+type promise struct {
+	length int
+	keep   func()
+}
+
+func newWorld(t *testing.T, seed uint64) *world {
+	w := &world{
+		t: t, name: fmt.Sprint("seed ", seed), random: rand.New(rand.NewPCG(seed, 0)), now: virtual.Start, history: fnv.New64a(),
+		config: core.ConfigFrom(conf.DefaultSettings()), interval: 500 * time.Millisecond,
+		links: map[*core.Link]*connection{}, reads: map[model.AttemptID][]uint64{},
+	}
+	w.config.TrackerExpiry, w.config.ReconnectGrace, w.config.RecoveryGrace = 3*time.Second, time.Second, 2*time.Second
+	w.config.ScanInterval, w.config.ExclusionJobs, w.config.ExclusionTime = 250*time.Millisecond, 1, 5*time.Second
+	w.config.Slots.SlotMemoryMB = 1024
+	w.config.Slots.Model = pick(w, slotModels)
+	w.store.lag = pick(w, []time.Duration{time.Millisecond, 50 * time.Millisecond, 700 * time.Millisecond})
+	for i := range 1 + w.random.IntN(4) {
+		w.trackers = append(w.trackers, newFakeTracker(w, i))
+	}
+	return w
+}
+
+var slotModels = []string{conf.TypedSlots, conf.UntypedSlots, conf.ResourceSlots}
+
+func pick[T any](w *world, items []T) T { return items[w.random.IntN(len(items))] }
+
+func (w *world) chance(p float64) bool { return w.random.Float64() < p }
+
+func (w *world) upTo(limit time.Duration) time.Duration {
+	return 1 + time.Duration(w.random.Int64N(int64(limit)))
+}
+
+func (w *world) failf(format string, args ...any) {
+	w.t.Helper()
+	w.t.Fatalf("%s, at %s: %s", w.name, w.now.Sub(virtual.Start), fmt.Sprintf(format, args...))
+}
+
+func (w *world) must(err error) {
+	if err != nil {
+		w.failf("%v\n%s", err, debug.Stack())
+	}
+}
+
+func (w *world) tracef(format string, args ...any) {
+	if *traceEvents {
+		fmt.Printf("%12s %s\n", w.now.Sub(virtual.Start).Round(time.Microsecond), fmt.Sprintf(format, args...))
+	}
+}
+
+func (w *world) after(wait time.Duration, do func()) {
+	at := w.now.Add(wait)
+	i, _ := slices.BinarySearchFunc(w.agenda, at, func(a appointment, at time.Time) int { return at.Compare(a.at) })
+	w.agenda = slices.Insert(w.agenda, i, appointment{at, do})
+}
+
+// start boots the JobTracker and the trackers.
+func (w *world) start() {
+	w.boot()
+	for _, t := range w.trackers {
+		t.restart()
+	}
+}
+
+func (w *world) runFor(limit time.Duration) { w.runUntil(limit, func() bool { return false }) }
+
+func (w *world) runUntil(limit time.Duration, done func() bool) bool {
+	defer func() {
+		if cause := recover(); cause != nil {
+			w.failf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	for end := w.now.Add(limit); w.now.Before(end); w.step() {
+		if done() {
+			return true
+		}
+	}
+	return false
+}
+
+// step does the next thing that is due, and checks all that must always hold.
+func (w *world) step() {
+	last := len(w.agenda) - 1
+	next := w.agenda[last]
+	if w.core != nil && w.core.Deadline().Before(next.at) {
+		next = appointment{w.core.Deadline(), func() {}}
+	} else {
+		w.agenda = w.agenda[:last]
+	}
+	w.now = next.at
+	if w.core != nil {
+		w.core.Advance(w.now)
+	}
+	next.do()
+	if w.core != nil && w.carryOut() && w.core != nil {
+		w.checkModel()
+	}
+	if w.core != nil {
+		w.scheduler.offerRound()
+	}
+}
+
+// carryOut does what the core asks for, and reports whether the journal grew.
+func (w *world) carryOut() bool {
+	c, output := w.core, w.core.TakeOutput()
+	w.record(output.Journal)
+	crashing := w.crashAt > 0 && len(w.store.entries) >= w.crashAt
+	if !crashing || w.chance(0.5) {
+		w.dispatch(&output)
+	}
+	if crashing {
+		position := w.crashAt
+		w.crashAt = 0
+		w.crashWith(position)
+	} else if length, position := len(w.store.entries), c.Position(); len(output.Journal) > 0 {
+		w.after(w.upTo(w.store.lag), func() {
+			if w.core == c {
+				w.stored(length)
+				c.Stored(position)
+			}
+		})
+	}
+	return len(output.Journal) > 0
+}
+
+func (w *world) record(events []model.Event) {
+	for _, event := range events {
+		entry, err := protocol.MarshalEvents([]model.Event{event})
+		w.must(err)
+		w.store.entries = append(w.store.entries, entry)
+		if _, unordered := event.(*model.JobAdded); !unordered { // The encoding of a map has no fixed order.
+			w.history.Write(entry)
+		}
+		w.tracef("%d %T %+v", len(w.store.entries), event, event)
+		w.follow(event)
+	}
+}
+
+func (w *world) dispatch(output *core.Output) {
+	for _, d := range output.Dispatches {
+		w.checkOrders(d.Link.Tracker(), &d.Orders)
+		w.links[d.Link].order(d.Orders)
+	}
+	for _, link := range output.Hangups {
+		w.links[link].close()
+	}
+	for _, admission := range output.Admissions {
+		if p := w.plan(admission.Job); admission.Err == nil {
+			w.whenDurable(func() { p.acknowledged = true })
+		}
+	}
+}
+
+func (w *world) whenDurable(keep func()) {
+	w.store.waiting = append(w.store.waiting, promise{len(w.store.entries), keep})
+	w.stored(w.store.durable)
+}
+
+func (w *world) stored(length int) {
+	s := &w.store
+	s.durable = max(s.durable, length)
+	for ; len(s.waiting) > 0 && s.waiting[0].length <= s.durable; s.waiting = s.waiting[1:] {
+		s.waiting[0].keep()
+	}
+}
+
+// crashWith kills the JobTracker and leaves the first entries of the journal.
+func (w *world) crashWith(length int) {
+	w.tracef("the JobTracker crashes with %d of %d events stored", length, len(w.store.entries))
+	w.stored(length)
+	w.core, w.store.entries, w.store.waiting = nil, w.store.entries[:length], nil
+	for _, t := range w.trackers {
+		t.connection.close()
+	}
+	w.after(w.upTo(time.Second), w.boot)
+}
+
+// boot starts a JobTracker on the journal, at times compacted first.
+func (w *world) boot() {
+	journal, err := protocol.UnmarshalEvents(slices.Concat(w.store.entries...))
+	w.must(err)
+	before := replay(journal)
+	if w.crashAt == 0 && w.chance(0.3) {
+		journal = before.Snapshot()
+		compacted, err := protocol.MarshalEvents(journal)
+		w.must(err)
+		w.store.entries, w.store.durable = [][]byte{compacted}, 1
+	}
+	w.core, w.scheduler = core.New(w.config, w.now, journal), newPlugin(w)
+	w.checkSurvivors(before)
+	if w.carryOut(); w.core != nil {
+		w.stored(len(w.store.entries))
+		w.core.Stored(w.core.Position())
+	}
+}
+
+func replay(events []model.Event) *model.Cluster {
+	cluster := model.NewCluster()
+	for _, event := range events {
+		cluster.Apply(event)
+	}
+	return cluster
+}

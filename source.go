@@ -6,5 +6,5 @@ import "embed"
 
 // Source is the module's own files, at least those of the public packages and all that they import.
 //
-//go:embed go.mod go.sum LICENSE conf mapreduce/*.go taskscheduler internal/*/*.go internal/*/*/*.go
+//go:embed go.mod jobtracker/core/*.go plugins/*/*.go go.sum LICENSE conf mapreduce/*.go taskscheduler internal/*/*.go internal/*/*/*.go
 var Source embed.FS

@@ -5,6 +5,8 @@ It keeps no mirror of the cluster. Each round tells it what jobs want and what t
 and the JobTracker picks the task for each assignment.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -42,30 +44,35 @@ class ShortestJobFirst:
 
     def answer(self, round_: pb.Round) -> pb.Answer:
         # A job that refused a tracker, perhaps because its task has failed there, sits out this round on it.
-        refused = {(p.job, p.tracker) for p in (self.proposals[r.proposal] for r in round_.rejections)}
+        refused = set()
+        for rejection in round_.rejections:
+            p = self.proposals[rejection.proposal]
+            if p.action == pb.Proposal.ASSIGN_NEXT:
+                refused.add((p.job, p.tracker))
+                self.jobs[p.job].runnable[p.kind] += 1
         self.proposals = []
         for event in round_.events:
             self.hear(event)
         for demand in round_.demands:
-            self.jobs[demand.job].runnable = [demand.runnable_maps, demand.runnable_reduces]
+            if demand.job in self.jobs:
+                self.jobs[demand.job].runnable = [demand.runnable_maps, demand.runnable_reduces]
         order = sorted(self.jobs.values(), key=lambda job: (job.size, job.id))
         for offer in round_.offers:
             self.fill(offer, [job for job in order if (job.id, offer.tracker) not in refused])
         return pb.Answer(proposals=self.proposals)
 
     def hear(self, event: pb.Event) -> None:
-        match event.WhichOneof("event"):
-            case "job_added":
-                info = event.job_added
-                size = (sum(split.bytes for split in info.splits), len(info.splits))
-                self.jobs[info.id] = Job(info.id, size, set(info.labels), (info.map_request, info.reduce_request))
-                self.proposals.append(pb.Proposal(action=pb.Proposal.INIT_JOB, job=info.id))
-            case "job_ending":
-                self.proposals = [p for p in self.proposals if p.job != event.job_ending.job]
-            case "job_finished":
-                del self.jobs[event.job_finished.job]
-            case "tracker_changed":
-                self.labels[event.tracker_changed.name] = set(event.tracker_changed.labels)
+        name = event.WhichOneof("event")
+        if name == "job_added":
+            info = event.job_added
+            size = (sum(split.bytes for split in info.splits), len(info.splits))
+            self.jobs[info.id] = Job(info.id, size, set(info.labels), (info.map_request, info.reduce_request))
+            self.proposals.append(pb.Proposal(action=pb.Proposal.INIT_JOB, job=info.id))
+        elif name == "job_ending":
+            self.jobs.pop(event.job_ending.job, None)
+            self.proposals = [p for p in self.proposals if p.job != event.job_ending.job]
+        elif name == "tracker_changed":
+            self.labels[event.tracker_changed.name] = set(event.tracker_changed.labels)
 
     def fill(self, offer: pb.Offer, order: list[Job]) -> None:
         free: Sequence[int] = offer.free

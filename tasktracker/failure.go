@@ -8,9 +8,8 @@ import (
 	"strings"
 
 	"github.com/muster-mr/muster/conf"
-	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/input"
 	"github.com/muster-mr/muster/internal/proctree"
-	"github.com/muster-mr/muster/internal/storage"
 	"github.com/muster-mr/muster/taskscheduler/model"
 	"github.com/muster-mr/muster/tasktracker/scratch"
 )
@@ -64,7 +63,7 @@ func (t *tracker) explain(a *attempt, err error) (model.AttemptState, *model.Fai
 	failure.Message = oneLine(failure.Message)
 	failure.Stderr = cmp.Or(failure.Stderr, excerpt(a.log.Tail()))
 	if failure.Input == "" || len(a.task.Split.Pieces) == 1 {
-		failure.Input = describeSplit(a.task.Split)
+		failure.Input = input.Describe(a.task.Split.Pieces...)
 	}
 	t.log.WithField("attempt", a.Attempt).Infof("failed: %s", failure.Message)
 	return model.AttemptFailed, &failure
@@ -120,19 +119,4 @@ func excerpt(log []byte) string {
 		}
 	}
 	return strings.ToValidUTF8(string(log), "\uFFFD")
-}
-
-func describeSplit(split job.Split) string {
-	if len(split.Pieces) == 0 {
-		return ""
-	}
-	first := split.Pieces[0]
-	if url, err := storage.Parse(first.URL); err == nil {
-		first.URL = url.Display()
-	}
-	text := fmt.Sprintf("%s, bytes %d to %d", first.URL, first.Start, first.Start+first.Length)
-	if more := len(split.Pieces) - 1; more > 0 {
-		text += fmt.Sprintf(", and %d more files", more)
-	}
-	return text
 }

@@ -121,6 +121,13 @@ func TestSleepNeedsNoFiles(t *testing.T) {
 	}
 }
 
+func TestEmptyOutputArgumentIsRefused(t *testing.T) {
+	enter(t, map[string]string{"in": "x\n"})
+	if _, err := wordcount.Program.Try([]string{"in", ""}); err == nil || !strings.Contains(err.Error(), "empty argument") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestBadArgumentsAreRefused(t *testing.T) {
 	enter(t, map[string]string{"in": "x\n"})
 	for _, c := range []struct {

@@ -126,6 +126,8 @@ func (d *Driver) admit(spec Spec, jobs []AnyJob) error {
 	switch {
 	case len(jobs) > 1 && d.setting.Detach:
 		return Refusef("--detach cannot run a chain of jobs, because each waits for the one before")
+	case spec.Output == "" && slices.Contains(d.setting.Args, ""):
+		return Refusef("the output is an empty argument: name a new folder")
 	case len(jobs) > 1 && spec.Output == "":
 		return Refusef("a chain of jobs needs an output")
 	case len(jobs) > 1 && !d.setting.Keyed:

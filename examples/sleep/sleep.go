@@ -2,6 +2,7 @@
 package sleep
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -17,6 +18,7 @@ const (
 	mapTimeProperty    = "mapreduce.sleepjob.map.sleep.time"
 	reduceTimeProperty = "mapreduce.sleepjob.reduce.sleep.time"
 	reducesProperty    = "mapreduce.job.reduces"
+	defaultTime        = "100"
 	reportInterval     = 100 * time.Millisecond
 )
 
@@ -30,7 +32,7 @@ var Program = mapreduce.Program{
 func drive(d *mapreduce.Driver, args []string) error {
 	flags := flag.NewFlagSet("sleep", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	properties := map[string]string{mapTimeProperty: "100", reduceTimeProperty: "100"}
+	properties := map[string]string{}
 	for name, property := range map[string]string{"r": reducesProperty, "mt": mapTimeProperty, "rt": reduceTimeProperty} {
 		flags.Func(name, "", func(text string) error {
 			n, err := count(text)
@@ -75,7 +77,7 @@ var job = &mapreduce.Job[nothing, nothing]{
 
 // sleep takes the time that a property gives, and reports progress meanwhile.
 func sleep(t *mapreduce.Task, property string) error {
-	milliseconds, err := count(t.Property(property))
+	milliseconds, err := count(cmp.Or(t.Property(property), defaultTime))
 	total := time.Duration(milliseconds) * time.Millisecond
 	for start := time.Now(); time.Since(start) < total; {
 		select {

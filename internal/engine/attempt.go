@@ -24,7 +24,9 @@ type Attempt struct {
 	host   task.Host
 	output *commit.Attempt
 	// due is set by timer when the host has not been told of any work for tickInterval.
-	due   atomic.Bool
+	due atomic.Bool
+	// ticks counts how often that has happened.
+	ticks atomic.Uint32
 	timer *time.Timer
 
 	mu       sync.Mutex
@@ -36,7 +38,10 @@ const tickInterval = 100 * time.Millisecond
 
 func newAttempt(ctx context.Context, j *task.Job, t *task.Task, host task.Host) *Attempt {
 	a := &Attempt{Context: ctx, Job: j, Task: t, host: host, output: commit.NewAttempt(&j.Spec, t)}
-	a.timer = time.AfterFunc(tickInterval, func() { a.due.Store(true) })
+	a.timer = time.AfterFunc(tickInterval, func() {
+		a.due.Store(true)
+		a.ticks.Add(1)
+	})
 	return a
 }
 

@@ -35,10 +35,13 @@ func (a *Attempt) mapToShuffle(stages *Stages) (model.Result, error) {
 		return model.Result{}, err
 	}
 	defer sorter.close()
-	if stages.Fold == nil {
-		err = a.mapInto(stages, sorter)
-	} else {
+	switch {
+	case stages.Fold != nil:
 		err = a.mapAndFold(stages, sorter)
+	case stages.Order == nil && stages.Partition == nil: // a job's own functions see every record, in its turn
+		err = a.mapAndTally(stages, sorter)
+	default:
+		err = a.mapInto(stages, sorter)
 	}
 	if err != nil {
 		return model.Result{}, err
@@ -54,10 +57,8 @@ func (a *Attempt) mapToShuffle(stages *Stages) (model.Result, error) {
 	return file.finish()
 }
 
-// mapAndFold puts a hash table in front of the sorter. The table has memory of its own, half as much
-// again as the sorter's, because what it saves the sorter never touches.
 func (a *Attempt) mapAndFold(stages *Stages, to record.Sink) error {
-	memory, err := arena.Get(a.sortBytes() / 2 * 3)
+	memory, err := arena.Get(a.tableBytes())
 	if err != nil {
 		return err
 	}
@@ -69,4 +70,28 @@ func (a *Attempt) mapAndFold(stages *Stages, to record.Sink) error {
 	return table.Flush()
 }
 
-func (a *Attempt) sortBytes() int { return conf.SortMB.Get(a.Job.Properties) << 20 }
+func (a *Attempt) mapAndTally(stages *Stages, to *sorter) error {
+	tally := newTally(to, a.tableBytes())
+	defer tally.close()
+	if err := a.mapInto(stages, tally); err != nil {
+		return err
+	}
+	return tally.flush()
+}
+
+// tableBytes is the memory of a hash table in front of the sorter. It is the table's own, because what
+// the table saves the sorter never touches.
+func (a *Attempt) tableBytes() int { return a.sortBytes() / 2 * 3 }
+
+// sortBytes is the job's sort memory. The default shrinks so that a task with a hash table leaves more
+// than half of a memory limit to its own code. Both limits count, since a process runs both kinds of task.
+func (a *Attempt) sortBytes() int {
+	p := a.Job.Properties
+	megabytes := conf.SortMB.Get(p)
+	for _, limit := range []int{conf.MapMemoryMB.Get(p), conf.ReduceMemoryMB.Get(p)} {
+		if limit > 0 && !conf.SortMB.IsSet(p) {
+			megabytes = max(min(megabytes, limit/6), 1)
+		}
+	}
+	return megabytes << 20
+}

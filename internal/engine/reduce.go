@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
@@ -83,17 +84,15 @@ type sortedInput struct {
 	merger          *merge.Merger
 	wrapped         bool
 	records, groups int64
-	// untilProgress counts down the bytes until progress is worked out again.
-	untilProgress int
-	err           error
+	seen            uint32 // the attempt's ticks when progress was last worked out
+	err             error
 }
 
-const progressBytes = 256 << 10
-
 func (s *sortedInput) Next() (key, value []byte, ok bool) {
-	if err := s.attempt.Tick(); err != nil {
-		s.err = err
-		return nil, nil, false
+	if s.attempt.ticks.Load() != s.seen {
+		if s.err = s.progress(); s.err != nil {
+			return nil, nil, false
+		}
 	}
 	if key, value, ok = s.merger.Next(); !ok {
 		return nil, nil, false
@@ -102,14 +101,16 @@ func (s *sortedInput) Next() (key, value []byte, ok bool) {
 	if s.merger.NewKey() {
 		s.groups++
 	}
-	if s.untilProgress -= 1 + len(key) + len(value); s.untilProgress < 0 {
-		s.untilProgress = progressBytes
-		s.attempt.Progress(s.merger.Fraction())
-	}
 	if s.wrapped {
 		key, value = unwrap(key, value)
 	}
 	return key, value, true
+}
+
+func (s *sortedInput) progress() error {
+	s.seen = s.attempt.ticks.Load()
+	s.attempt.Progress(s.merger.Fraction())
+	return cmp.Or(s.attempt.Tick(), context.Cause(s.attempt.Context))
 }
 
 func (s *sortedInput) NewKey() bool { return s.merger.NewKey() }

@@ -37,7 +37,9 @@ func newSorter(a *Attempt, stages *Stages, spill func(*sortbuf.Cursor) error) (*
 
 func (s *sorter) close() { arena.Put(s.memory) }
 
-func (s *sorter) Put(key, value []byte) error {
+func (s *sorter) Put(key, value []byte) error { return s.putTimes(key, value, 1) }
+
+func (s *sorter) putTimes(key, value []byte, times int) error {
 	partition := 0
 	if s.partitions > 1 {
 		if partition = s.partition(key, s.partitions); uint(partition) >= uint(s.partitions) {
@@ -51,14 +53,14 @@ func (s *sorter) Put(key, value []byte) error {
 	if len(key)+len(value) > segment.MaxRecordBytes {
 		return recordTooLarge(key)
 	}
-	if s.buffer.Add(partition, key, value) {
+	if s.buffer.Add(partition, key, value, times) {
 		return nil
 	}
-	if err := s.flush(); err != nil || s.buffer.Add(partition, key, value) {
+	if err := s.flush(); err != nil || s.buffer.Add(partition, key, value, times) {
 		return err
 	}
 	alone := sortbuf.New(make([]byte, sortbuf.SizeFor(key, value)))
-	alone.Add(partition, key, value)
+	alone.Add(partition, key, value, times)
 	return s.spill(alone.Sort(s.partitions))
 }
 

@@ -33,11 +33,11 @@ func (f *spillFile) spillFor(stages *Stages) func(*sortbuf.Cursor) error {
 
 func (f *spillFile) copy(sorted *sortbuf.Cursor) error {
 	for {
-		key, value, ok := sorted.Next()
-		if !ok {
+		key, value, times := sorted.NextTimes()
+		if times == 0 {
 			return f.endSpill()
 		}
-		if err := f.put(sorted.Partition(), key, value); err != nil {
+		if err := f.put(sorted.Partition(), key, value, times); err != nil {
 			return err
 		}
 	}
@@ -80,7 +80,7 @@ func (f *spillFile) fold(stages *Stages, sorted *sortbuf.Cursor) error {
 				return recordTooLarge(key)
 			}
 		}
-		if err := f.put(partition, sortKey, stored); err != nil {
+		if err := f.put(partition, sortKey, stored, 1); err != nil {
 			return err
 		}
 	}
@@ -102,19 +102,23 @@ func (f *spillFile) combine(stages *Stages, sorted *sortbuf.Cursor) error {
 	if err := stages.Combine(in, out); err != nil || out.err != nil {
 		return cmp.Or(out.err, err)
 	}
-	f.attempt.Add(model.CombineInputRecords, int64(sorted.Done()))
+	f.attempt.Add(model.CombineInputRecords, sorted.Done())
 	f.attempt.Add(model.CombineOutputRecords, out.records)
 	return again.flush()
 }
 
-func (f *spillFile) put(partition int, key, value []byte) error {
+func (f *spillFile) put(partition int, key, value []byte, times int) (err error) {
 	if f.file == nil || partition != f.partition {
 		if err := f.startRun(partition); err != nil {
 			return diskFailure(err)
 		}
 	}
-	f.records++
-	if err := f.file.Put(key, value); err != nil {
+	if f.records += int64(times); times == 1 {
+		err = f.file.Put(key, value)
+	} else {
+		err = f.file.PutTimes(key, value, times)
+	}
+	if err != nil {
 		return diskFailure(err)
 	}
 	return nil

@@ -5,7 +5,7 @@ func (t *Table) makeRoom() error {
 	switch {
 	case t.keys <= len(t.slots)/2 && !t.heapFull:
 		return nil
-	case !t.heapFull && t.grow():
+	case !t.heapFull && !t.hopeless() && t.grow():
 		return nil
 	}
 	if t.keys > t.taken-t.taken/4 {
@@ -13,6 +13,9 @@ func (t *Table) makeRoom() error {
 	}
 	return t.drain()
 }
+
+// hopeless reports whether so few of so many keys have repeated that there must be millions more.
+func (t *Table) hopeless() bool { return t.keys >= 1<<16 && t.taken-t.keys < t.keys/128 }
 
 // grow moves the keys to a larger table at the other end of the memory, if one fits.
 func (t *Table) grow() bool {

@@ -6,11 +6,12 @@ import (
 	"github.com/muster-mr/muster/internal/record"
 )
 
-// cell holds up to inlineBytes bytes, or says where in the heap they are. Its last byte is a tag.
+// cell holds up to InlineBytes bytes, or says where in the heap they are. Its last byte is a tag.
 type cell [16]byte
 
 const (
-	inlineBytes = 15
+	// InlineBytes is the length up to which keys and totals need no memory beyond their slot.
+	InlineBytes = 15
 	tagAt       = 15
 	// Tags between these two are an inline length plus one.
 	tagEmpty = 0
@@ -37,13 +38,13 @@ func (c *cell) setWords(low, high uint64) {
 	binary.LittleEndian.PutUint64(c[8:], high)
 }
 
-// setInline stores data, which is at most inlineBytes long, padded with zeros.
+// setInline stores data, which is at most InlineBytes long, padded with zeros.
 func (c *cell) setInline(data []byte) {
 	low, high := record.Head(data)
 	c.setWords(low, high|uint64(len(data)+1)<<56)
 }
 
-func (c *cell) inline() []byte { return c[: (c[tagAt]-1)&inlineBytes : inlineBytes] }
+func (c *cell) inline() []byte { return c[: (c[tagAt]-1)&InlineBytes : InlineBytes] }
 
 // setHeap points the cell at length bytes of the heap. extra is a key's hash or a total's capacity.
 func (c *cell) setHeap(offset, length int, extra uint32) {

@@ -55,7 +55,7 @@ func New(memory []byte, fold record.Fold, out record.Sink) *Table {
 
 // Put merges a record into the table.
 func (t *Table) Put(key, value []byte) error {
-	if len(key) > inlineBytes || len(value) > inlineBytes || t.rest > 0 {
+	if len(key) > InlineBytes || len(value) > InlineBytes || t.rest > 0 {
 		return t.putUnbatched(key, value)
 	}
 	at := uint(t.waiting) % batchSize
@@ -73,6 +73,9 @@ func (t *Table) Put(key, value []byte) error {
 	}
 	return t.mergeBatch()
 }
+
+// Keys returns about how many keys the table holds.
+func (t *Table) Keys() int { return t.keys }
 
 // Flush passes every total on and leaves the table empty.
 func (t *Table) Flush() error {
@@ -110,7 +113,7 @@ func (t *Table) mergeBatch() error {
 }
 
 func (t *Table) putUnbatched(key, value []byte) error {
-	if len(key) <= inlineBytes && t.waiting > 0 { // earlier values of this key may be waiting
+	if len(key) <= InlineBytes && t.waiting > 0 { // earlier values of this key may be waiting
 		if err := t.mergeBatch(); err != nil {
 			return err
 		}
@@ -152,7 +155,7 @@ func (t *Table) findInline(key *cell, hash uint32) *slot {
 
 // find is findInline for any key. It returns nil for a new key that the heap has no room for.
 func (t *Table) find(key []byte) *slot {
-	if len(key) <= inlineBytes {
+	if len(key) <= InlineBytes {
 		var short cell
 		short.setInline(key)
 		return t.findInline(&short, hashWords(short.words()))
@@ -205,7 +208,7 @@ func (t *Table) merge(s *slot, key, value []byte) error {
 // store makes total the slot's total, or passes it on if there is no room for it.
 func (t *Table) store(s *slot, key, total []byte) error {
 	offset, _, capacity := s.total.heap()
-	if s.total[tagAt] != tagHeap && len(total) <= inlineBytes {
+	if s.total[tagAt] != tagHeap && len(total) <= InlineBytes {
 		s.total.setInline(total)
 		return nil
 	}

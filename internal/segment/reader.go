@@ -56,8 +56,10 @@ func (r *Reader) Next() bool {
 // BlockUsedUp reports whether the next call of Next overwrites Key and Value.
 func (r *Reader) BlockUsedUp() bool { return len(r.records) == 0 }
 
-// Done returns how many of the run's bytes have been loaded.
-func (r *Reader) Done() int64 { return r.run.Length - r.left }
+// Done returns about how many of the run's bytes have been read.
+func (r *Reader) Done() int64 {
+	return r.run.Length - r.left - min(int64(len(r.records)), int64(r.run.Stored))
+}
 
 // Err returns the error that ended the reading, if any.
 func (r *Reader) Err() error { return r.err }

@@ -136,3 +136,26 @@ func FuzzBlock(f *testing.F) {
 		}
 	})
 }
+
+func TestPutTimesIsPutRepeated(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out")
+	rapid.Check(t, func(t *rapid.T) {
+		file, err := Create(path, 1, rapid.Bool().Draw(t, "compress"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer file.Close()
+		var want recordtest.List
+		for range 3 {
+			r := recordtest.Record{Key: rapid.SampledFrom([]string{"", "k"}).Draw(t, "key"), Value: strings.Repeat("v", rapid.IntRange(0, 900).Draw(t, "size"))}
+			times := rapid.IntRange(1, 600).Draw(t, "times")
+			err, want = errors.Join(err, file.PutTimes([]byte(r.Key), []byte(r.Value), times)), append(want, slices.Repeat(recordtest.List{r}, times)...)
+		}
+		err = errors.Join(err, file.EndPartition(0))
+		digest, _, finishErr := file.Finish()
+		content, readErr := os.ReadFile(path)
+		if got, parseErr := read(content, digest, 0); errors.Join(err, finishErr, readErr, parseErr) != nil || !slices.Equal(got, want) {
+			t.Fatal(len(got), len(want), err, finishErr, readErr, parseErr)
+		}
+	})
+}

@@ -60,6 +60,28 @@ func (w *Writer) Put(key, value []byte) error {
 	return nil
 }
 
+// PutTimes is Put, that many times.
+func (w *Writer) PutTimes(key, value []byte, times int) error {
+	for ; times > 0; times-- {
+		start, repeat := len(w.buffer), w.lastKey != nil && times > 1 && bytes.Equal(key, w.lastKey)
+		block, offset := w.block, w.offset
+		if err := w.Put(key, value); err != nil {
+			return err
+		}
+		if !repeat || block != w.block || offset != w.offset {
+			continue
+		}
+		// The bytes of a repeat can be copied, twice as many each time, as far as the block reaches.
+		size := len(w.buffer) - start
+		for more := min(times-1, (w.block+BlockBytes-len(w.buffer))/size); more > 0; {
+			n := min(more, (len(w.buffer)-start)/size)
+			w.buffer = append(w.buffer, w.buffer[start:start+n*size]...)
+			more, times = more-n, times-n
+		}
+	}
+	return nil
+}
+
 // EndRun ends the current run, whose length is zero if it has no records, and starts the next.
 func (w *Writer) EndRun() (Run, error) {
 	if len(w.buffer) > w.block+headerSize {

@@ -11,10 +11,19 @@ import (
 
 // entry is a record in the index. Sorting moves entries and leaves the records where they are.
 type entry struct {
-	prefix    uint64 // of the key, from the depth that the sort has reached
-	at        uint32
-	partition uint32
+	prefix uint64 // of the key, from the depth that the sort has reached
+	at     uint32
+	// place is the partition, above timesBits that say how often the record was added in a row.
+	place uint32
 }
+
+const timesBits = 15
+
+// The limits of [Buffer.Add].
+const (
+	MaxTimes      = 1<<timesBits - 1
+	MaxPartitions = 1 << (32 - timesBits)
+)
 
 const (
 	entrySize  = 16
@@ -50,15 +59,15 @@ func (b *Buffer) Reset() { b.used, b.records, b.room = 0, 0, len(b.index)*entryS
 // Len returns the number of records.
 func (b *Buffer) Len() int { return b.records }
 
-// Add copies a record into the buffer and reports whether there was room.
-func (b *Buffer) Add(partition int, key, value []byte) bool {
+// Add copies a record into the buffer, to come out that many times, and reports whether there was room.
+func (b *Buffer) Add(partition int, key, value []byte, times int) bool {
 	size := len(key) + len(value)
 	if size+overhead > b.room {
 		return false
 	}
 	b.room -= size + overhead
 	b.records++
-	b.index[len(b.index)-b.records] = entry{record.Prefix(key), uint32(b.used), uint32(partition)}
+	b.index[len(b.index)-b.records] = entry{record.Prefix(key), uint32(b.used), uint32(partition<<timesBits | times)}
 	to := b.memory[b.used:]
 	binary.LittleEndian.PutUint64(to, uint64(len(key))|uint64(len(value))<<32)
 	copy(to[headerSize:], key)
@@ -73,11 +82,11 @@ func (b *Buffer) Sort(partitions int) *Cursor {
 	sorted := b.index[len(b.index)-2*b.records:][:b.records]
 	ends := make([]uint32, partitions)
 	for i := range added {
-		ends[added[i].partition]++
+		ends[added[i].place>>timesBits]++
 	}
 	startOffsets(ends)
 	for i := len(added) - 1; i >= 0; i-- {
-		end := &ends[added[i].partition]
+		end := &ends[added[i].place>>timesBits]
 		sorted[*end] = added[i]
 		*end++
 	}

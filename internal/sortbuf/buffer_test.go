@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/record/recordtest"
 )
 
@@ -19,8 +20,9 @@ func TestSortIsStableByPartitionAndKey(t *testing.T) {
 		b := New(memory)
 		var added, got recordtest.List
 		for _, r := range recordtest.Draw(t, 6000) {
-			if b.Add(partition(r), []byte(r.Key), []byte(r.Value)) {
-				added = append(added, r)
+			times := 1 + len(r.Value)%2
+			if b.Add(partition(r), []byte(r.Key), []byte(r.Value), times) {
+				added = append(added, slices.Repeat(recordtest.List{r}, times)...)
 			}
 		}
 		sorted := b.Sort(partitions)
@@ -37,11 +39,18 @@ func TestSortIsStableByPartitionAndKey(t *testing.T) {
 	})
 }
 
+func TestEveryAllowedNumberOfReducesFits(t *testing.T) {
+	p := conf.Properties{}
+	if conf.Reduces.Set(p, MaxPartitions+1); p.Validate() == nil {
+		t.Error("a job may have more partitions than an entry can name")
+	}
+}
+
 func TestSizeForHoldsOneRecord(t *testing.T) {
 	for n := range 40 {
 		key := []byte(strings.Repeat("k", n))
 		b := New(make([]byte, SizeFor(key, key)))
-		if !b.Add(0, key, key) {
+		if !b.Add(0, key, key, 1) {
 			t.Fatalf("no room for a key of %d bytes", n)
 		}
 		if got, _, _ := b.Sort(1).Next(); string(got) != string(key) {

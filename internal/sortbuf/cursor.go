@@ -8,20 +8,37 @@ type Cursor struct {
 	memory  []byte
 	entries []entry
 	next    int
-	touched byte // keeps the look-ahead's loads from being optimised away
+	// The record last returned is key and value, and is due repeats more times.
+	key, value []byte
+	repeats    int
+	done       int64
+	touched    byte // keeps the look-ahead's loads from being optimised away
 }
 
 // Next returns the next record.
 func (c *Cursor) Next() (key, value []byte, ok bool) {
+	if c.repeats == 0 {
+		if c.key, c.value, c.repeats = c.NextTimes(); c.repeats == 0 {
+			return nil, nil, false
+		}
+	}
+	c.repeats--
+	c.done++
+	return c.key, c.value, true
+}
+
+// NextTimes returns the next record once, with how often it was added; zero at the end. It is used instead of Next.
+func (c *Cursor) NextTimes() (key, value []byte, times int) {
 	if c.next >= len(c.entries) {
-		return nil, nil, false
+		return nil, nil, 0
 	}
 	if c.next%lookAhead == 0 {
 		c.touch(c.entries[c.next:min(c.next+lookAhead, len(c.entries))])
 	}
-	key, value = recordAt(c.memory, c.entries[c.next].at)
+	e := &c.entries[c.next]
 	c.next++
-	return key, value, true
+	key, value = recordAt(c.memory, e.at)
+	return key, value, int(e.place & MaxTimes)
 }
 
 func (c *Cursor) touch(entries []entry) {
@@ -33,10 +50,10 @@ func (c *Cursor) touch(entries []entry) {
 }
 
 // Partition returns the partition of the record last returned.
-func (c *Cursor) Partition() int { return int(c.entries[c.next-1].partition) }
+func (c *Cursor) Partition() int { return int(c.entries[c.next-1].place >> timesBits) }
 
 // Err returns nil.
 func (*Cursor) Err() error { return nil }
 
-// Done returns the number of records returned so far.
-func (c *Cursor) Done() int { return c.next }
+// Done returns the number of records that Next has returned.
+func (c *Cursor) Done() int64 { return c.done }

@@ -25,15 +25,14 @@ func eachSeed(t *testing.T, quick int, run func(seed uint64)) {
 	}
 }
 
-const stormTime = 15 * time.Second
-
 // storm submits jobs among random faults, then mends everything and waits for the jobs to end.
 func storm(t *testing.T, seed uint64) *world {
 	w := newWorld(t, seed)
 	w.makeUnreliable()
+	stormTime := pick(w, []time.Duration{3 * time.Second, 6 * time.Second, 15 * time.Second})
 	w.start()
 	for range 1 + w.random.IntN(5) {
-		w.after(w.upTo(stormTime/2), func() { w.submit(w.randomJob()) })
+		w.after(w.upTo(stormTime/4), func() { w.submit(w.randomJob()) })
 	}
 	faults := w.someFaults()
 	for range w.random.IntN(40) {

@@ -36,7 +36,13 @@ import (
 //	finish|fail ATTEMPTS [later]      "later" keeps the news for the tracker's next heartbeat
 //	kill ATTEMPTS
 //	progress ATTEMPTS to=FRACTION [later]
-//	jobs [JOB...] | tasks JOB... | running [TRACKER...] | queues [QUEUE...] | why JOB...
+//	produce ATTEMPTS [digest=N] [output=MB]       finishes maps with an output of that checksum and size
+//	complain ATTEMPTS about=ATTEMPT [gone]        reduces cannot fetch a map's output
+//	vanish ATTEMPTS                               as if their launch had never arrived
+//	report [TRACKER...] [disk=MB] [unhealthy=WORD]
+//	permit [include=(A,B)] [exclude=(A,B)]
+//	safe-mode enter|leave
+//	counters [JOB...] | jobs [JOB...] | tasks JOB... | running [TRACKER...] | queues [QUEUE...] | why JOB...
 //
 // ATTEMPTS selects running attempts: J1.m0, J1.r2.1, all maps as J1.m, or all of a job as J1; none means all.
 // Narrow it with on=TRACKER and count=N, which takes the oldest.
@@ -67,7 +73,9 @@ var commands = map[string]func(*scenario, *arguments){
 	"run":     func(s *scenario, a *arguments) { s.RunJobs(cmp.Or(a.duration("limit"), time.Hour)) },
 	"submit":  (*scenario).submit, "priority": (*scenario).priority, "kill-job": (*scenario).killJobs,
 	"finish": (*scenario).finish, "fail": (*scenario).fail, "progress": (*scenario).progress,
-	"kill": func(s *scenario, a *arguments) { s.Kill(s.attempts(a)...) },
+	"kill":    func(s *scenario, a *arguments) { s.Kill(s.attempts(a)...) },
+	"produce": (*scenario).produce, "complain": (*scenario).complain, "vanish": (*scenario).vanish, "report": (*scenario).report,
+	"permit": (*scenario).permit, "safe-mode": (*scenario).safeMode, "counters": (*scenario).printCounters,
 	"jobs": (*scenario).printJobs, "tasks": (*scenario).printTasks, "running": (*scenario).printRunning,
 	"queues": (*scenario).printQueues, "why": (*scenario).printWhy,
 }

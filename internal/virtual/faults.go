@@ -1,0 +1,19 @@
+package virtual
+
+import (
+	"slices"
+
+	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/internal/wire"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// Complain has a reduce report a map's output as unreachable or, if gone, as missing or corrupt.
+func (r *Run) Complain(about model.AttemptID, gone bool) {
+	r.Tracker.send(&wire.Heartbeat{FetchFailures: []task.FetchFailure{{Map: about, Reduce: r.ID, Gone: gone, Message: "the fetch failed"}}})
+}
+
+// Vanish removes the attempt from its tracker without a word, as if its launch had never arrived.
+func (r *Run) Vanish() {
+	r.over, r.Tracker.runs = true, slices.DeleteFunc(r.Tracker.runs, func(other *Run) bool { return other == r })
+}

@@ -17,3 +17,9 @@ func (r *Run) Complain(about model.AttemptID, gone bool) {
 func (r *Run) Vanish() {
 	r.over, r.Tracker.runs = true, slices.DeleteFunc(r.Tracker.runs, func(other *Run) bool { return other == r })
 }
+
+// Report ends the attempt with a report of the caller's making, however wrong.
+func (r *Run) Report(report wire.AttemptReport) {
+	r.Vanish()
+	r.Tracker.send(&wire.Heartbeat{Attempts: []wire.AttemptReport{report}})
+}

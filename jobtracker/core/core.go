@@ -54,6 +54,8 @@ type Core struct {
 	// awaited counts the trackers that a recovery still waits for.
 	awaited  int
 	safeMode bool
+	// unplaced is set while some commit or abort may be waiting for a tracker.
+	unplaced bool
 	// lastJob is the highest id known, and sequence its last four digits if this core chose it.
 	lastJob  model.JobID
 	sequence int

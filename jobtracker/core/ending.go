@@ -58,6 +58,18 @@ func (c *Core) conclude(j *job) {
 			c.launch(j, control, t)
 		} else if kind == model.Abort && waited >= abortPatience && !c.Recovering() {
 			c.finish(j)
+		} else {
+			c.unplaced = true
+		}
+	}
+}
+
+// placeControlTasks gives a tracker that has joined the commits and aborts that had none.
+func (c *Core) placeControlTasks() {
+	if c.unplaced {
+		c.unplaced = false
+		for _, j := range c.jobList {
+			c.advance(j)
 		}
 	}
 }
@@ -119,7 +131,7 @@ func (c *Core) finish(j *job) {
 
 // retire drops a finished job from the model once its last attempt has ended.
 func (c *Core) retire(j *job) {
-	if j.liveTasks() == 0 {
+	if j.Over() {
 		j.retired = true
 		delete(c.jobs, j.ID)
 		c.emit(&model.JobRetired{Job: j.ID})

@@ -21,11 +21,30 @@ func (c *Core) recover() {
 		t.awaited, t.deadline = true, c.now.Add(c.config.RecoveryGrace)
 		c.awaited++
 	}
+	c.endHomelessAttempts()
 	for _, j := range c.jobList {
 		c.recoverJob(j)
 	}
 	for _, t := range c.trackerList {
 		c.restate(t)
+	}
+}
+
+// endHomelessAttempts ends the attempts that run on no tracker, which only a journal with gaps can hold.
+func (c *Core) endHomelessAttempts() {
+	housed := map[*model.Attempt]bool{}
+	for _, t := range c.trackerList {
+		for _, attempt := range t.Running() {
+			housed[attempt] = true
+		}
+	}
+	for _, j := range c.jobList {
+		for _, attempt := range slices.Concat(j.Running(model.Map), j.Running(model.Reduce), j.Running(model.Commit), j.Running(model.Abort)) {
+			if !housed[attempt] {
+				failure := located(because(model.CauseTrackerLost, "tracker %s is unknown", attempt.Tracker), attempt)
+				c.emit(&model.AttemptEnded{Attempt: attempt.ID(), State: model.AttemptKilled, Time: c.now, Failure: failure})
+			}
+		}
 	}
 }
 

@@ -69,6 +69,7 @@ func (c *Core) Register(hello *wire.Hello) (*Link, error) {
 	c.publish(t)
 	c.reconcile(t, hello)
 	c.arrived(t)
+	c.placeControlTasks()
 	c.offer(t, model.NewDemand)
 	return t.link, nil
 }

@@ -33,6 +33,13 @@ func reason(code, format string, args ...any) api.Reason {
 	return api.Reason{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
 // Why returns the reasons that a job has tasks waiting; none if it has not. It costs a pass over the trackers.
 func (c *Core) Why(id model.JobID) (reasons []api.Reason) {
 	j := c.jobs[id]
@@ -46,23 +53,21 @@ func (c *Core) Why(id model.JobID) (reasons []api.Reason) {
 	case c.safeMode:
 		return []api.Reason{reason(ReasonSafeMode, "the cluster is in safe mode: `muster admin safemode leave` ends it")}
 	case c.awaited > 0:
-		return []api.Reason{reason(ReasonRecovering, "the JobTracker has restarted and waits for %d trackers to come back", c.awaited)}
+		return []api.Reason{reason(ReasonRecovering, "the JobTracker has restarted and waits for %s to come back", count(c.awaited, "tracker"))}
 	case c.cluster.ActiveTrackers == 0:
 		return []api.Reason{c.whyNoTrackers()}
 	}
-	if j.reason != "" {
-		reasons = append(reasons, reason(ReasonScheduler, "%s", j.reason))
-	}
-	if j.State == model.JobPrep {
-		if j.reason == "" {
-			reasons = append(reasons, reason(ReasonNotInitialized, "the scheduler has not initialised the job, and gives no reason"))
-		}
-		return reasons
+	if j.State == model.JobPrep && j.reason == "" {
+		return []api.Reason{reason(ReasonNotInitialized, "the scheduler has not initialised the job, and gives no reason")}
 	}
 	for _, kind := range model.ScheduledKinds {
-		if j.Counts(kind).Pending > 0 {
+		if j.State == model.JobRunning && j.Counts(kind).Pending > 0 {
 			reasons = append(reasons, c.whyPending(j, kind)...)
 		}
+	}
+	// The scheduler's words go first, unless no policy could start the job.
+	if j.reason != "" && !slices.ContainsFunc(reasons, func(r api.Reason) bool { return r.Code == ReasonNoFit }) {
+		reasons = slices.Insert(reasons, 0, reason(ReasonScheduler, "%s", j.reason))
 	}
 	return reasons
 }
@@ -77,7 +82,7 @@ func (c *Core) whyEnding(j *job) []api.Reason {
 func (c *Core) whyNoTrackers() api.Reason {
 	for _, t := range c.trackerList {
 		if !t.lost {
-			return reason(ReasonNoTrackers, "none of the %d trackers takes tasks; for %s, %s", len(c.trackers), t.Name, t.Reason)
+			return reason(ReasonNoTrackers, "no tracker takes tasks; %s is %s: %s", t.Name, strings.ToLower(t.State.String()), t.Reason)
 		}
 	}
 	return reason(ReasonNoTrackers, "the cluster has no trackers: start one with `muster tasktracker`")
@@ -87,10 +92,10 @@ func (c *Core) whyPending(j *job, kind model.TaskKind) []api.Reason {
 	maps := j.Counts(model.Map)
 	switch {
 	case kind == model.Reduce && !j.SlowStartMet():
-		return []api.Reason{reason(ReasonSlowStart, "reduces start when %d of the %d maps have finished (%s); %d have",
-			j.SlowStartMaps, maps.Total, conf.SlowStart.Name(), maps.Complete)}
+		return []api.Reason{reason(ReasonSlowStart, "reduces start after %d of %s (%s); finished so far: %d",
+			j.SlowStartMaps, count(maps.Total, "map"), conf.SlowStart.Name(), maps.Complete)}
 	case j.Runnable(kind) == 0:
-		return []api.Reason{reason(ReasonMapsFirst, "reduces leave their room to the %d maps that have yet to start", maps.Pending)}
+		return []api.Reason{reason(ReasonMapsFirst, "reduces leave their room to %s yet to start", count(maps.Pending, "map"))}
 	}
 	return c.whyNoTracker(j, kind)
 }
@@ -108,13 +113,13 @@ func (c *Core) whyNoTracker(j *job, kind model.TaskKind) (reasons []api.Reason) 
 		}
 		blocked[obstacle] = append(blocked[obstacle], t.Name)
 	}
-	waiting := fmt.Sprintf("%d of the job's %ss wait", j.Counts(kind).Pending, kindName(kind))
+	waiting := count(j.Counts(kind).Pending, kindName(kind)) + " must wait"
 	free, full := len(blocked[model.NoObstacle]), len(blocked[model.NoRoom])+len(blocked[model.ReservedForOther])
 	delete(blocked, model.NoObstacle)
 	delete(blocked, model.NoRoom)
 	switch {
 	case free > 0 && j.reason == "":
-		return []api.Reason{reason(ReasonUnexplained, "%s although %d trackers have room, and the scheduler gives no reason", waiting, free)}
+		return []api.Reason{reason(ReasonUnexplained, "%s although there is room on %s, and the scheduler gives no reason", waiting, count(free, "tracker"))}
 	case free > 0:
 		return nil
 	case full == 0:
@@ -130,11 +135,11 @@ func (c *Core) whyNoTracker(j *job, kind model.TaskKind) (reasons []api.Reason) 
 func describeBlocked(blocked map[model.Obstacle][]string) string {
 	var parts []string
 	for _, obstacle := range slices.Sorted(maps.Keys(blocked)) {
-		part := fmt.Sprintf("%s %s", blocked[obstacle][0], obstacle)
+		subject := blocked[obstacle][0]
 		if others := len(blocked[obstacle]) - 1; others > 0 {
-			part += fmt.Sprintf(" (and %d more)", others)
+			subject += fmt.Sprintf(", like %s,", count(others, "other"))
 		}
-		parts = append(parts, part)
+		parts = append(parts, subject+" "+string(obstacle))
 	}
 	return strings.Join(parts, "; ")
 }

@@ -118,14 +118,21 @@ func (e *JobHoldsReduces) apply(c *Cluster) {
 }
 
 func (e *JobEnding) apply(c *Cluster) {
+	if e.Outcome == JobRunning || e.Outcome > JobKilled {
+		return
+	}
 	c.editJob(e.Job, StateChanged, func(job *JobInProgress) { job.Outcome, job.Failure = e.Outcome, e.Failure })
 }
 
 func (e *JobFinished) apply(c *Cluster) {
-	if job := c.jobs[e.Job]; job != nil && job.Outcome.Finished() && !job.State.Finished() {
+	if job := c.jobs[e.Job]; job != nil && job.Ending() && !job.State.Finished() {
 		job.State, job.Finished = job.Outcome, e.Time
 		job.changed(Removed)
 	}
 }
 
-func (e *JobRetired) apply(c *Cluster) { delete(c.jobs, e.Job) }
+func (e *JobRetired) apply(c *Cluster) {
+	if job := c.jobs[e.Job]; job != nil && job.Over() {
+		delete(c.jobs, e.Job)
+	}
+}

@@ -101,6 +101,11 @@ type taskSet struct {
 // Ending reports whether the job's commit or abort has begun. It then has no runnable tasks.
 func (j *JobInProgress) Ending() bool { return j.Outcome != JobPrep }
 
+// Over reports whether the job has finished and its last attempt has ended, so that it no longer changes.
+func (j *JobInProgress) Over() bool {
+	return j.State.Finished() && len(j.kinds[Map].live)+len(j.kinds[Reduce].live)+len(j.kinds[Commit].live)+len(j.kinds[Abort].live) == 0
+}
+
 // Counts sums up the job's tasks of a kind.
 func (j *JobInProgress) Counts(kind TaskKind) TaskCounts { return j.kinds[kind].TaskCounts }
 

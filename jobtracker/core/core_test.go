@@ -1,0 +1,204 @@
+package core_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/virtual"
+	"github.com/muster-mr/muster/internal/wire"
+	"github.com/muster-mr/muster/jobtracker/core"
+	"github.com/muster-mr/muster/plugins/fifo"
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/taskscheduler/protocol"
+)
+
+func defaultConfig() core.Config {
+	config := core.ConfigFrom(conf.DefaultSettings())
+	config.TrackerExpiry = 0
+	return config
+}
+
+func newCluster(config core.Config) *virtual.Cluster {
+	return virtual.New(config, virtual.NewInProcess(fifo.New), protocol.Settings{})
+}
+
+func submission(maps, reduces int) core.Submission {
+	s := core.Submission{User: "ann", Properties: conf.Properties{}, Splits: make([]model.Split, maps), Output: "/out"}
+	conf.Reduces.Set(s.Properties, reduces)
+	return s
+}
+
+func submit(t testing.TB, c *virtual.Cluster, s core.Submission) *model.JobInProgress {
+	t.Helper()
+	id, err := c.Core.Submit(s)
+	check(t, err)
+	check(t, c.Settle())
+	return c.Core.Cluster().Job(id)
+}
+
+func addTracker(t testing.TB, c *virtual.Cluster, name string) *virtual.Tracker {
+	t.Helper()
+	tracker, err := c.AddTracker(wire.TrackerInfo{Name: name}, wire.Capacity{MapSlots: 2, ReduceSlots: 1})
+	check(t, err)
+	return tracker
+}
+
+func wantRefusal(t *testing.T, err error, kind core.RefusalKind, words string) {
+	t.Helper()
+	if refusal, ok := errors.AsType[*core.Refusal](err); !ok || refusal.Kind != kind || !strings.Contains(refusal.Message, words) {
+		t.Errorf("got %v, want a refusal of kind %d with %q", err, kind, words)
+	}
+}
+
+func TestRegistrationsThatAreRefused(t *testing.T) {
+	config := defaultConfig()
+	config.Include, config.Exclude = []string{"listed", "host"}, []string{"banned"}
+	c := core.New(config, virtual.Start, nil)
+	register := func(info wire.TrackerInfo, incarnation uint64, named ...string) error {
+		hello := &wire.Hello{Tracker: info, Incarnation: incarnation}
+		hello.Status.Capacity.Named = map[string]int64{}
+		for _, name := range named {
+			hello.Status.Capacity.Named[name] = 1
+		}
+		_, err := c.Register(hello)
+		return err
+	}
+	listed := wire.TrackerInfo{Name: "listed"}
+	wantRefusal(t, register(wire.TrackerInfo{Host: "host"}, 1), core.Invalid, "needs a name")
+	wantRefusal(t, register(wire.TrackerInfo{Name: "banned", Host: "host"}, 1), core.Forbidden, "exclude file")
+	wantRefusal(t, register(wire.TrackerInfo{Name: "other"}, 1), core.Forbidden, "include file")
+	wantRefusal(t, register(wire.TrackerInfo{Name: "listed", Labels: []string{"caf\xe9"}}, 1), core.Invalid, "UTF-8")
+	wantRefusal(t, register(listed, 1, "\xff"), core.Invalid, "UTF-8")
+	wantRefusal(t, register(listed, 1, strings.Split("abcdefgh", "")...), core.Invalid, "at most 7 named resources")
+	check(t, errors.Join(register(listed, 1), register(listed, 2)))
+	wantRefusal(t, register(listed, 1), core.Conflict, "another tracker has joined")
+}
+
+func TestRequestsThatAreRefused(t *testing.T) {
+	config := defaultConfig()
+	c := newCluster(config)
+	tracker := addTracker(t, c, "t1")
+	job := submit(t, c, submission(1, 0))
+	attempt := job.Running(model.Map)[0].ID()
+	config.Slots.Model = conf.UntypedSlots
+	wantRefusal(t, c.Core.Reconfigure(config), core.Conflict, "slot model cannot change")
+	wantRefusal(t, c.Core.Drain("t2"), core.NotFound, "no tracker")
+	wantRefusal(t, c.Core.KillAttempt(model.AttemptID{}, model.AttemptKilled, ""), core.NotFound, "not an attempt")
+
+	tracker.Run(attempt).Lazy = true
+	tracker.Run(attempt).Succeed()
+	tracker.Heartbeat()
+	wantRefusal(t, c.Core.KillAttempt(attempt, model.AttemptKilled, ""), core.Conflict, "already ended")
+	wantRefusal(t, c.Core.KillJob(job.ID, ""), core.Conflict, "can no longer be killed")
+	check(t, c.Settle())
+	wantRefusal(t, c.Core.SetPriority(job.ID, model.High), core.Conflict, "already finished")
+}
+
+func TestQueueSettingsHoldUnderEveryScheduler(t *testing.T) {
+	config := defaultConfig()
+	config.Queues = map[string]conf.Queue{"root.etl": {SubmitACL: "bob ops"}, "old": {State: "STOPPED"}}
+	c := newCluster(config)
+	var verdict error
+	c.Admitted = func(a core.Admission) { verdict = a.Err }
+	try := func(queue string, groups ...string) error {
+		s := submission(1, 0)
+		conf.QueueName.Set(s.Properties, queue)
+		s.Groups = groups
+		submit(t, c, s)
+		return verdict
+	}
+	wantRefusal(t, try("etl.nightly"), core.Forbidden, "ann may not submit to queue root.etl")
+	wantRefusal(t, try("root.old"), core.Conflict, "is stopped")
+	check(t, errors.Join(try("etl.nightly", "ops"), try("etl2")))
+}
+
+func TestJobIDsGrowAndKeepFourDigits(t *testing.T) {
+	c := core.New(defaultConfig(), virtual.Start, nil)
+	var last model.JobID
+	for range model.JobsPerStamp + 1 {
+		id, err := c.Submit(submission(0, 0))
+		check(t, err)
+		if id <= last || id%model.JobsPerStamp == 0 {
+			t.Fatalf("%s follows %s", id, last)
+		}
+		last = id
+		c.Withdraw(id)
+	}
+}
+
+func TestTooManyCountersFailTheJob(t *testing.T) {
+	c := newCluster(defaultConfig())
+	addTracker(t, c, "t1")
+	c.Working = func(run *virtual.Run) {
+		run.Result.Counters.AddUser("group", run.ID.String(), 1)
+		c.After(time.Second, run.Succeed)
+	}
+	s := submission(5, 0)
+	conf.CounterLimit.Set(s.Properties, 3)
+	job := submit(t, c, s)
+	check(t, c.Advance(time.Minute))
+	if job.State != model.JobFailed || job.Failure.Cause != model.CauseLimit {
+		t.Errorf("the job is %s: %v", job.State, job.Failure)
+	}
+}
+
+// scripted returns a cluster of one tracker, and a way to end its attempts with any report.
+func scripted(t *testing.T) (*virtual.Cluster, func(wire.AttemptReport)) {
+	c := newCluster(defaultConfig())
+	tracker := addTracker(t, c, "t1")
+	return c, func(report wire.AttemptReport) {
+		tracker.Run(report.ID).Report(report)
+		check(t, c.Advance(time.Second))
+	}
+}
+
+func TestReduceThatMisreadsItsInputFailsTheJob(t *testing.T) {
+	c, report := scripted(t)
+	job := submit(t, c, submission(1, 1))
+	// A killed map must not make every later mismatch look like an innocent rerun.
+	report(wire.AttemptReport{ID: job.Running(model.Map)[0].ID(), State: model.AttemptKilled})
+	report(wire.AttemptReport{ID: job.Running(model.Map)[0].ID(), State: model.AttemptSucceeded})
+	for i := 0; i < 10 && !job.Ending(); i++ {
+		report(wire.AttemptReport{ID: job.Running(model.Reduce)[0].ID(), State: model.AttemptSucceeded, Result: model.Result{Digest: 1}})
+	}
+	if job.State != model.JobFailed {
+		t.Errorf("the job is %s", job.State)
+	}
+}
+
+func TestAnyFailureCanBeStored(t *testing.T) {
+	c, report := scripted(t)
+	c.Journal = func(events []model.Event) {
+		_, err := protocol.MarshalEvents(events)
+		check(t, err)
+	}
+	job := submit(t, c, submission(1, 0))
+	failure := &model.Failure{Cause: "\xff", Signal: "\xff", Message: "\xff", Permanent: true}
+	report(wire.AttemptReport{ID: job.Running(model.Map)[0].ID(), State: model.AttemptFailed, Failure: failure})
+	if job.State != model.JobFailed {
+		t.Errorf("the job is %s", job.State)
+	}
+}
+
+func TestWhyAfterARestart(t *testing.T) {
+	c := newCluster(defaultConfig())
+	addTracker(t, c, "t1")
+	job := submit(t, c, submission(3, 0))
+	restarted := core.New(defaultConfig(), virtual.Start, c.Core.Cluster().Snapshot())
+	wantReason := func(code string) {
+		t.Helper()
+		if reasons := restarted.Why(job.ID); len(reasons) != 1 || reasons[0].Code != code {
+			t.Errorf("got %v, want %s", reasons, code)
+		}
+	}
+	wantReason(core.ReasonRecovering)
+	for restarted.Recovering() {
+		restarted.Advance(restarted.Deadline())
+	}
+	wantReason(core.ReasonNoTrackers)
+	check(t, restarted.KillJob(job.ID, "killed"))
+	wantReason(core.ReasonEnding)
+}

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -147,30 +148,41 @@ func syncFile(file *os.File) error {
 	return nil
 }
 
-// writeBackBytes is how much a writer leaves unflushed, and so about all that its final sync waits for.
-const writeBackBytes = 8 << 20
+// syncBytes is how much a writer gathers before it starts a sync in the background. The last sync then
+// waits for little more than that, instead of for the whole file to pass the caches of kernel and disk.
+const syncBytes = 16 << 20
 
 type localWriter struct {
-	file             *os.File
-	written, flushed int64
+	file            *os.File
+	written, synced int64
+	// syncing gets the outcome of the latest background sync, which is the only one to see a write error.
+	syncing chan error
+	failed  error
 }
 
 func (w *localWriter) Write(p []byte) (int, error) {
 	n, err := w.file.Write(p)
-	if w.written += int64(n); w.written-w.flushed >= writeBackBytes {
-		// Only whole blocks, so that the next write does not wait for a page on its way to the disk.
-		end := w.written &^ (writeBackBytes - 1)
-		startWriteBack(w.file, w.flushed, end-w.flushed)
-		w.flushed = end
+	if w.written += int64(n); w.written-w.synced >= syncBytes && (w.syncing == nil || len(w.syncing) > 0) {
+		w.awaitSync()
+		w.synced, w.syncing = w.written, make(chan error, 1)
+		go func(outcome chan<- error) { outcome <- syncFile(w.file) }(w.syncing)
 	}
-	return n, err
+	return n, cmp.Or(err, w.failed)
+}
+
+func (w *localWriter) awaitSync() {
+	if w.syncing != nil {
+		w.failed, w.syncing = cmp.Or(w.failed, <-w.syncing), nil
+	}
 }
 
 func (w *localWriter) Close() error {
 	if w.written == 0 {
 		return w.file.Close()
 	}
-	return errors.Join(syncFile(w.file), w.file.Close())
+	err := syncFile(w.file)
+	w.awaitSync()
+	return errors.Join(cmp.Or(w.failed, err), w.file.Close())
 }
 
 func (w *localWriter) Abort() {

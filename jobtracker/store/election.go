@@ -1,0 +1,193 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+	"github.com/sirupsen/logrus"
+)
+
+// Ensemble is where JobTrackers elect a leader and keep their state. Under Path it has:
+//
+//	leader    ephemeral, with the leader's name
+//	fence     its version grows with each election, and every write checks it
+//	journal   a child for each frame
+type Ensemble struct {
+	Servers []string
+	Path    string
+	// Secret is the password of the digest account, which alone has access to the nodes.
+	Secret  string
+	Session time.Duration
+	// Name tells the other JobTrackers who leads.
+	Name string
+	Log  logrus.FieldLogger
+}
+
+const (
+	digestUser = "muster"
+	// retryPause follows a request that ZooKeeper did not answer.
+	retryPause = 100 * time.Millisecond
+)
+
+func (e *Ensemble) String() string {
+	return fmt.Sprintf("%s on ZooKeeper (%s)", e.Path, strings.Join(e.Servers, ","))
+}
+
+// StandBy is told who leads, and can read the records as they are. If it returns [ErrReadOnly], it is asked again
+// shortly. Any other error ends the campaign.
+type StandBy func(leader string, read func() (Records, error)) error
+
+// Campaign returns the ensemble's [Backend] once this JobTracker leads. It outwaits any outage of ZooKeeper.
+func (e *Ensemble) Campaign(ctx context.Context, standBy StandBy) (Backend, error) {
+	for complained := false; ; complained = true {
+		backend, err := e.campaign(ctx, standBy)
+		switch {
+		case err == nil:
+			return backend, nil
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case errors.Is(err, zk.ErrNoAuth):
+			return nil, fmt.Errorf("%s belongs to another secret: give every JobTracker the same failover.secret_file, or choose another failover.path", e)
+		case !transient(err):
+			return nil, err
+		case !complained:
+			e.Log.WithError(err).Warnf("cannot reach %s; still trying", e)
+		}
+		select {
+		case <-time.After(retryPause):
+		case <-ctx.Done():
+		}
+	}
+}
+
+var errNoAddress = errors.New("cannot look up the servers")
+
+func transient(err error) bool {
+	for _, passing := range []error{errNoAddress, zk.ErrNoServer, zk.ErrConnectionClosed, zk.ErrSessionExpired, zk.ErrSessionMoved, zk.ErrClosing} {
+		if errors.Is(err, passing) {
+			return true
+		}
+	}
+	// The client passes on the errors of its socket.
+	_, network := errors.AsType[interface {
+		error
+		Temporary() bool
+	}](err)
+	return network
+}
+
+// debugLog keeps the client's chatter out of the usual log.
+type debugLog struct{ log logrus.FieldLogger }
+
+func (d debugLog) Printf(format string, args ...any) { d.log.Debugf("ZooKeeper: "+format, args...) }
+
+// campaign uses one connection. If an election may or may not have been won, closing that settles it.
+func (e *Ensemble) campaign(ctx context.Context, standBy StandBy) (_ *zooKeeper, err error) {
+	conn, _, err := zk.Connect(e.Servers, e.Session, zk.WithLogger(debugLog{e.Log}))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errNoAddress, err)
+	}
+	z := &zooKeeper{Ensemble: e, conn: conn, acl: zk.DigestACL(zk.PermAll, digestUser, e.Secret)}
+	defer context.AfterFunc(ctx, conn.Close)()
+	defer func() {
+		if err != nil {
+			conn.Close()
+		}
+	}()
+	if err = conn.AddAuth("digest", []byte(digestUser+":"+e.Secret)); err == nil {
+		err = z.makeNodes()
+	}
+	for err == nil {
+		if err = z.claim(); err == nil {
+			return z, nil
+		} else if errors.Is(err, zk.ErrNodeExists) {
+			err = z.awaitVacancy(standBy)
+		}
+	}
+	return nil, err
+}
+
+func (z *zooKeeper) node(name string) string { return path.Join(z.Path, name) }
+
+func (z *zooKeeper) makeNodes() error {
+	// The nodes above hold nothing, and may be shared with other clusters.
+	for i := 1; i < len(z.Path); i++ {
+		if z.Path[i] == '/' {
+			if err := z.make(z.Path[:i], zk.WorldACL(zk.PermRead|zk.PermCreate)); err != nil {
+				return err
+			}
+		}
+	}
+	for _, name := range []string{"", "fence", "journal"} {
+		if err := z.make(z.node(name), z.acl); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (z *zooKeeper) make(node string, acl []zk.ACL) error {
+	exists, _, err := z.conn.Exists(node)
+	if err == nil && !exists {
+		_, err = z.conn.Create(node, nil, zk.FlagPersistent, acl)
+	}
+	if errors.Is(err, zk.ErrNodeExists) {
+		return nil
+	}
+	return err
+}
+
+// claim takes the leader's node and moves the fence in one step, after which no earlier leader can write.
+func (z *zooKeeper) claim() error {
+	sent := time.Now()
+	results, err := z.conn.Multi(
+		&zk.CreateRequest{Path: z.node("leader"), Data: []byte(z.Name), Acl: z.acl, Flags: zk.FlagEphemeral},
+		&zk.SetDataRequest{Path: z.node("fence"), Version: -1})
+	if err == nil {
+		z.fence = results[1].Stat.Version
+		z.holdLease(sent)
+	}
+	return err
+}
+
+// awaitVacancy returns when the leader may have gone.
+func (z *zooKeeper) awaitVacancy(standBy StandBy) error {
+	leader, _, changed, err := z.conn.GetW(z.node("leader"))
+	if errors.Is(err, zk.ErrNoNode) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var again <-chan time.Time
+	if err := standBy(string(leader), z.peek); errors.Is(err, ErrReadOnly) {
+		again = time.After(retryPause)
+	} else if err != nil {
+		return err
+	}
+	select {
+	case event := <-changed:
+		return event.Err
+	case <-again:
+		return nil
+	}
+}
+
+// peek reads beside the leader, whose compaction may take frames away meanwhile.
+func (z *zooKeeper) peek() (Records, error) {
+	frames, err := z.read()
+	if errors.Is(err, zk.ErrNoNode) {
+		return nil, ErrReadOnly
+	} else if err != nil {
+		return nil, err
+	}
+	state, err := Replay(frames)
+	if err != nil {
+		return nil, explain(z, err)
+	}
+	return state, nil
+}

@@ -1,0 +1,182 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	// parallelReads hides the round trips of reading a journal.
+	parallelReads = 16
+	// trimStep keeps a request that removes frames small.
+	trimStep = 500
+)
+
+// zooKeeper is the [Backend] of an elected leader.
+type zooKeeper struct {
+	*Ensemble
+	conn  *zk.Conn
+	acl   []zk.ACL
+	fence int32
+
+	// confirmed is when the last request was sent whose answer showed that this session leads. No other
+	// can lead for a session's time from then.
+	confirmed atomic.Pointer[time.Time]
+	// leading ends for good, and closes the connection.
+	leading context.Context
+	depose  context.CancelCauseFunc
+}
+
+// holdLease confirms the leadership several times a session, for as long as it lasts.
+func (z *zooKeeper) holdLease(since time.Time) {
+	z.confirmed.Store(&since)
+	z.leading, z.depose = context.WithCancelCause(context.Background())
+	context.AfterFunc(z.leading, z.conn.Close)
+	// The timer ends requests that hang. Check is quicker than it when the process wakes from a freeze.
+	lapse := time.AfterFunc(z.Session, func() { _ = z.Check() })
+	go func() {
+		defer lapse.Stop()
+		for z.Check() == nil {
+			if sent := time.Now(); z.confirm() {
+				z.confirmed.Store(&sent)
+				lapse.Reset(time.Until(sent.Add(z.Session)))
+			}
+			select {
+			case <-time.After(z.Session / 8):
+			case <-z.leading.Done():
+			}
+		}
+	}()
+}
+
+// confirm syncs first, because a server that is cut off from the others still answers reads.
+func (z *zooKeeper) confirm() bool {
+	if _, err := z.conn.Sync(z.node("leader")); err != nil {
+		return false
+	}
+	exists, stat, err := z.conn.Exists(z.node("leader"))
+	if err == nil && (!exists || stat.EphemeralOwner != z.conn.SessionID()) {
+		z.depose(fmt.Errorf("%w: its session has expired", ErrDeposed))
+	}
+	return err == nil && z.Check() == nil
+}
+
+func (z *zooKeeper) Check() error {
+	if time.Since(*z.confirmed.Load()) >= z.Session {
+		z.depose(fmt.Errorf("%w: it has not heard from ZooKeeper for %s", ErrDeposed, z.Session))
+	}
+	return context.Cause(z.leading)
+}
+
+// insist repeats a request for as long as the lease lasts. It tells the request whether an earlier try may have worked.
+func (z *zooKeeper) insist(request func(repeat bool) error) error {
+	for repeat := false; z.Check() == nil; repeat = true {
+		if err := request(repeat); errors.Is(err, zk.ErrBadVersion) {
+			z.depose(fmt.Errorf("%w: another has been elected", ErrDeposed))
+		} else if !transient(err) {
+			return err
+		}
+		select {
+		case <-time.After(retryPause):
+		case <-z.leading.Done():
+		}
+	}
+	return z.Check()
+}
+
+// write applies operations together, behind the fence. A repeat that meets done has worked before.
+func (z *zooKeeper) write(done error, operations ...any) error {
+	fenced := append([]any{&zk.CheckVersionRequest{Path: z.node("fence"), Version: z.fence}}, operations...)
+	return z.insist(func(repeat bool) error {
+		if _, err := z.conn.Multi(fenced...); !repeat || !errors.Is(err, done) {
+			return err
+		}
+		return nil
+	})
+}
+
+func (z *zooKeeper) frameNode(number uint64) string {
+	return z.node("journal/" + strconv.FormatUint(number, 10))
+}
+
+func (z *zooKeeper) numbers() ([]uint64, error) {
+	names, _, err := z.conn.Children(z.node("journal"))
+	numbers := make([]uint64, len(names))
+	for i := 0; i < len(names) && err == nil; i++ {
+		numbers[i], err = strconv.ParseUint(names[i], 10, 64)
+	}
+	slices.Sort(numbers)
+	return numbers, err
+}
+
+func (z *zooKeeper) read() ([]Frame, error) {
+	numbers, err := z.numbers()
+	if err != nil {
+		return nil, err
+	}
+	frames := make([]Frame, len(numbers))
+	group, failed := errgroup.WithContext(context.Background())
+	group.SetLimit(parallelReads)
+	for i := 0; i < len(numbers) && failed.Err() == nil; i++ {
+		group.Go(func() error {
+			data, _, err := z.conn.Get(z.frameNode(numbers[i]))
+			frames[i] = Frame{numbers[i], data}
+			return err
+		})
+	}
+	return frames, group.Wait()
+}
+
+func (z *zooKeeper) Read() (frames []Frame, err error) {
+	err = z.insist(func(bool) (err error) {
+		frames, err = z.read()
+		return err
+	})
+	return frames, err
+}
+
+func (z *zooKeeper) Append(frames []Frame) error {
+	for _, frame := range frames {
+		if err := z.write(zk.ErrNodeExists, &zk.CreateRequest{Path: z.frameNode(frame.Number), Data: frame.Data, Acl: z.acl}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (z *zooKeeper) Trim(below uint64) error {
+	var numbers []uint64
+	err := z.insist(func(bool) (err error) {
+		numbers, err = z.numbers()
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	kept, _ := slices.BinarySearch(numbers, below)
+	for step := range slices.Chunk(numbers[:kept], trimStep) {
+		removals := make([]any, len(step))
+		for i, number := range step {
+			removals[i] = &zk.DeleteRequest{Path: z.frameNode(number), Version: -1}
+		}
+		if err := z.write(zk.ErrNoNode, removals...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close ends the session, so that a standby takes over at once.
+func (z *zooKeeper) Close() error {
+	z.depose(ErrDeposed)
+	z.conn.Close()
+	return nil
+}

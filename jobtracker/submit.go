@@ -84,14 +84,14 @@ func (jt *JobTracker) prepare(ctx context.Context, who auth.Principal, s *api.Su
 		return core.Submission{}, refuse(core.Invalid, "a submission needs an entry and a nonce")
 	}
 	for _, blob := range s.Blobs() {
-		if err := jt.blobs.Keep(ctx, blob); errors.Is(err, fs.ErrNotExist) {
+		if err := jt.HasBlob(ctx, who, blob); errors.Is(err, fs.ErrNotExist) {
 			return core.Submission{}, refuse(core.Invalid, "blob %q has not been uploaded", blob)
 		} else if err != nil {
 			return core.Submission{}, err
 		}
 	}
 	submission := core.Submission{
-		User: who.User, Groups: who.Groups, Admin: who.Admin, Properties: properties,
+		User: who.User, Groups: who.Groups, Admin: who.IsAdmin(), Properties: properties,
 		Splits: jt.topology.place(ctx, s.Maps), Output: s.Output, Key: s.Key, Nonce: s.Nonce,
 	}
 	if s.Program != nil {

@@ -2,6 +2,7 @@
 //
 // Routes lie under [Prefix] and take "Authorization: Bearer TOKEN". {job} may be "last", the caller's newest job.
 //
+//	GET  /whoami                           Identity
 //	GET  /cluster                          Cluster
 //	HEAD /blobs/{hash}, GET, PUT           a shipped file
 //	POST /jobs                             Submission -> Job
@@ -9,6 +10,7 @@
 //	GET  /jobs/{job}                       JobDetail
 //	GET  /jobs/{job}/events                server-sent events: a JobDetail at each change, until the job ends
 //	GET  /jobs/{job}/spec                  job.Spec, without secrets
+//	GET  /jobs/{job}/blobs/{hash}          a file that the job ships
 //	GET  /jobs/{job}/why                   Why
 //	GET  /jobs/{job}/tasks?kind=&state=&offset=&limit=      Page[Task]
 //	POST /jobs/{job}/kill                  -> Job

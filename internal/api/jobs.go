@@ -66,6 +66,8 @@ type JobDetail struct {
 	Skipped []model.Failure `json:"skipped,omitempty"`
 	// Skew is set for a succeeded job with several reduces.
 	Skew *Skew `json:"skew,omitempty"`
+	// Concealed means that the reader may not manage the job, and so gets nothing from its logs and properties.
+	Concealed bool `json:"concealed,omitempty"`
 }
 
 // Skew compares the reduce with the most input records to the mean of the others.

@@ -11,6 +11,7 @@ import (
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/job"
 	"github.com/muster-mr/muster/internal/wire"
+	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
 // Cluster sums up the cluster.
@@ -64,9 +65,14 @@ func (c *Client) PutBlob(ctx context.Context, blob job.Blob, content *io.Section
 	return err
 }
 
-// GetBlob opens a blob. The caller checks its hash and closes it.
+// GetBlob opens any blob, for a tracker. The caller checks its hash and closes it.
 func (c *Client) GetBlob(ctx context.Context, blob job.Blob) (io.ReadCloser, error) {
 	return c.open(ctx, Request{Path: route("blobs", blob)})
+}
+
+// GetShipped is GetBlob for those who may manage a job that ships the blob.
+func (c *Client) GetShipped(ctx context.Context, id model.JobID, blob job.Blob) (io.ReadCloser, error) {
+	return c.open(ctx, Request{Path: route("jobs", id, "blobs", blob)})
 }
 
 // DialTracker opens the TaskTracker protocol's stream to the leader. Close the stream to end it.

@@ -15,26 +15,6 @@ import (
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
-func onJob(handle func(*request, model.JobID) (any, error)) func(*request) (any, error) {
-	return func(r *request) (any, error) {
-		id, err := r.jt.FindJob(r.Context(), r.who.User, r.variable("job"))
-		if err != nil {
-			return nil, err
-		}
-		return handle(r, id)
-	}
-}
-
-func onAttempt(handle func(*request, model.AttemptID) (any, error)) func(*request) (any, error) {
-	return func(r *request) (any, error) {
-		id, err := model.ParseAttemptID(r.variable("attempt"))
-		if err != nil {
-			return nil, invalid("%v", err)
-		}
-		return handle(r, id)
-	}
-}
-
 func submitJob(r *request) (any, error) {
 	var submission api.Submission
 	if err := r.decode(&submission, maxSubmissionBytes); err != nil {
@@ -59,37 +39,61 @@ func listJobs(r *request) (any, error) {
 	return r.jt.Jobs(r.Context(), filter, window)
 }
 
-func getJob(r *request, id model.JobID) (any, error)  { return r.jt.Job(r.Context(), id) }
-func getSpec(r *request, id model.JobID) (any, error) { return r.jt.Spec(r.Context(), id) }
-func getWhy(r *request, id model.JobID) (any, error)  { return r.jt.Why(r.Context(), id) }
-func killJob(r *request, id model.JobID) (any, error) { return r.jt.Kill(r.Context(), r.who.User, id) }
+func getJob(r *request) (any, error) {
+	read, err := r.jobReader()
+	if err != nil {
+		return nil, err
+	}
+	return read()
+}
 
-func listTasks(r *request, id model.JobID) (any, error) {
+// jobReader returns what reads as much of the job as the caller may see.
+func (r *request) jobReader() (func() (api.JobDetail, error), error) {
+	may, err := r.jt.MayManage(r.Context(), r.who, r.job)
+	return func() (api.JobDetail, error) {
+		detail, err := r.jt.Job(r.Context(), r.job)
+		if !may {
+			detail.Conceal()
+		}
+		return detail, err
+	}, err
+}
+
+func getSpec(r *request) (any, error) { return r.jt.Spec(r.Context(), r.job) }
+func getWhy(r *request) (any, error)  { return r.jt.Why(r.Context(), r.job) }
+func killJob(r *request) (any, error) { return r.jt.Kill(r.Context(), r.who.User, r.job) }
+
+func listTasks(r *request) (any, error) {
 	window, badWindow := r.window()
 	kinds, badKind := choices[model.TaskKind](r.URL.Query().Get("kind"))
 	states, badState := choices[model.TaskState](r.URL.Query().Get("state"))
-	if err := cmp.Or(badWindow, badKind, badState); err != nil {
+	may, err := r.jt.MayManage(r.Context(), r.who, r.job)
+	if err := cmp.Or(badWindow, badKind, badState, err); err != nil {
 		return nil, err
 	}
-	return r.jt.Tasks(r.Context(), id, jobtracker.TaskFilter{Kinds: kinds, States: states}, window)
+	page, err := r.jt.Tasks(r.Context(), r.job, jobtracker.TaskFilter{Kinds: kinds, States: states}, window)
+	for i := 0; !may && i < len(page.Items); i++ {
+		page.Items[i].Conceal()
+	}
+	return page, err
 }
 
-func setPriority(r *request, id model.JobID) (any, error) {
+func setPriority(r *request) (any, error) {
 	var change struct{ Priority *model.Priority }
 	if err := r.decode(&change, maxOtherBytes); err != nil || change.Priority == nil {
 		return nil, cmp.Or(err, invalid(`name the priority, as in {"priority": "HIGH"}`))
 	}
-	return r.jt.SetPriority(r.Context(), id, *change.Priority)
+	return r.jt.SetPriority(r.Context(), r.job, *change.Priority)
 }
 
-func endAttempt(state model.AttemptState) func(*request, model.AttemptID) (any, error) {
-	return func(r *request, id model.AttemptID) (any, error) {
-		return struct{}{}, r.jt.EndAttempt(r.Context(), r.who.User, id, state)
+func endAttempt(state model.AttemptState) func(*request) (any, error) {
+	return func(r *request) (any, error) {
+		return struct{}{}, r.jt.EndAttempt(r.Context(), r.who.User, r.attempt, state)
 	}
 }
 
-func getLog(r *request, id model.AttemptID) (any, error) {
-	log, err := r.jt.AttemptLog(r.Context(), id, r.flag("follow"))
+func getLog(r *request) (any, error) {
+	log, err := r.jt.AttemptLog(r.Context(), r.attempt, r.flag("follow"))
 	if err != nil {
 		return nil, err
 	}
@@ -110,16 +114,20 @@ const (
 	keepAlive = 2 * time.Second
 )
 
-func watchJob(r *request, id model.JobID) (any, error) {
-	finished := r.jt.Finished(id)
-	detail, err := r.jt.Job(r.Context(), id)
+func watchJob(r *request) (any, error) {
+	read, err := r.jobReader()
+	if err != nil {
+		return nil, err
+	}
+	finished := r.jt.Finished(r.job)
+	detail, err := read()
 	if err != nil {
 		return nil, err
 	}
 	r.w.Header().Set("Content-Type", "text/event-stream")
 	r.w.Header().Set("Cache-Control", "no-store")
 	var sent []byte
-	for lastWrite := time.Now(); err == nil; detail, err = r.jt.Job(r.Context(), id) {
+	for lastWrite := time.Now(); err == nil; detail, err = read() {
 		if event, _ := json.Marshal(detail); !bytes.Equal(event, sent) {
 			_, _ = fmt.Fprintf(flushing{r.w}, "data: %s\n\n", event)
 			sent, lastWrite = event, time.Now()

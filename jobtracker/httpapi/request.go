@@ -18,6 +18,7 @@ import (
 	"github.com/muster-mr/muster/jobtracker/auth"
 	"github.com/muster-mr/muster/jobtracker/core"
 	"github.com/muster-mr/muster/jobtracker/view"
+	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
 // The limits of requests.
@@ -36,6 +37,21 @@ type request struct {
 	who auth.Principal
 	jt  *jobtracker.JobTracker
 	log logrus.FieldLogger
+	// job and attempt are those that the path names.
+	job     model.JobID
+	attempt model.AttemptID
+}
+
+func (r *request) resolve() (err error) {
+	if text := r.variable("attempt"); text != "" {
+		if r.attempt, err = model.ParseAttemptID(text); err != nil {
+			return invalid("%v", err)
+		}
+		r.job = r.attempt.Task.Job
+	} else if text := r.variable("job"); text != "" {
+		r.job, err = r.jt.FindJob(r.Context(), r.who.User, text)
+	}
+	return err
 }
 
 var refusalStatus = map[core.RefusalKind]int{

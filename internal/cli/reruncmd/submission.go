@@ -94,7 +94,7 @@ func (r *rerun) adapt(p conf.Properties, original api.Job, records string) error
 
 // keepOneSplit returns a list of the one split, whose store is opened so that its credentials are at hand.
 func (r *rerun) keepOneSplit(ctx context.Context, store *storage.Client, list job.Blob) (job.Blob, error) {
-	content, err := r.origin.GetBlob(ctx, list)
+	content, err := r.origin.GetShipped(ctx, r.attempt.Task.Job, list)
 	if err != nil {
 		return "", fmt.Errorf("cannot get the job's splits: %w", err)
 	}
@@ -151,7 +151,7 @@ func (r *rerun) transfer(ctx context.Context, blob job.Blob, replacement string)
 	if replacement != "" {
 		content, err = os.Open(replacement)
 	} else {
-		content, err = r.origin.GetBlob(ctx, blob)
+		content, err = r.origin.GetShipped(ctx, r.attempt.Task.Job, blob)
 	}
 	if err != nil {
 		return "", err

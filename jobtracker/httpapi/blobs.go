@@ -1,0 +1,54 @@
+package httpapi
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"net/http"
+
+	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/jobtracker/blobs"
+)
+
+func (r *request) blob() job.Blob { return job.Blob(r.variable("hash")) }
+
+func blobError(err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return &api.Error{Status: http.StatusNotFound, Message: "there is no such blob: shipped files are kept for three days after their last job"}
+	case errors.Is(err, blobs.ErrMismatch):
+		return invalid("%v", err)
+	}
+	return err
+}
+
+func headBlob(r *request) (any, error) {
+	return nil, blobError(r.jt.HasBlob(r.Context(), r.who, r.blob()))
+}
+
+func getBlob(r *request) (any, error) { return r.sendBlob(r.jt.Blobs().Open(r.Context(), r.blob())) }
+
+func getShipped(r *request) (any, error) {
+	return r.sendBlob(r.jt.OpenShipped(r.Context(), r.job, r.blob()))
+}
+
+func (r *request) sendBlob(content io.ReadCloser, err error) (any, error) {
+	if err != nil {
+		return nil, blobError(err)
+	}
+	defer content.Close()
+	r.w.Header().Set("Content-Type", "application/octet-stream")
+	r.w.Header().Set("X-Content-Type-Options", "nosniff")
+	if _, err := io.Copy(r.w, content); err != nil {
+		panic(http.ErrAbortHandler) // A file that was cut off must not look complete.
+	}
+	return nil, nil
+}
+
+func putBlob(r *request) (any, error) {
+	if r.ContentLength > maxBlobBytes {
+		return nil, &http.MaxBytesError{Limit: maxBlobBytes}
+	}
+	return struct{}{}, blobError(r.jt.PutBlob(r.Context(), r.who, r.blob(), http.MaxBytesReader(r.w, r.Body, maxBlobBytes)))
+}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
-	"google.golang.org/grpc"
 
 	"github.com/muster-mr/muster/taskscheduler/protocol"
 )
@@ -18,13 +17,12 @@ func Serve(newScheduler func() TaskScheduler) {
 		fmt.Fprintf(os.Stderr, "This is a Muster scheduler. Try `muster scheduler test %[1]s` or `muster dev --scheduler %[1]s`.\n", os.Args[0])
 		os.Exit(2)
 	}
+	protocol.RelaxGC()
 	newHandler := func() protocol.Handler { return NewSession(newScheduler) }
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: protocol.Handshake,
 		Plugins:         plugin.PluginSet{protocol.PluginName: &protocol.Plugin{NewHandler: newHandler}},
 		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: os.Stderr}),
-		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
-			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(protocol.MaxMessageBytes))...)
-		},
+		GRPCServer:      protocol.NewServer,
 	})
 }

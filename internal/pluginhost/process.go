@@ -60,7 +60,7 @@ func Start(program Program, log logrus.FieldLogger) (*Process, error) {
 		HandshakeConfig: protocol.Handshake, Plugins: plugin.PluginSet{protocol.PluginName: &protocol.Plugin{}},
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC}, SkipHostEnv: true, StartTimeout: startTimeout,
 		Logger: hclog.New(&hclog.LoggerOptions{Level: hclog.Off}), SyncStdout: output, SyncStderr: output,
-		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketParent()},
+		GRPCDialOptions: protocol.DialOptions(), UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketParent()},
 		RunnerFunc: func(_ hclog.Logger, template *exec.Cmd, socketDir string) (runner.Runner, error) {
 			p.child.cmd.Env, p.child.socketDir = append(environment(program), template.Env...), socketDir
 			return p.child, nil
@@ -143,14 +143,14 @@ func (p *Process) Round(round *protocol.Round) (*protocol.Answer, error) {
 	}
 	p.timer.Reset(p.RoundTimeout + time.Duration(items)*timePerItem)
 	defer p.timer.Stop()
-	_ = p.stream.Send(protocol.EncodeRound(round)) // Recv returns the cause.
-	answer, err := p.stream.Recv()
-	if err != nil {
+	_ = p.stream.SendMsg(round) // RecvMsg returns the cause.
+	answer := &protocol.Answer{}
+	if err := p.stream.RecvMsg(answer); err != nil {
 		err = p.explain(err)
 		p.giveUp(err)
 		return nil, err
 	}
-	return protocol.DecodeAnswer(answer), nil
+	return answer, nil
 }
 
 // explain replaces a symptom with its cause: the host gave up, the scheduler returned an error, or its process died.

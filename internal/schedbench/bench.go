@@ -73,10 +73,7 @@ type Bench struct {
 // New submits the jobs, then adds the trackers, and lets the scheduler fill them.
 func New(scheduler virtual.Scheduler, settings protocol.Settings, load Load) (*Bench, error) {
 	config := core.ConfigFrom(conf.DefaultSettings())
-	config.TrackerExpiry, config.Queues = 0, map[string]conf.Queue{}
-	for i := range load.Queues {
-		config.Queues[load.queue(i)] = conf.Queue{}
-	}
+	config.TrackerExpiry = 0
 	b := &Bench{load: load, scheduler: scheduler}
 	b.cluster = virtual.New(config, overlapped{b}, settings)
 	b.cluster.Hooks = virtual.Hooks{Working: b.started, Answered: b.answered, Admitted: b.admitted, Retired: b.retired}

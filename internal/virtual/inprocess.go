@@ -6,20 +6,35 @@ import (
 )
 
 // InProcess is a scheduler in the caller's own process, where a debugger and the coverage tool reach it.
-type InProcess struct{ session *taskscheduler.Session }
+type InProcess struct {
+	session *taskscheduler.Session
+	reader  protocol.RoundReader
+}
 
 // NewInProcess returns a scheduler that waits for its first round.
 func NewInProcess(newScheduler func() taskscheduler.TaskScheduler) *InProcess {
-	return &InProcess{taskscheduler.NewSession(newScheduler)}
+	return &InProcess{session: taskscheduler.NewSession(newScheduler)}
 }
 
 // Round implements [Scheduler]. Both ways pass through the protocol's form, so the scheduler sees what a plugin would.
 func (p *InProcess) Round(round *protocol.Round) (*protocol.Answer, error) {
-	answer, err := p.session.Handle(protocol.DecodeRound(protocol.EncodeRound(round)))
+	round, err := carry(round, protocol.MarshalRound, p.reader.Unmarshal)
 	if err != nil {
 		return nil, err
 	}
-	return protocol.DecodeAnswer(protocol.EncodeAnswer(answer)), nil
+	answer, err := p.session.Handle(round)
+	if err != nil {
+		return nil, err
+	}
+	return carry(answer, protocol.MarshalAnswer, protocol.UnmarshalAnswer)
+}
+
+func carry[M any](message *M, marshal func(*M) ([]byte, error), unmarshal func([]byte) (*M, error)) (*M, error) {
+	data, err := marshal(message)
+	if err != nil {
+		return nil, err
+	}
+	return unmarshal(data)
 }
 
 // Close terminates the scheduler.

@@ -60,11 +60,14 @@ type Core struct {
 	lastJob  model.JobID
 	sequence int
 	nextScan time.Time
+	scans    int
 
 	scheduler schedulerState
 	offers    offerState
 	durable   durability
 	output    Output
+	// taken is the list of dispatches that the owner was last given.
+	taken []Dispatch
 }
 
 // New starts a core on the events of an earlier one, which may be none. It adds a new epoch to the journal,

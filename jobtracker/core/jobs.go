@@ -167,12 +167,17 @@ func lastFailure(tasks []model.TaskInProgress) *model.Failure {
 	return last.Failure
 }
 
+// attemptsPerScan is about how many running attempts one scan looks at. Beyond that, jobs take turns.
+const attemptsPerScan = 4096
+
 func (c *Core) scanJobs() {
+	c.scans++
+	turns := 1 + (c.cluster.Running[model.Map]+c.cluster.Running[model.Reduce])/attemptsPerScan
 	c.jobList = slices.DeleteFunc(c.jobList, func(j *job) bool { return j.retired })
 	for _, j := range c.jobList {
 		if j.Ending() {
 			c.advance(j)
-		} else if j.liveTasks() > 0 {
+		} else if (int(j.ID)+c.scans)%turns == 0 && j.liveTasks() > 0 {
 			c.breakDeadlock(j)
 			c.speculate(j, model.Map)
 			c.speculate(j, model.Reduce)

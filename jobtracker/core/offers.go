@@ -1,6 +1,8 @@
 package core
 
 import (
+	"slices"
+
 	"github.com/muster-mr/muster/taskscheduler/model"
 	"github.com/muster-mr/muster/taskscheduler/protocol"
 )
@@ -122,6 +124,7 @@ func (c *Core) takeOffers(withFree bool) (offers []protocol.Offer) {
 	for _, kind := range model.ScheduledKinds {
 		c.continueSweep(kind)
 	}
+	offers = slices.Grow(offers, len(c.offers.pending))
 	for _, t := range c.offers.pending {
 		t.offer.pending, t.offer.last = false, t.offer.cause
 		if !c.worthOffering(t) {

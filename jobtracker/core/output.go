@@ -46,10 +46,12 @@ func (l *Link) Tracker() string { return l.tracker.Name }
 
 func (l *Link) live() bool { return l != nil && l.tracker.link == l }
 
-// TakeOutput returns what has accumulated since the last call.
+// TakeOutput returns what has accumulated since the last call. The next call reuses its list of dispatches,
+// though not what they point to.
 func (c *Core) TakeOutput() Output {
 	output := c.output
-	c.output = Output{}
+	clear(c.taken)
+	c.output, c.taken = Output{Dispatches: c.taken[:0]}, output.Dispatches
 	for i := range output.Dispatches {
 		link, orders := output.Dispatches[i].Link, &output.Dispatches[i].Orders
 		link.sent++

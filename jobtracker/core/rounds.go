@@ -11,8 +11,10 @@ import (
 // schedulerState is the core's side of the conversation with its scheduler.
 type schedulerState struct {
 	// reset means that the next round carries a snapshot, so no events are kept for it.
-	reset      bool
-	unsent     []model.Event
+	reset  bool
+	unsent []model.Event
+	// echoes counts the unsent events that only confirm a mirror's own assignments, and so can wait for other news.
+	echoes     int
 	rejections []protocol.Rejection
 	// candidates wait for a verdict, one a round, so that each is judged with the earlier ones counted.
 	candidates []*model.JobInfo
@@ -67,7 +69,7 @@ func (c *Core) NextRound() *protocol.Round {
 		return nil
 	}
 	if s.reset {
-		s.unsent, s.rejections, s.changed = c.cluster.Snapshot(), nil, &changedJobs{}
+		s.unsent, s.echoes, s.rejections, s.changed = c.cluster.Snapshot(), 0, nil, &changedJobs{}
 		c.cluster.Observer = s.changed
 		for _, job := range c.cluster.Jobs() {
 			s.changed.JobChanged(job, model.Added)
@@ -75,7 +77,7 @@ func (c *Core) NextRound() *protocol.Round {
 		c.sweepAll(model.NewDemand)
 	}
 	offers := c.takeOffers(s.changed != nil)
-	if len(offers)+len(s.unsent)+len(s.rejections)+len(s.candidates)+len(s.questions) == 0 && !s.wantQueues && !s.woken {
+	if len(offers)+len(s.unsent)-s.echoes+len(s.rejections)+len(s.candidates)+len(s.questions) == 0 && !s.wantQueues && !s.woken {
 		return nil
 	}
 	round := &protocol.Round{
@@ -85,7 +87,7 @@ func (c *Core) NextRound() *protocol.Round {
 	if len(s.candidates) > 0 {
 		round.Candidate = s.candidates[0]
 	}
-	s.unsent = make([]model.Event, 0, min(len(s.unsent), maxSweepBatch))
+	s.unsent, s.echoes = make([]model.Event, 0, min(len(s.unsent), maxSweepBatch)), 0
 	s.reset, s.rejections, s.questions, s.wantQueues, s.woken, s.inFlight = false, nil, nil, false, false, round
 	return round
 }
@@ -126,6 +128,8 @@ func (c *Core) Decide(answer *protocol.Answer) []protocol.Rejection {
 	for i := range answer.Proposals {
 		if reason := c.verify(&answer.Proposals[i]); reason != "" {
 			s.rejections = append(s.rejections, protocol.Rejection{Proposal: i, Reason: reason})
+		} else if answer.KeepsMirror && answer.Proposals[i].Action == protocol.AssignTask {
+			s.echoes++
 		}
 	}
 	c.noteReasons(round.Questions, answer.Reasons)

@@ -33,6 +33,7 @@ func (c *Core) subscribe(j *job, v *visit) {
 	}
 	v.subscribed = v.tracker.link
 	orders, maps := c.orders(v.subscribed), j.Tasks(model.Map)
+	orders.MapOutputs = slices.Grow(orders.MapOutputs, j.Counts(model.Map).Complete)
 	for i := range maps {
 		if output, ok := c.mapOutput(&maps[i]); ok {
 			orders.MapOutputs = append(orders.MapOutputs, output)

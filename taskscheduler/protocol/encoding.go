@@ -16,13 +16,7 @@ func EncodeRound(r *Round) *pb.Round {
 		Demands: convert(r.Demands, func(d Demand) *pb.Demand {
 			return &pb.Demand{Job: int64(d.Job), RunnableMaps: int32(d.Runnable[model.Map]), RunnableReduces: int32(d.Runnable[model.Reduce])}
 		}),
-		Offers: convert(r.Offers, func(o Offer) *pb.Offer {
-			offer := &pb.Offer{Tracker: o.Tracker, Cause: pb.Offer_Cause(o.Cause)}
-			if o.Free != nil {
-				offer.Free = encodeResources(*o.Free)
-			}
-			return offer
-		}),
+		Offers: convert(r.Offers, encodeOffer),
 	}
 	if r.Settings != nil {
 		out.Settings = &pb.Settings{Path: validText(r.Settings.Path), Content: r.Settings.Content}
@@ -31,6 +25,14 @@ func EncodeRound(r *Round) *pb.Round {
 		out.Candidate = encodeJobInfo(r.Candidate)
 	}
 	return out
+}
+
+func encodeOffer(o Offer) *pb.Offer {
+	offer := &pb.Offer{Tracker: o.Tracker, Cause: pb.Offer_Cause(o.Cause)}
+	if o.Free != nil {
+		offer.Free = encodeResources(*o.Free)
+	}
+	return offer
 }
 
 // DecodeRound reads a round for a plugin that keeps a mirror, so without demands and free capacity.

@@ -24,13 +24,14 @@ const PluginName = "scheduler"
 // MaxMessageBytes is the size limit of a round or an answer: a snapshot is one round.
 const MaxMessageBytes = math.MaxInt32
 
-// Handler answers the rounds of one stream. An error ends the stream.
+// Handler answers the rounds of one stream, and keeps none of them. An error ends the stream.
 type Handler interface {
 	Handle(*Round) (*Answer, error)
 	Close()
 }
 
-// Plugin joins the protocol to go-plugin. The host's side leaves NewHandler nil and dispenses a [pb.SchedulerClient].
+// Plugin joins the protocol to go-plugin, on a server from [NewServer].
+// The host's side leaves NewHandler nil and dispenses a [pb.SchedulerClient].
 type Plugin struct {
 	plugin.NetRPCUnsupportedPlugin
 	pb.UnimplementedSchedulerServer
@@ -52,19 +53,20 @@ func (p *Plugin) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc.
 func (p *Plugin) Schedule(stream pb.Scheduler_ScheduleServer) error {
 	handler := p.NewHandler()
 	defer handler.Close()
+	var reader RoundReader
 	for {
-		round, err := stream.Recv()
+		err := stream.RecvMsg(&reader)
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err != nil {
 			return err
 		}
-		answer, err := handler.Handle(DecodeRound(round))
+		answer, err := handler.Handle(&reader.round)
 		if err != nil {
 			return err
 		}
-		if err := stream.Send(EncodeAnswer(answer)); err != nil {
+		if err := stream.SendMsg(answer); err != nil {
 			return err
 		}
 	}

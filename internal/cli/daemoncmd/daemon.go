@@ -13,6 +13,7 @@ import (
 	"github.com/muster-mr/muster/internal/cli/kit"
 	"github.com/muster-mr/muster/internal/home"
 	"github.com/muster-mr/muster/jobtracker"
+	"github.com/muster-mr/muster/taskscheduler/protocol"
 )
 
 // masterFlags defines the flags of a command that runs a JobTracker, and returns what reads them and the settings.
@@ -53,6 +54,7 @@ func catchHangups() chan os.Signal {
 
 // serveUntilDone reloads the settings at each SIGHUP.
 func serveUntilDone(ctx context.Context, jt *jobtracker.JobTracker, hangups <-chan os.Signal, options jobtracker.Options) {
+	protocol.RelaxGC()
 	for {
 		select {
 		case <-ctx.Done():

@@ -40,6 +40,7 @@ func onCandidates(cmd *cobra.Command, run func(context.Context, conf.Settings, [
 				return kit.Refuse(err)
 			}
 		}
+		protocol.RelaxGC()
 		ctx, stop := kit.Interruptible(cmd.Context())
 		defer stop()
 		if err = run(ctx, settings, candidates); ctx.Err() != nil {

@@ -1,0 +1,150 @@
+package protocol
+
+import (
+	"math"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// The generated code allocates several objects for each message, which would be most of the cost of a
+// decision. So the messages that come once or more for every task go straight between Go values and bytes,
+// here and in unmarshal.go, with the field numbers of scheduler.proto. The rest use the generated code.
+
+// The fields that hold such messages.
+const (
+	roundEvents, roundCandidate, roundOffers                 = 5, 8, 9
+	eventStarted, eventEnded, eventProgressed, eventJobAdded = 1, 2, 3, 8
+	jobInfoSplits, answerProposals                           = 11, 7
+)
+
+// Generous sizes of an item and of all else, so that a message's buffer seldom grows.
+const eventBytes, offerBytes, proposalBytes, otherBytes = 56, 24, 40, 256
+
+// MarshalRound returns the bytes of [EncodeRound].
+func MarshalRound(r *Round) ([]byte, error) {
+	w := writer{data: make([]byte, 0, eventBytes*len(r.Events)+offerBytes*len(r.Offers)+otherBytes)}
+	rest := *r
+	rest.Events, rest.Candidate, rest.Offers = nil, nil, nil
+	w.merge(EncodeRound(&rest))
+	for _, event := range r.Events {
+		start := w.open(roundEvents)
+		w.event(event)
+		w.close(start)
+	}
+	if r.Candidate != nil {
+		w.jobInfo(roundCandidate, r.Candidate)
+	}
+	for _, offer := range r.Offers {
+		w.offer(offer)
+	}
+	return w.data, w.err
+}
+
+func (w *writer) event(event model.Event) {
+	switch e := event.(type) {
+	case *model.AttemptStarted:
+		start := w.openAttempt(eventStarted, e.Attempt)
+		w.text(2, e.Tracker)
+		w.text(3, e.Host)
+		w.varint(4, int64(e.Locality))
+		w.flag(5, e.Backup)
+		w.moment(6, e.Time)
+		w.close(start)
+	case *model.AttemptEnded:
+		start := w.openAttempt(eventEnded, e.Attempt)
+		w.varint(2, int64(e.State))
+		w.moment(3, e.Time)
+		w.moment(4, e.Shuffled)
+		if e.Failure != nil {
+			failure := w.open(5)
+			w.merge(forScheduler.encodeFailure(e.Failure))
+			w.close(failure)
+		}
+		w.varint(6, e.Result.OutputBytes)
+		w.close(start)
+	case *model.AttemptProgressed:
+		start := w.openAttempt(eventProgressed, e.Attempt)
+		w.varint(2, int64(e.Phase))
+		w.fixed(3, math.Float64bits(e.Fraction))
+		w.text(4, e.Status)
+		w.varint(5, e.InputBytes)
+		w.moment(6, e.Shuffled)
+		w.moment(7, e.EstimatedFinish)
+		w.close(start)
+	case *model.JobAdded:
+		w.jobInfo(eventJobAdded, &e.JobInfo)
+	default:
+		w.merge(forScheduler.encodeEvent(event))
+	}
+}
+
+// openAttempt begins an event whose first field is an attempt's id.
+func (w *writer) openAttempt(number protowire.Number, id model.AttemptID) (start int) {
+	start = w.open(number)
+	idStart := w.open(1)
+	w.attemptID(1, id)
+	w.close(idStart)
+	return start
+}
+
+// attemptID writes four fields in a row, as both AttemptId and Proposal have them.
+func (w *writer) attemptID(first protowire.Number, id model.AttemptID) {
+	w.varint(first, int64(id.Task.Job))
+	w.varint(first+1, int64(id.Task.Kind))
+	w.varint(first+2, int64(int32(id.Task.Index)))
+	w.varint(first+3, int64(id.Number))
+}
+
+func (w *writer) jobInfo(number protowire.Number, info *model.JobInfo) {
+	start, rest := w.open(number), *info
+	rest.Splits = nil
+	w.merge(encodeJobInfo(&rest))
+	for i := range info.Splits {
+		split, splitStart := &info.Splits[i], w.open(jobInfoSplits)
+		w.varint(1, split.Bytes)
+		w.texts(2, split.Hosts...)
+		w.texts(3, split.Racks...)
+		w.close(splitStart)
+	}
+	w.close(start)
+}
+
+func (w *writer) offer(offer Offer) {
+	start := w.open(roundOffers)
+	if offer.Free != nil {
+		w.merge(encodeOffer(offer))
+	} else {
+		w.text(1, offer.Tracker)
+		w.varint(2, int64(offer.Cause))
+	}
+	w.close(start)
+}
+
+// MarshalAnswer returns the bytes of [EncodeAnswer].
+func MarshalAnswer(a *Answer) ([]byte, error) {
+	w := writer{data: make([]byte, 0, proposalBytes*len(a.Proposals)+otherBytes)}
+	rest := *a
+	rest.Proposals = nil
+	w.merge(EncodeAnswer(&rest))
+	for i := range a.Proposals {
+		w.proposal(&a.Proposals[i])
+	}
+	return w.data, w.err
+}
+
+func (w *writer) proposal(p *Proposal) {
+	start := w.open(answerProposals)
+	if p.Action == AssignNext {
+		w.merge(encodeProposal(*p))
+	} else {
+		w.varint(1, int64(p.Action))
+		w.attemptID(2, p.Target)
+		w.text(6, p.Tracker)
+		w.flag(8, p.Backup)
+		w.varint(9, encodeTime(p.Until))
+		w.text(10, validText(p.Reason))
+	}
+	w.close(start)
+}

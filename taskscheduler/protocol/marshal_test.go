@@ -1,0 +1,92 @@
+package protocol
+
+import (
+	"math"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"google.golang.org/protobuf/proto"
+	"pgregory.net/rapid"
+
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/taskscheduler/protocol/pb"
+)
+
+// anyValue fills every exported field, so that a field which the direct code forgets shows as a difference.
+func anyValue[V any]() *rapid.Generator[V] {
+	return rapid.MakeCustom[V](rapid.MakeConfig{Types: map[reflect.Type]*rapid.Generator[any]{
+		reflect.TypeFor[time.Time]():   rapid.Map(rapid.Int64(), decodeTime).AsAny(),
+		reflect.TypeFor[float64]():     rapid.Float64Range(0, math.MaxFloat64).AsAny(),
+		reflect.TypeFor[Action]():      rapid.Map(rapid.Uint8Max(9), func(n uint8) Action { return Action(n) }).AsAny(),
+		reflect.TypeFor[model.Event](): rapid.Just[model.Event](&model.JobRetired{Job: 1}).AsAny(),
+	}})
+}
+
+func anyEvent[E any, P interface {
+	*E
+	model.Event
+}]() *rapid.Generator[model.Event] {
+	return rapid.Map(anyValue[E](), func(event E) model.Event { return P(&event) })
+}
+
+func TestDirectRoundsMatchTheGeneratedCode(t *testing.T) {
+	events := rapid.SliceOf(rapid.OneOf(anyEvent[model.AttemptStarted](), anyEvent[model.AttemptEnded](),
+		anyEvent[model.AttemptProgressed](), anyEvent[model.JobAdded](), anyEvent[model.TrackerChanged]()))
+	rapid.Check(t, func(t *rapid.T) {
+		round := anyValue[Round]().Draw(t, "round")
+		round.Events = events.Draw(t, "events")
+		checkTwins(t, &round, EncodeRound(&round), &pb.Round{}, DecodeRound, MarshalRound, new(RoundReader).Unmarshal)
+	})
+}
+
+func TestDirectAnswersMatchTheGeneratedCode(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		answer := anyValue[Answer]().Draw(t, "answer")
+		checkTwins(t, &answer, EncodeAnswer(&answer), &pb.Answer{}, DecodeAnswer, MarshalAnswer, UnmarshalAnswer)
+	})
+}
+
+// checkTwins has each side read what the other wrote.
+func checkTwins[V any, M proto.Message](t *rapid.T, value *V, message, empty M, decode func(M) *V,
+	marshal func(*V) ([]byte, error), unmarshal func([]byte) (*V, error)) {
+	direct, err := marshal(value)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := proto.Unmarshal(direct, empty); err != nil || !proto.Equal(empty, message) {
+		t.Fatalf("the direct code wrote\n%v (%v)\nand the generated code\n%v", empty, err, message)
+	}
+	generated, err := proto.Marshal(message)
+	if err != nil {
+		t.Fatal(err)
+	}
+	read, err := unmarshal(generated)
+	if diff := cmp.Diff(decode(message), read, cmpopts.EquateEmpty()); err != nil || diff != "" {
+		t.Fatalf("the direct code read something else (%v):\n%s", err, diff)
+	}
+}
+
+func TestACutAnswerIsAnError(t *testing.T) {
+	whole, err := MarshalAnswer(&Answer{Proposals: []Proposal{{Action: AssignTask, Tracker: "t1"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for length := 1; length < len(whole); length++ {
+		if answer, err := UnmarshalAnswer(whole[:length]); err == nil {
+			t.Errorf("the first %d bytes read as %+v", length, answer)
+		}
+	}
+}
+
+func TestAnyBytesThatTheGeneratedCodeTakesAreTaken(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		body := rapid.SliceOfN(rapid.Byte(), 0, 12).Draw(t, "proposal")
+		data := append([]byte{answerProposals<<3 | 2, byte(len(body))}, body...)
+		if _, err := UnmarshalAnswer(data); err != nil && proto.Unmarshal(data, &pb.Answer{}) == nil {
+			t.Fatal(err)
+		}
+	})
+}

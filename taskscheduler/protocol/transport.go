@@ -1,0 +1,77 @@
+package protocol
+
+import (
+	"os"
+	"runtime/debug"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/encoding"
+	"google.golang.org/grpc/encoding/proto"
+	"google.golang.org/grpc/mem"
+)
+
+// With one round in flight, flow control has nothing to control. A fixed, large window saves the pings
+// and updates with which gRPC would size it, and each of those wakes the other process.
+const (
+	windowBytes = 16 << 20
+	bufferBytes = 128 << 10
+)
+
+// NewServer returns the gRPC server that a [Plugin] needs.
+func NewServer(options []grpc.ServerOption) *grpc.Server {
+	return grpc.NewServer(append(options,
+		grpc.ForceServerCodecV2(newCodec()), grpc.MaxRecvMsgSize(MaxMessageBytes),
+		grpc.StaticStreamWindowSize(windowBytes), grpc.StaticConnWindowSize(windowBytes),
+		grpc.ReadBufferSize(bufferBytes), grpc.WriteBufferSize(bufferBytes))...)
+}
+
+// DialOptions lets the host's stream send a [Round] with SendMsg and receive an [Answer] with RecvMsg.
+func DialOptions() []grpc.DialOption {
+	return []grpc.DialOption{
+		grpc.WithDefaultCallOptions(grpc.ForceCodecV2(newCodec())),
+		grpc.WithStaticStreamWindowSize(windowBytes), grpc.WithStaticConnWindowSize(windowBytes),
+		grpc.WithReadBufferSize(bufferBytes), grpc.WithWriteBufferSize(bufferBytes),
+	}
+}
+
+// codec is gRPC's protobuf codec, which also takes rounds and answers as they are.
+type codec struct{ encoding.CodecV2 }
+
+func newCodec() codec { return codec{encoding.GetCodecV2(proto.Name)} }
+
+func (c codec) Marshal(message any) (_ mem.BufferSlice, err error) {
+	var data []byte
+	switch m := message.(type) {
+	case *Round:
+		data, err = MarshalRound(m)
+	case *Answer:
+		data, err = MarshalAnswer(m)
+	default:
+		return c.CodecV2.Marshal(message)
+	}
+	return mem.BufferSlice{mem.SliceBuffer(data)}, err
+}
+
+func (c codec) Unmarshal(data mem.BufferSlice, message any) error {
+	switch m := message.(type) {
+	case *RoundReader:
+		_, err := m.Unmarshal(data.Materialize())
+		return err
+	case *Answer:
+		answer, err := UnmarshalAnswer(data.Materialize())
+		*m = *answer
+		return err
+	}
+	return c.CodecV2.Unmarshal(data, message)
+}
+
+// gcPercent lets the heap grow to three times what is live.
+const gcPercent = 200
+
+// RelaxGC suits the collector to a process that holds a cluster's model, unless GOGC is set. Each collection
+// walks every task of every job, to free events that lived for one round.
+func RelaxGC() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+}

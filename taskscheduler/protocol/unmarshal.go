@@ -1,0 +1,254 @@
+package protocol
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/taskscheduler/protocol/pb"
+)
+
+// RoundReader reads the rounds of one stream, each into the memory of the one before.
+// A mirror keeps what events point to, but not the events.
+type RoundReader struct {
+	round      Round
+	started    []model.AttemptStarted
+	ended      []model.AttemptEnded
+	progressed []model.AttemptProgressed
+}
+
+// mostKept bounds the memory that stays with a reader after a snapshot.
+const mostKept = 1 << 16
+
+// Unmarshal is [DecodeRound] from bytes, which it keeps: the caller must not change them.
+func (rr *RoundReader) Unmarshal(data []byte) (_ *Round, err error) {
+	if cap(rr.round.Events) > mostKept {
+		*rr = RoundReader{}
+	}
+	rr.started, rr.ended, rr.progressed = rr.started[:0], rr.ended[:0], rr.progressed[:0]
+	events, offers := rr.round.Events[:0], rr.round.Offers[:0]
+	var candidate *model.JobInfo
+	var others []byte
+	r := reader{rest: data, err: &err}
+	for r.next() {
+		switch r.number {
+		case roundEvents:
+			if event := rr.readEvent(r.nested()); event != nil {
+				events = append(events, event)
+			}
+		case roundCandidate:
+			candidate = new(readJobInfo(r.nested()))
+		case roundOffers:
+			offers = append(offers, readOffer(r.nested()))
+		default:
+			others = append(others, r.whole...)
+		}
+	}
+	var rest pb.Round
+	r.generated(others, &rest)
+	rr.round = *DecodeRound(&rest)
+	rr.round.Events, rr.round.Candidate, rr.round.Offers = events, candidate, offers
+	return &rr.round, err
+}
+
+// readEvent returns nil for an event of a newer JobTracker.
+func (rr *RoundReader) readEvent(r reader) model.Event {
+	r.next()
+	switch r.number {
+	case eventStarted:
+		return readStarted(r.nested(), fresh(&rr.started))
+	case eventEnded:
+		return readEnded(r.nested(), fresh(&rr.ended))
+	case eventProgressed:
+		return readProgressed(r.nested(), fresh(&rr.progressed))
+	case eventJobAdded:
+		return &model.JobAdded{JobInfo: readJobInfo(r.nested())}
+	}
+	var event pb.Event
+	r.generated(r.whole, &event)
+	return decodeEvent(&event)
+}
+
+// fresh returns a zero value from a slab. A full slab is left to those who point into it.
+func fresh[E any](slab *[]E) *E {
+	if len(*slab) == cap(*slab) {
+		*slab = make([]E, 0, 2*cap(*slab)+1)
+	}
+	*slab = append(*slab, *new(E))
+	return &(*slab)[len(*slab)-1]
+}
+
+func readStarted(r reader, e *model.AttemptStarted) *model.AttemptStarted {
+	for r.next() {
+		switch r.number {
+		case 1:
+			e.Attempt = readID(r.nested())
+		case 2:
+			e.Tracker = r.text()
+		case 3:
+			e.Host = r.text()
+		case 4:
+			e.Locality = enum[model.Locality](r.int32())
+		case 5:
+			e.Backup = r.bits != 0
+		case 6:
+			e.Time = r.moment()
+		}
+	}
+	return e
+}
+
+func readEnded(r reader, e *model.AttemptEnded) *model.AttemptEnded {
+	for r.next() {
+		switch r.number {
+		case 1:
+			e.Attempt = readID(r.nested())
+		case 2:
+			e.State = enum[model.AttemptState](r.int32())
+		case 3:
+			e.Time = r.moment()
+		case 4:
+			e.Shuffled = r.moment()
+		case 5:
+			var failure pb.Failure
+			r.generated(r.bytes, &failure)
+			e.Failure = decodeFailure(&failure)
+		case 6:
+			e.Result.OutputBytes = r.int64()
+		}
+	}
+	return e
+}
+
+func readProgressed(r reader, e *model.AttemptProgressed) *model.AttemptProgressed {
+	for r.next() {
+		switch r.number {
+		case 1:
+			e.Attempt = readID(r.nested())
+		case 2:
+			e.Phase = enum[model.Phase](r.int32())
+		case 3:
+			e.Fraction = r.float()
+		case 4:
+			e.Status = strings.Clone(r.text()) // The mirror keeps it, and must not keep the whole round.
+		case 5:
+			e.InputBytes = r.int64()
+		case 6:
+			e.Shuffled = r.moment()
+		case 7:
+			e.EstimatedFinish = r.moment()
+		}
+	}
+	return e
+}
+
+func readID(r reader) (id model.AttemptID) {
+	for r.next() {
+		r.attemptID(1, &id)
+	}
+	return id
+}
+
+// attemptID takes the present field if it is one of the four that [writer.attemptID] writes.
+func (r *reader) attemptID(first protowire.Number, id *model.AttemptID) {
+	switch r.number - first {
+	case 0:
+		id.Task.Job = model.JobID(r.int64())
+	case 1:
+		id.Task.Kind = enum[model.TaskKind](r.int32())
+	case 2:
+		id.Task.Index = int(r.int32())
+	case 3:
+		id.Number = int(r.int64())
+	}
+}
+
+func readJobInfo(r reader) model.JobInfo {
+	r.rest = bytes.Clone(r.rest) // The mirror keeps the splits' hosts, and must not keep the whole round.
+	splits := slices.Grow([]model.Split(nil), r.count(jobInfoSplits))
+	var others []byte
+	for r.next() {
+		if r.number == jobInfoSplits {
+			splits = append(splits, readSplit(r.nested()))
+		} else {
+			others = append(others, r.whole...)
+		}
+	}
+	var rest pb.JobInfo
+	r.generated(others, &rest)
+	info := decodeJobInfo(&rest)
+	info.Splits = splits
+	return info
+}
+
+func readSplit(r reader) (split model.Split) {
+	split.Hosts, split.Racks = slices.Grow(split.Hosts, r.count(2)), slices.Grow(split.Racks, r.count(3))
+	for r.next() {
+		switch r.number {
+		case 1:
+			split.Bytes = r.int64()
+		case 2:
+			split.Hosts = append(split.Hosts, r.text())
+		case 3:
+			split.Racks = append(split.Racks, r.text())
+		}
+	}
+	return split
+}
+
+func readOffer(r reader) (offer Offer) {
+	for r.next() {
+		switch r.number {
+		case 1:
+			offer.Tracker = r.text()
+		case 2:
+			offer.Cause = enum[model.OfferCause](r.int32())
+		}
+	}
+	return offer
+}
+
+// UnmarshalAnswer is [DecodeAnswer] from bytes, which it keeps: the caller must not change them.
+func UnmarshalAnswer(data []byte) (_ *Answer, err error) {
+	r := reader{rest: data, err: &err}
+	proposals := make([]Proposal, 0, r.count(answerProposals))
+	var others []byte
+	for r.next() {
+		if r.number == answerProposals {
+			proposals = append(proposals, readProposal(r.nested()))
+		} else {
+			others = append(others, r.whole...)
+		}
+	}
+	var rest pb.Answer
+	r.generated(others, &rest)
+	answer := DecodeAnswer(&rest)
+	answer.Proposals = proposals
+	return answer, err
+}
+
+func readProposal(r reader) Proposal {
+	p := Proposal{Farthest: model.Anywhere}
+	for r.next() {
+		switch r.number {
+		case 1:
+			p.Action = enum[Action](r.int32())
+		case 6:
+			p.Tracker = r.text()
+		case 7:
+			p.Farthest = enum[model.Locality](r.int32())
+		case 8:
+			p.Backup = r.bits != 0
+		case 9:
+			p.Until = r.moment()
+		case 10:
+			p.Reason = validText(r.text())
+		default:
+			r.attemptID(2, &p.Target)
+		}
+	}
+	return p
+}

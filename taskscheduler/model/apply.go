@@ -36,6 +36,7 @@ func (c *Cluster) accountTracker(tracker *Tracker, sign int) {
 		c.ActiveTrackers += sign
 		c.Capacity.add(&tracker.Capacity, sign)
 		c.platforms[tracker.Platform] += sign
+		c.racks[tracker.Rack] += sign
 		if tracker.Restricted {
 			c.restricted += sign
 		}

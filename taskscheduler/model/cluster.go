@@ -55,6 +55,8 @@ type Cluster struct {
 	jobs     map[JobID]*JobInProgress
 	trackers map[string]*Tracker
 	hosts    map[string][]*Tracker
+	// racks counts the active trackers of each.
+	racks map[string]int
 	// platforms and restricted count active trackers.
 	platforms  map[string]int
 	restricted int
@@ -94,6 +96,7 @@ func NewCluster() *Cluster {
 		jobs:          map[JobID]*JobInProgress{},
 		trackers:      map[string]*Tracker{},
 		hosts:         map[string][]*Tracker{},
+		racks: map[string]int{},
 		platforms:     map[string]int{},
 	}
 }
@@ -115,6 +118,9 @@ func (c *Cluster) Trackers() []*Tracker { return valuesByKey(c.trackers) }
 
 // TrackersOn returns the trackers of one host, in no particular order.
 func (c *Cluster) TrackersOn(host string) []*Tracker { return c.hosts[host] }
+
+// ActiveOnRack counts the trackers of a rack that take tasks.
+func (c *Cluster) ActiveOnRack(rack string) int { return c.racks[rack] }
 
 // Task returns a task, or nil if its job has retired or is not initialised.
 func (c *Cluster) Task(id TaskID) *TaskInProgress {

@@ -42,12 +42,29 @@ func (a ACL) Allows(user string, groups []string) bool {
 	if strings.TrimSpace(string(a)) == string(Everyone) {
 		return true
 	}
+	users, allowedGroups := a.names()
+	return slices.Contains(users, user) || slices.ContainsFunc(groups, func(group string) bool { return slices.Contains(allowedGroups, group) })
+}
+
+func (a ACL) names() (users, groups []string) {
 	// People type a blank after a comma; only a blank elsewhere separates users from groups.
-	users, allowedGroups, _ := strings.Cut(strings.ReplaceAll(string(a), ", ", ","), " ")
-	lists := func(list, name string) bool {
-		return name != "" && slices.Contains(strings.Split(strings.TrimSpace(list), ","), name)
+	userList, groupList, _ := strings.Cut(strings.ReplaceAll(string(a), ", ", ","), " ")
+	isComma := func(r rune) bool { return r == ',' }
+	return strings.FieldsFunc(strings.TrimSpace(userList), isComma), strings.FieldsFunc(strings.TrimSpace(groupList), isComma)
+}
+
+// JoinACLs returns the list that allows whoever one of the given ones does.
+func JoinACLs(acls []ACL) ACL {
+	var users, groups []string
+	for _, acl := range acls {
+		if acl.Allows("", nil) {
+			return Everyone
+		}
+		moreUsers, moreGroups := acl.names()
+		users, groups = append(users, moreUsers...), append(groups, moreGroups...)
 	}
-	return lists(users, user) || slices.ContainsFunc(groups, func(group string) bool { return lists(allowedGroups, group) })
+	join := func(names []string) string { return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ",") }
+	return ACL(strings.TrimSuffix(join(users)+" "+join(groups), " "))
 }
 
 // QueueFigures is a queue as its scheduler sees it. Zero vectors mean "none" or "no limit".

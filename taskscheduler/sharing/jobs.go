@@ -1,0 +1,170 @@
+package sharing
+
+import (
+	"slices"
+	"time"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/taskscheduler/queuetree"
+)
+
+// job is what the scheduler keeps beside a job of the mirror.
+type job struct {
+	*model.JobInProgress
+	// claims starts with one for each ledger of the job's own partition. Those in lent ledgers follow.
+	claims []*queuetree.Account
+	// active means that the job counts as started.
+	active, removed bool
+	// located means that some map is better off on one tracker than on another.
+	located bool
+	// large says, by kind, whether a task is bigger than the smallest.
+	large [2]bool
+	terms Terms
+	leaf  *queuetree.Queue
+	home  *partition
+	wait  Wait
+	// lastTurn is the serial of the last turn that counted towards the wait.
+	lastTurn int
+	// borrowed holds the attempts that run in other partitions.
+	borrowed []loan
+	// reserved holds when the job's latest reservation of a tracker ends, until it starts a task there.
+	reserved map[*model.Tracker]time.Time
+}
+
+type loan struct {
+	attempt *model.Attempt
+	from    *partition
+}
+
+// listener keeps the scheduler's books.
+type listener struct{ *Scheduler }
+
+func (l listener) JobAdded(info *model.JobInProgress) {
+	l.sync()
+	j := &job{JobInProgress: info}
+	j.located = slices.ContainsFunc(info.Splits, func(split model.Split) bool { return len(split.Hosts) > 0 })
+	l.jobs[info] = j
+	l.adoptWarnings(j)
+	l.enter(j)
+}
+
+func (l listener) JobUpdated(info *model.JobInProgress, change model.Change) {
+	j := l.jobs[info]
+	if change == model.StateChanged {
+		l.followState(j)
+	}
+	l.recount(j)
+	if change == model.PriorityChanged {
+		for _, claim := range j.claims {
+			claim.Update(claim.Tasks, l.manager.Now())
+		}
+		l.reopenGate()
+	}
+}
+
+func (l listener) JobRemoved(info *model.JobInProgress) {
+	j := l.jobs[info]
+	j.removed = true
+	l.followState(j)
+	for _, claim := range j.claims {
+		claim.Close()
+	}
+	if j.large != [2]bool{} {
+		l.largeJobs--
+	}
+	l.tree.Remove(info, j.leaf)
+	delete(l.jobs, info)
+}
+
+// enter puts a job in the present tree.
+func (s *Scheduler) enter(j *job) {
+	j.leaf, j.active, j.claims, j.borrowed = s.tree.Add(j.JobInProgress), false, nil, nil
+	j.terms = s.policy.Terms(&j.JobInfo, j.leaf)
+	j.terms.Farthest = min(j.terms.Farthest, ParseLocality(conf.StrictLocality.Get(j.Properties)))
+	j.home = s.homeOf(&j.JobInfo, j.terms)
+	for _, ledger := range j.home.own {
+		j.claims = append(j.claims, ledger.Open(j.JobInProgress, j.leaf, j))
+	}
+	if j.home == s.partitions[0] {
+		s.openLoans(j)
+	}
+	for _, kind := range model.ScheduledKinds {
+		j.large[kind] = slices.ContainsFunc(j.claim(kind).Ledger.Measures, func(r model.Resource) bool {
+			return j.Request[kind][r] > s.unit[kind][r]
+		})
+	}
+	if j.large != [2]bool{} {
+		s.largeJobs++
+	}
+	s.followState(j)
+	s.recount(j)
+}
+
+func (s *Scheduler) homeOf(info *model.JobInfo, terms Terms) *partition {
+	if p := s.partitionFor(info.Labels); p != s.partitions[0] {
+		return p
+	}
+	return s.partitionFor([]string{terms.Label})
+}
+
+// openLoans lets a job borrow, and finds what it has borrowed already.
+func (s *Scheduler) openLoans(j *job) {
+	for _, p := range s.partitions {
+		for _, ledger := range p.lent {
+			j.claims = append(j.claims, ledger.Open(j.JobInProgress, j.leaf, j))
+		}
+	}
+	if len(j.claims) == len(j.home.own) {
+		return
+	}
+	for _, attempt := range slices.Concat(j.Running(model.Map), j.Running(model.Reduce)) {
+		if tracker := s.cluster.Tracker(attempt.Tracker); tracker != nil {
+			if p := s.partitionFor(tracker.Labels); p.lent != nil {
+				j.borrowed = append(j.borrowed, loan{attempt, p})
+			}
+		}
+	}
+}
+
+// recount copies a job's tasks from the mirror to its claims.
+func (s *Scheduler) recount(j *job) {
+	if len(j.borrowed) > 0 {
+		j.borrowed = slices.DeleteFunc(j.borrowed, func(l loan) bool { return !running(l.attempt) })
+	}
+	now := s.manager.Now()
+	for _, claim := range j.claims {
+		var tasks [2]queuetree.Counts
+		for _, kind := range claim.Ledger.Kinds {
+			tasks[kind] = j.count(claim.Ledger, kind)
+		}
+		if tasks != claim.Tasks {
+			claim.Update(tasks, now)
+		}
+	}
+	s.armPreemption()
+	s.armAsync()
+}
+
+// running reports whether an attempt is live, and is not a proposal that has been undone.
+func running(attempt *model.Attempt) bool {
+	return attempt.Live() && slices.Contains(attempt.Task.Attempts, attempt)
+}
+
+func (j *job) count(ledger *queuetree.Ledger, kind model.TaskKind) queuetree.Counts {
+	borrowed := 0
+	for _, l := range j.borrowed {
+		if l.attempt.Task.ID.Kind == kind && (!ledger.Lent || l.from.label == ledger.Label) {
+			borrowed++
+		}
+	}
+	if ledger.Lent {
+		return queuetree.Counts{Live: borrowed, Runnable: j.Runnable(kind)}
+	}
+	return queuetree.Counts{Live: len(j.Running(kind)) - borrowed, Reserved: j.Reserved(kind), Runnable: j.Runnable(kind)}
+}
+
+// claim returns the job's account for a kind of task in its own partition.
+func (j *job) claim(kind model.TaskKind) *queuetree.Account {
+	return j.claims[min(int(kind), len(j.home.own)-1)]
+}

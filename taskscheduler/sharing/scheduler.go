@@ -1,0 +1,129 @@
+package sharing
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/muster-mr/muster/taskscheduler"
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/taskscheduler/queuetree"
+)
+
+// Scheduler runs a [Policy]. It implements [taskscheduler.TaskScheduler] and all its optional interfaces.
+type Scheduler struct {
+	manager taskscheduler.TaskTrackerManager
+	cluster *model.Cluster
+	load    Loader
+	policy  Policy
+	rules   Rules
+
+	tree *queuetree.Tree
+	// partitions starts with that of the trackers without a label.
+	partitions []*partition
+	// unit and trackerChanges are the cluster's when the ledgers were made, and last sized.
+	unit           [2]model.Resources
+	trackerChanges int
+	trackers []*model.Tracker
+
+	jobs map[*model.JobInProgress]*job
+	// largeJobs counts those that may reserve.
+	largeJobs int
+	gate      gate
+	turn      turn
+	// visit is s.visitClaim, made once.
+	visit func(*queuetree.Account) queuetree.Verdict
+	// delayAlarm is the earliest wake-up that has been asked for on behalf of a locality delay.
+	delayAlarm time.Time
+	preemptor  preemptor
+	async      async
+}
+
+// New returns a scheduler whose policy comes from its settings file.
+func New(load Loader) *Scheduler {
+	s := &Scheduler{load: load, jobs: map[*model.JobInProgress]*job{}}
+	s.visit = s.visitClaim
+	return s
+}
+
+// Start implements [taskscheduler.TaskScheduler].
+func (s *Scheduler) Start(manager taskscheduler.TaskTrackerManager) (err error) {
+	s.manager, s.cluster = manager, manager.Cluster()
+	if s.policy, err = s.load(&taskscheduler.Settings{}, s.cluster); err != nil {
+		return err
+	}
+	s.rebuild()
+	manager.AddJobInProgressListener(listener{s})
+	return nil
+}
+
+// Terminate implements [taskscheduler.TaskScheduler].
+func (*Scheduler) Terminate() {}
+
+// Configure implements [taskscheduler.Configurable].
+func (s *Scheduler) Configure(settings *taskscheduler.Settings) error {
+	policy, err := s.load(settings, s.cluster)
+	if err != nil {
+		return err
+	}
+	if err := s.tree.CheckSuccessor(queuetree.New(policy.Rules().Queues, policy)); err != nil {
+		return fmt.Errorf("%s: %w", cmp.Or(settings.Path, "the default settings"), err)
+	}
+	s.policy = policy
+	s.rebuild()
+	return nil
+}
+
+// rebuild makes the tree and its ledgers anew, and enters every job again.
+func (s *Scheduler) rebuild() {
+	s.rules, s.unit = s.policy.Rules(), s.cluster.Unit
+	s.tree = queuetree.New(s.rules.Queues, s.policy)
+	s.gate, s.largeJobs = gate{}, 0
+	s.partition()
+	s.measure()
+	s.preemptor.forgetTree()
+	for _, j := range slices.SortedFunc(maps.Values(s.jobs), startOrder) {
+		s.enter(j)
+	}
+	s.armPreemption()
+}
+
+// sync follows the changes of the cluster that no listener hears of. Every entry point calls it first.
+func (s *Scheduler) sync() {
+	if s.cluster.TrackerChanges != s.trackerChanges {
+		s.measure()
+	}
+	if s.cluster.Unit != s.unit {
+		s.rebuild()
+	}
+}
+
+// Wake implements [taskscheduler.Waker].
+func (s *Scheduler) Wake() {
+	s.sync()
+	s.startJobs()
+	s.passOverTrackers()
+	s.checkPreemption()
+}
+
+// Jobs implements [taskscheduler.TaskScheduler]: active jobs in order of rank, then those that wait to start.
+func (s *Scheduler) Jobs(queue string) []*model.JobInProgress {
+	leaf := s.tree.Queue(queue)
+	if leaf == nil {
+		return nil
+	}
+	return slices.SortedFunc(leaf.Jobs(), func(a, b *model.JobInProgress) int {
+		x, y := s.jobs[a], s.jobs[b]
+		switch {
+		case x.active && y.active:
+			return queuetree.Compare(x.claims[0], y.claims[0])
+		case x.active:
+			return -1
+		case y.active:
+			return +1
+		}
+		return startOrder(x, y)
+	})
+}

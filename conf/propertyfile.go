@@ -17,7 +17,7 @@ func LoadProperties(path string) (Properties, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !bytes.HasPrefix(bytes.TrimSpace(DecodeText(content)), []byte("<")) {
+	if !IsXML(content) {
 		file, err := ParseTOML(path, content)
 		if err != nil {
 			return nil, err
@@ -109,6 +109,19 @@ func propertyText(value any, name string) (string, error) {
 	return "", errors.New("write the value as text in quotes, a number, true, false or a list of these")
 }
 
+// IsXML tells a file in XML from one in TOML.
+func IsXML(content []byte) bool {
+	return bytes.HasPrefix(bytes.TrimSpace(DecodeText(content)), []byte("<"))
+}
+
+// NewXMLDecoder reads a file's content as [DecodeText] does.
+func NewXMLDecoder(content []byte) *xml.Decoder {
+	decoder := xml.NewDecoder(bytes.NewReader(DecodeText(content)))
+	// The text is UTF-8 by now, whatever its declaration says.
+	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
+	return decoder
+}
+
 // XMLProperty is one entry of a Hadoop configuration file.
 type XMLProperty struct {
 	Name, Value string
@@ -118,9 +131,7 @@ type XMLProperty struct {
 // ParseHadoopXML returns the entries of a file such as mapred-site.xml, in order. Like Hadoop, it leaves out
 // those without a value. Errors start with path and the line.
 func ParseHadoopXML(path string, content []byte) (entries []XMLProperty, _ error) {
-	decoder := xml.NewDecoder(bytes.NewReader(DecodeText(content)))
-	// The text is UTF-8 by now, whatever its declaration says.
-	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
+	decoder := NewXMLDecoder(content)
 	for {
 		token, err := decoder.Token()
 		line, _ := decoder.InputPos()

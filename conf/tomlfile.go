@@ -100,6 +100,9 @@ func unknownPart(t reflect.Type, key toml.Key) (known []string, depth int) {
 	return nil, -1
 }
 
+// Keys returns every key and table that the file has, in order.
+func (f *TOMLFile) Keys() []toml.Key { return f.meta.Keys() }
+
 // Has reports whether the file sets a key, in any letter case.
 func (f *TOMLFile) Has(key []string) bool {
 	return slices.ContainsFunc(f.meta.Keys(), func(set toml.Key) bool { return slices.EqualFunc(set, key, strings.EqualFold) })

@@ -9,8 +9,11 @@ import (
 // Settings is the scheduler's own settings file. Both fields are empty when the operator names none.
 type Settings struct {
 	// Path is for messages: the JobTracker has read the file.
-	Path     string
-	Content  []byte
+	Path    string
+	Content []byte
+	// Included holds the files that a TOML file names in its top-level list "include". The JobTracker reads and
+	// watches them too.
+	Included []Settings
 	warnings []string
 }
 

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/muster-mr/muster/plugins/capacity"
+	"github.com/muster-mr/muster/plugins/fair"
 	"github.com/muster-mr/muster/plugins/fifo"
 	"github.com/muster-mr/muster/taskscheduler"
 )
@@ -18,7 +20,9 @@ import (
 const BuiltinEnv = "MUSTER_BUILTIN_SCHEDULER"
 
 var builtins = map[string]func() taskscheduler.TaskScheduler{
-	"fifo": fifo.New,
+	"fifo":     fifo.New,
+	"fair":     fair.New,
+	"capacity": capacity.New,
 }
 
 // ServeBuiltin is the whole of a process that was started with [BuiltinEnv]. It returns at once in any other.

@@ -64,43 +64,19 @@ func (s *Scheduler) next(offer taskscheduler.Offer, kind model.TaskKind) *model.
 	if !offer.Fits(kind) {
 		return nil
 	}
-	busy := aboveAverageLoad(s.Cluster(), offer.Tracker, kind)
+	busy := s.Cluster().CarriesItsShare(offer.Tracker, s.Cluster().Primary(kind), 0)
 	for job := range s.order.Runnable(kind) {
 		if busy && job.RunsAnywhere(kind) {
 			return nil
 		}
 		obstacle := job.Obstacle(kind, offer.Tracker)
-		if obstacle == model.NoObstacle || obstacle == model.NoRoom && roomWillCome(offer.Tracker, job, kind) {
+		if obstacle == model.NoObstacle || obstacle == model.NoRoom && job.WaitsForRoom(kind, offer.Tracker) {
 			if task := job.Next(kind, offer.Tracker, model.Anywhere); task != nil {
 				return task
 			}
 		}
 	}
 	return nil
-}
-
-// roomWillCome reports whether a task needs only more of the standard resources. Room held by reduces
-// does not count as coming free: they may be waiting for the very maps that this would hold back.
-func roomWillCome(tracker *model.Tracker, job *model.JobInProgress, kind model.TaskKind) bool {
-	if requestsNamed(job, kind) {
-		return false
-	}
-	room := tracker.Capacity
-	for _, attempt := range tracker.Running() {
-		if task := attempt.Task; task.ID.Kind == model.Reduce && !task.Job.Done(model.Map) {
-			room = room.Minus(task.Job.Request[model.Reduce])
-		}
-	}
-	return job.Request[kind].FitsIn(room)
-}
-
-func requestsNamed(job *model.JobInProgress, kind model.TaskKind) bool {
-	for _, amount := range job.Request[kind][model.Cores+1:] {
-		if amount > 0 {
-			return true
-		}
-	}
-	return false
 }
 
 // WhyWaiting implements [taskscheduler.Explainer].

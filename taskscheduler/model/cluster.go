@@ -96,7 +96,7 @@ func NewCluster() *Cluster {
 		jobs:          map[JobID]*JobInProgress{},
 		trackers:      map[string]*Tracker{},
 		hosts:         map[string][]*Tracker{},
-		racks: map[string]int{},
+		racks:         map[string]int{},
 		platforms:     map[string]int{},
 	}
 }

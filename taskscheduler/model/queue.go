@@ -63,7 +63,9 @@ func JoinACLs(acls []ACL) ACL {
 		moreUsers, moreGroups := acl.names()
 		users, groups = append(users, moreUsers...), append(groups, moreGroups...)
 	}
-	join := func(names []string) string { return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ",") }
+	join := func(names []string) string {
+		return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ",")
+	}
 	return ACL(strings.TrimSuffix(join(users)+" "+join(groups), " "))
 }
 

@@ -66,7 +66,9 @@ func FullName(name string) string {
 }
 
 // ParentName returns the full name of the queue above; "" for the root.
-func ParentName(fullName string) string { return fullName[:max(strings.LastIndexByte(fullName, '.'), 0)] }
+func ParentName(fullName string) string {
+	return fullName[:max(strings.LastIndexByte(fullName, '.'), 0)]
+}
 
 // New builds a tree. Ancestors that are not among the specs are declared by implication.
 func New(specs []Spec, order Order) *Tree {

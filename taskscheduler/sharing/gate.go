@@ -35,7 +35,7 @@ func (s *Scheduler) Admit(info *model.JobInfo) (string, error) {
 
 func (s *Scheduler) checkAccepted(info *model.JobInfo, leaf *queuetree.Queue) error {
 	for q := leaf; q != nil; q = q.Parent {
-		limits := s.policy.JobLimits(s.tree, q, info.User)
+		limits := s.policy.JobLimits(q, info.User)
 		switch tasks := min(limits.Queue.ActiveTasks, limits.User.ActiveTasks); {
 		case q.Accepted >= limits.Queue.Accepted:
 			return fmt.Errorf("%s is at its limit of %s: submit again when one has finished", q.Name, plural(limits.Queue.Accepted, "job"))
@@ -95,7 +95,9 @@ func (s *Scheduler) startJobs() {
 	}
 }
 
-func startOrder(a, b *job) int { return cmp.Or(cmp.Compare(a.urgency(), b.urgency()), cmp.Compare(a.ID, b.ID)) }
+func startOrder(a, b *job) int {
+	return cmp.Or(cmp.Compare(a.urgency(), b.urgency()), cmp.Compare(a.ID, b.ID))
+}
 
 func (j *job) urgency() model.Priority {
 	if j.terms.ByPriority {
@@ -114,7 +116,7 @@ type barrier struct {
 func (s *Scheduler) barrier(j *job) barrier {
 	tasks := queuetree.Tasks(&j.JobInfo)
 	for q := j.leaf; q != nil; q = q.Parent {
-		limits := s.policy.JobLimits(s.tree, q, j.User)
+		limits := s.policy.JobLimits(q, j.User)
 		switch {
 		case q.Active >= limits.Queue.Active:
 			return barrier{queue: q, limit: limits.Queue.Active}

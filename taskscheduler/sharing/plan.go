@@ -127,7 +127,9 @@ func (p *planner) promise(e earmark, tracker *model.Tracker) {
 	p.change[tracker] = p.change[tracker].Minus(e.job.Request[e.kind])
 }
 
-func (p *planner) room(tracker *model.Tracker) model.Resources { return tracker.Free().Plus(p.change[tracker]) }
+func (p *planner) room(tracker *model.Tracker) model.Resources {
+	return tracker.Free().Plus(p.change[tracker])
+}
 
 // feed finds room for one more task of a starved leaf, and reports whether it did.
 func (p *planner) feed(due Level) bool {

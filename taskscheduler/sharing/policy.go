@@ -27,7 +27,7 @@ type Policy interface {
 	// Terms says how a job runs in its leaf.
 	Terms(job *model.JobInfo, leaf *queuetree.Queue) Terms
 	// JobLimits is asked of a job's leaf and of each queue above it.
-	JobLimits(tree *queuetree.Tree, queue *queuetree.Queue, user string) JobLimits
+	JobLimits(queue *queuetree.Queue, user string) JobLimits
 	// UserLimit returns the most that a user may hold in a leaf once a task of some size has started.
 	// It may depend only on the leaf's account.
 	UserLimit(leaf *queuetree.Account, user *queuetree.User, r model.Resource, size int64) int64
@@ -116,7 +116,7 @@ func (Plain) Terms(*model.JobInfo, *queuetree.Queue) Terms {
 }
 
 // JobLimits implements [Policy].
-func (Plain) JobLimits(*queuetree.Tree, *queuetree.Queue, string) JobLimits { return NoJobLimits() }
+func (Plain) JobLimits(*queuetree.Queue, string) JobLimits { return NoJobLimits() }
 
 // UserLimit implements [Policy].
 func (Plain) UserLimit(*queuetree.Account, *queuetree.User, model.Resource, int64) int64 {

@@ -26,7 +26,7 @@ type Scheduler struct {
 	// unit and trackerChanges are the cluster's when the ledgers were made, and last sized.
 	unit           [2]model.Resources
 	trackerChanges int
-	trackers []*model.Tracker
+	trackers       []*model.Tracker
 
 	jobs map[*model.JobInProgress]*job
 	// largeJobs counts those that may reserve.

@@ -2,13 +2,6 @@ package fifo
 
 import "github.com/muster-mr/muster/taskscheduler/model"
 
-// aboveAverageLoad reports whether the tracker already carries its share of all running and runnable work.
-func aboveAverageLoad(cluster *model.Cluster, tracker *model.Tracker, kind model.TaskKind) bool {
-	r := cluster.Primary(kind)
-	load := float64(cluster.Used[r]+cluster.Demand[r]) * float64(tracker.Capacity[r])
-	return float64(tracker.Used[r])*float64(cluster.Capacity[r]) >= load
-}
-
 // padding counts the tasks of jobs that have reduces. While there are any, a large cluster that is nearly
 // full takes one map an offer, which leaves a few slots for retries and backups a little longer.
 type padding struct{ tasks int64 }

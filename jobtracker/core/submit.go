@@ -119,9 +119,14 @@ func (c *Core) nextJobID() model.JobID {
 // Withdraw takes back a submission that has had no verdict yet, and reports whether it did.
 func (c *Core) Withdraw(id model.JobID) bool {
 	s := &c.scheduler
-	before := len(s.candidates)
-	s.candidates = slices.DeleteFunc(s.candidates, func(info *model.JobInfo) bool { return info.ID == id })
-	return len(s.candidates) < before
+	i := slices.IndexFunc(s.candidates, func(info *model.JobInfo) bool { return info.ID == id })
+	if i < 0 {
+		return false
+	}
+	// It is nearly always the first, so those before it move, not those after.
+	copy(s.candidates[1:], s.candidates[:i])
+	s.candidates[0], s.candidates = nil, s.candidates[1:]
+	return true
 }
 
 // admit carries out the scheduler's verdict on a candidate.

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // The job counters that follow each kind of attempt.
@@ -138,7 +139,7 @@ func (e *AttemptWarned) apply(c *Cluster) {
 
 func (e *AttemptStopping) apply(c *Cluster) {
 	if attempt := c.liveAttempt(e.Attempt); attempt != nil {
-		attempt.Stopping, attempt.Failure = e.State, e.Failure
+		attempt.Stopping, attempt.Failure, attempt.KillAt = e.State, e.Failure, time.Time{}
 		attempt.Task.Job.changed(TasksChanged)
 	}
 }

@@ -39,7 +39,7 @@ type Attempt struct {
 	// Stopping is the state that a live attempt has been told to end in; AttemptRunning if it has not.
 	Stopping          AttemptState
 	Started, Finished time.Time
-	// KillAt is when the scheduler has warned that it will preempt the attempt; zero without a warning.
+	// KillAt is when the scheduler has warned that it will preempt the attempt; zero without a warning, and once it is stopping.
 	KillAt time.Time
 	AttemptProgress
 	// Failure explains a failed, killed or stopping attempt.

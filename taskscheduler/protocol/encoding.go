@@ -60,7 +60,7 @@ func DecodeRound(r *pb.Round) *Round {
 func EncodeAnswer(a *Answer) *pb.Answer {
 	return &pb.Answer{
 		KeepsMirror: a.KeepsMirror, Drifted: a.Drifted, SettingsError: validText(a.SettingsError),
-		SettingsWarnings: convert(a.SettingsWarnings, validText), Refusal: validText(a.Refusal), Queue: a.Queue,
+		SettingsWarnings: convert(a.SettingsWarnings, validText), Refusal: validText(a.Refusal), Queue: validText(a.Queue),
 		Proposals: convert(a.Proposals, encodeProposal), Queues: convert(a.Queues, encodeFigures), WakeAt: encodeTime(a.WakeAt),
 		Reasons: convert(a.Reasons, func(r WaitingReason) *pb.WaitingReason {
 			return &pb.WaitingReason{Job: int64(r.Job), Text: validText(r.Text)}
@@ -105,7 +105,8 @@ func decodeProposal(p *pb.Proposal) Proposal {
 
 func encodeFigures(q model.QueueFigures) *pb.QueueFigures {
 	return &pb.QueueFigures{
-		Name: q.Name, Parent: q.Parent, Stopped: q.Stopped, SubmitAcl: string(q.SubmitACL), AdministerAcl: string(q.AdministerACL),
+		Name: validText(q.Name), Parent: validText(q.Parent), Stopped: q.Stopped,
+		SubmitAcl: validText(string(q.SubmitACL)), AdministerAcl: validText(string(q.AdministerACL)),
 		Guaranteed: encodeResources(q.Guaranteed), FairShare: encodeResources(q.FairShare), Limit: encodeResources(q.Limit),
 		Used: encodeResources(q.Used), Demand: encodeResources(q.Demand), Headroom: encodeResources(q.Headroom),
 		Info: validText(q.Info), Jobs: convert(q.Jobs, encodeJobID),

@@ -13,6 +13,7 @@ test:
 
 lint:
 	go vet ./...
+	for main in examples/mains/*.go; do go vet $$main || exit; done
 	$(GOLANGCI_LINT) run ./...
 
 # Needs protoc. The generated code is committed.

@@ -24,7 +24,7 @@ const (
 	// A sample is read from windows spread evenly over the input, each of so many lines or bytes.
 	windowLines = 64
 	windowBytes = 64 << 10
-	maxSample     = 200_000
+	maxSample   = 200_000
 )
 
 func readRanges(t *Task) (record.Partitioner, error) {

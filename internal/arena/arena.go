@@ -42,6 +42,15 @@ func Put(buffer []byte) {
 	free = append(free, buffer)
 }
 
+// Trim gives the pages of all buffers that are not lent back to the system.
+func Trim() {
+	mu.Lock()
+	defer mu.Unlock()
+	for _, buffer := range free {
+		_ = unix.Madvise(buffer, unix.MADV_DONTNEED) // if it fails, they just stay
+	}
+}
+
 // As views aligned memory as a slice of T, which must hold no pointers.
 func As[T any](memory []byte) []T {
 	var element T

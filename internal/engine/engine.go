@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"sync/atomic"
 
+	"github.com/muster-mr/muster/internal/arena"
 	"github.com/muster-mr/muster/internal/commit"
 	"github.com/muster-mr/muster/internal/record"
 	"github.com/muster-mr/muster/internal/shuffle"
@@ -44,7 +46,7 @@ type Sorted interface {
 // Runner returns the runner for a kind of job. prepare is called at the start of each map and reduce
 // attempt. A stage must have stopped using its source and sink when it returns.
 func Runner(prepare func(*Attempt) (Stages, error)) task.Runner {
-	files := new(shuffle.OpenFiles)
+	files, mapped := new(shuffle.OpenFiles), new(atomic.Bool)
 	return func(ctx context.Context, j *task.Job, t *task.Task, host task.Host) (model.Result, error) {
 		switch t.Attempt.Task.Kind {
 		case model.Commit:
@@ -60,8 +62,12 @@ func Runner(prepare func(*Attempt) (Stages, error)) task.Runner {
 		}
 		var result model.Result
 		if t.Attempt.Task.Kind == model.Reduce {
+			if mapped.Swap(false) { // a reduce may wait long, and touches little of what a map has
+				arena.Trim()
+			}
 			result, err = a.runReduce(&stages, files)
 		} else {
+			mapped.Store(true)
 			result, err = a.runMap(&stages)
 		}
 		if err != nil {

@@ -21,8 +21,6 @@ const (
 // slot is a key and its total, in half a cache line. A key's total is empty after it has outgrown the heap.
 type slot struct{ key, total cell }
 
-const slotSize = 32
-
 func (c *cell) words() (low, high uint64) {
 	return binary.LittleEndian.Uint64(c[:8]), binary.LittleEndian.Uint64(c[8:])
 }

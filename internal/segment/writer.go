@@ -105,7 +105,7 @@ func (w *Writer) Flush() (end int64, err error) {
 func (w *Writer) endBlock() error {
 	body, inflated := w.buffer[w.block+headerSize:], 0
 	if w.compress {
-		if w.packed = s2.Encode(w.packed[:cap(w.packed)], body); len(w.packed) < len(body) {
+		if w.packed = s2.EncodeSnappy(w.packed[:cap(w.packed)], body); len(w.packed) < len(body) {
 			inflated, body = len(body), body[:copy(body, w.packed)]
 		}
 	}

@@ -3,7 +3,6 @@ package fscmd
 import (
 	"fmt"
 	"io"
-	"strings"
 	"sync"
 	"time"
 
@@ -57,13 +56,10 @@ func (p *progress) Write(copied []byte) (int, error) {
 
 func (p *progress) line(now time.Time, width int) string {
 	total := max(p.total, p.done, 1)
-	percent, rate := kit.Percent(float64(p.done)/float64(total)), float64(p.done)/now.Sub(p.began).Seconds()
+	fraction, rate := float64(p.done)/float64(total), float64(p.done)/now.Sub(p.began).Seconds()
 	left := time.Duration(float64(total-p.done)/max(rate, 1)+1) * time.Second
-	cells := min(max(width-55, 5), 40)
-	full := percent * cells / 100
-	line := []rune(fmt.Sprintf("%s%s %3d%%  %s of %s  %s/s  %s left", strings.Repeat("█", full), strings.Repeat("░", cells-full),
-		percent, kit.Bytes(p.done), kit.Bytes(total), kit.Bytes(int64(rate)), left))
-	return string(line[:min(len(line), max(width-1, 0))])
+	figures := fmt.Sprintf("%s of %s  %s/s  %s left", kit.Bytes(p.done), kit.Bytes(total), kit.Bytes(int64(rate)), left)
+	return kit.Bar("copy ", fraction, figures, width)
 }
 
 // finish replaces a bar with a summary.

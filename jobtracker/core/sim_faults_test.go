@@ -7,6 +7,10 @@ import (
 	"time"
 
 	"github.com/muster-mr/muster/internal/wire"
+	"github.com/muster-mr/muster/plugins/capacity"
+	"github.com/muster-mr/muster/plugins/fair"
+	"github.com/muster-mr/muster/plugins/fifo"
+	"github.com/muster-mr/muster/taskscheduler"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
@@ -14,6 +18,7 @@ func (w *world) makeUnreliable() {
 	some := func(p float64) float64 { return pick(w, []float64{0, p / 5, p}) }
 	w.odds = odds{failure: some(0.3), hang: some(0.1), lostLaunch: some(0.1), repeat: some(0.3), delay: some(0.2)}
 	w.policy = pick(w, []policy{orderly, orderly, erratic, erratic, hostile})
+	w.newScheduler = pick(w, []func() taskscheduler.TaskScheduler{fifo.New, fifo.New, fair.New, capacity.New})
 }
 
 // someFaults picks a few kinds of fault, so that each run goes deep into their combination.

@@ -4,8 +4,7 @@ import (
 	"math"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
+	"github.com/muster-mr/muster/internal/virtual"
 	"github.com/muster-mr/muster/plugins/fifo"
 	"github.com/muster-mr/muster/taskscheduler"
 	"github.com/muster-mr/muster/taskscheduler/model"
@@ -27,13 +26,19 @@ const (
 type plugin struct {
 	w       *world
 	policy  policy
-	session *taskscheduler.Session
-	mirror  *model.Cluster
+	process *virtual.InProcess
+	// scheduler is the one that the process last made.
+	scheduler taskscheduler.TaskScheduler
 }
 
 func newPlugin(w *world) *plugin {
 	p := &plugin{w: w, policy: w.policy}
-	p.session = taskscheduler.NewSession(func() taskscheduler.TaskScheduler { return &meddler{TaskScheduler: fifo.New(), plugin: p} })
+	p.process = virtual.NewInProcess(func() taskscheduler.TaskScheduler {
+		if p.scheduler = w.newScheduler(); p.policy == erratic {
+			p.scheduler = &meddler{fifo.New().(*fifo.Scheduler), w}
+		}
+		return p.scheduler
+	})
 	return p
 }
 
@@ -43,7 +48,7 @@ func (p *plugin) offerRound() {
 	if round == nil {
 		return
 	}
-	answer := protocol.DecodeAnswer(overTheWire(w, protocol.EncodeAnswer(p.answer(round))))
+	answer := p.answer(round)
 	w.after(w.latency(), func() {
 		if w.core == c && w.scheduler == p {
 			for _, rejection := range c.Decide(answer) {
@@ -53,23 +58,19 @@ func (p *plugin) offerRound() {
 	})
 }
 
-func overTheWire[M proto.Message](w *world, message M) M {
-	data, err := proto.Marshal(message)
-	w.must(err)
-	received := message.ProtoReflect().New().Interface().(M)
-	w.must(proto.Unmarshal(data, received))
-	return received
-}
-
 func (p *plugin) answer(round *protocol.Round) *protocol.Answer {
 	w := p.w
 	if p.policy == hostile {
-		return w.nonsense()
+		data, err := protocol.MarshalAnswer(w.nonsense())
+		w.must(err)
+		answer, err := protocol.UnmarshalAnswer(data)
+		w.must(err)
+		return answer
 	}
-	answer, err := p.session.Handle(protocol.DecodeRound(overTheWire(w, protocol.EncodeRound(round))))
+	answer, err := p.process.Round(round)
 	w.must(err)
-	if answer.Drifted || len(answer.Proposals) == 0 {
-		w.checkSame("the scheduler's mirror", describe(w.core.Cluster(), false), describe(p.mirror, false))
+	if open, ok := p.scheduler.(taskscheduler.TaskTrackerManager); ok && (answer.Drifted || len(answer.Proposals) == 0) {
+		w.checkSame("the scheduler's mirror", describe(w.core.Cluster(), false), describe(open.Cluster(), false))
 	}
 	if answer.Drifted {
 		w.failf("the mirror's checksum differs")
@@ -77,47 +78,40 @@ func (p *plugin) answer(round *protocol.Round) *protocol.Answer {
 	return answer
 }
 
-// meddler is FIFO. Under the erratic policy it also does whatever else the SDK allows.
+// meddler is FIFO, and also does whatever else the SDK allows.
 type meddler struct {
-	taskscheduler.TaskScheduler
-	plugin  *plugin
-	manager taskscheduler.TaskTrackerManager
-}
-
-func (m *meddler) Start(manager taskscheduler.TaskTrackerManager) error {
-	m.manager, m.plugin.mirror = manager, manager.Cluster()
-	return m.TaskScheduler.Start(manager)
+	*fifo.Scheduler
+	w *world
 }
 
 func (m *meddler) AssignTasks(offer taskscheduler.Offer) {
-	w := m.plugin.w
-	for m.plugin.policy == erratic && w.chance(0.6) {
-		m.meddle(w)
+	for m.w.chance(0.6) {
+		m.meddle(m.w)
 	}
-	if m.plugin.policy == orderly || w.chance(0.5) {
-		m.TaskScheduler.AssignTasks(offer)
+	if m.w.chance(0.5) {
+		m.Scheduler.AssignTasks(offer)
 	}
 }
 
 func (m *meddler) meddle(w *world) {
-	cluster, kind := m.manager.Cluster(), pick(w, model.ScheduledKinds[:])
+	cluster, kind := m.Cluster(), pick(w, model.ScheduledKinds[:])
 	job, tracker := pick(w, cluster.Jobs()), pick(w, cluster.Trackers())
 	tasks, running := job.Tasks(kind), tracker.Running()
 	switch dice := w.random.IntN(100); {
 	case dice < 40 && len(tasks) > 0:
-		m.manager.Assign(&tasks[w.random.IntN(len(tasks))], tracker)
+		m.Assign(&tasks[w.random.IntN(len(tasks))], tracker)
 	case dice < 50 && len(running) > 0:
-		m.manager.KillTask(pick(w, running), "because")
+		m.KillTask(pick(w, running), "because")
 	case dice < 60 && len(running) > 0:
-		m.manager.WarnTask(pick(w, running), pick(w, []time.Time{{}, w.now.Add(time.Second)}))
+		m.WarnTask(pick(w, running), pick(w, []time.Time{{}, w.now.Add(time.Second)}))
 	case dice < 85:
-		m.manager.Reserve(job, kind, tracker, w.now.Add(w.upTo(2*time.Second)))
+		m.Reserve(job, kind, tracker, w.now.Add(w.upTo(2*time.Second)))
 	case dice < 92:
-		m.manager.Release(kind, tracker)
+		m.Release(kind, tracker)
 	case dice < 99:
-		m.manager.WakeAt(w.now.Add(w.upTo(time.Second)))
+		m.WakeAt(w.now.Add(w.upTo(time.Second)))
 	case !w.plan(job.ID).patient:
-		m.manager.KillJob(job, "because")
+		m.KillJob(job, "because")
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/virtual"
 	"github.com/muster-mr/muster/jobtracker/core"
+	"github.com/muster-mr/muster/plugins/fifo"
+	"github.com/muster-mr/muster/taskscheduler"
 	"github.com/muster-mr/muster/taskscheduler/model"
 	"github.com/muster-mr/muster/taskscheduler/protocol"
 )
@@ -36,9 +38,11 @@ type world struct {
 	store     store
 	scheduler *plugin
 	policy    policy
-	trackers  []*fakeTracker
-	links     map[*core.Link]*connection
-	plans     []*plan
+	// newScheduler makes the scheduler of the orderly policy.
+	newScheduler func() taskscheduler.TaskScheduler
+	trackers     []*fakeTracker
+	links        map[*core.Link]*connection
+	plans        []*plan
 	// reads holds, for each attempt that succeeded, the map versions that it wrote or read.
 	reads map[model.AttemptID][]uint64
 	// crashAt, until it is reached, is the length of the journal at which the JobTracker dies.
@@ -70,7 +74,7 @@ type promise struct {
 func newWorld(t *testing.T, seed uint64) *world {
 	w := &world{
 		t: t, name: fmt.Sprint("seed ", seed), random: rand.New(rand.NewPCG(seed, 0)), now: virtual.Start, history: fnv.New64a(),
-		config: core.ConfigFrom(conf.DefaultSettings()), interval: 500 * time.Millisecond,
+		config: core.ConfigFrom(conf.DefaultSettings()), interval: 500 * time.Millisecond, newScheduler: fifo.New,
 		links: map[*core.Link]*connection{}, reads: map[model.AttemptID][]uint64{},
 	}
 	w.config.TrackerExpiry, w.config.ReconnectGrace, w.config.RecoveryGrace = 3*time.Second, time.Second, 2*time.Second

@@ -133,7 +133,7 @@ func TestFailuresCarryTheirCause(t *testing.T) {
 
 	for _, entry := range []string{"panic", "panic elsewhere"} {
 		failure := r.fail(mapOf(r.script(entry), 0), model.CauseExit, "panic: out of cheese")
-		expectWords(t, failure.Stderr, "goroutine ", "runner_test.go")
+		expectWords(t, failure.Stderr, "panic: ", "runner_test.go")
 	}
 	r.fail(mapOf(r.script("exit"), 0), model.CauseExit, "status 0 before the task was done")
 }

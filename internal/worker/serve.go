@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"syscall"
@@ -121,7 +120,7 @@ func (w *worker) runFresh(a *attempt) (_ model.Result, err error) {
 	}
 	defer func() {
 		if value := recover(); value != nil {
-			fmt.Fprintf(os.Stderr, "panic: %v\n\n%s", value, debug.Stack())
+			fmt.Fprintf(os.Stderr, "panic: %v\n\n%s", value, panicStack())
 			line, _, _ := strings.Cut(fmt.Sprint("panic: ", value), "\n")
 			err = &model.Failure{Cause: model.CauseExit, Message: line}
 		}

@@ -27,7 +27,7 @@ func eachSeed(t *testing.T, quick int, run func(seed uint64)) {
 
 // storm submits jobs among random faults, then mends everything and waits for the jobs to end.
 func storm(t *testing.T, seed uint64) *world {
-	w := newWorld(t, seed)
+	w := newWorld(t, seed, 1+int(seed%4))
 	w.makeUnreliable()
 	stormTime := pick(w, []time.Duration{3 * time.Second, 6 * time.Second, 15 * time.Second})
 	w.start()
@@ -59,7 +59,7 @@ func TestSameSeedGivesSameRun(t *testing.T) {
 // Without timed heartbeats, a job hangs wherever the core forgets to offer a tracker.
 func TestNothingWaitsForATimedHeartbeat(t *testing.T) {
 	eachSeed(t, 15, func(seed uint64) {
-		w := newWorld(t, seed)
+		w := newWorld(t, seed, 1+int(seed%4))
 		w.interval, w.config.TrackerExpiry, w.odds.failure = 24*time.Hour, 0, 0.2
 		w.start()
 		for range 4 {
@@ -73,16 +73,18 @@ func TestNothingWaitsForATimedHeartbeat(t *testing.T) {
 	})
 }
 
-// crashEverywhere runs a scenario once for each position of its journal, and crashes the JobTracker there.
+// crashEverywhere runs a scenario on three trackers for each position of its journal, and crashes the JobTracker
+// with just that much stored: once at that moment, and once after work has run ahead of a stalled store.
 func crashEverywhere(t *testing.T, seed uint64, scenario func(*world), verify func(*world)) {
-	for position := 1; ; position++ {
-		w := newWorld(t, seed)
-		w.name, w.crashAt = fmt.Sprintf("%s, crash at position %d", w.name, position), position
-		scenario(w)
-		w.finish()
-		verify(w)
-		if w.crashAt != 0 {
-			return
+	for _, stall := range []time.Duration{0, 2 * time.Second} {
+		// The first event, the epoch, is stored before the JobTracker serves.
+		for position, reached := 2, true; reached; position++ {
+			w := newWorld(t, seed, 3)
+			w.name, w.crashAt, w.stall = fmt.Sprintf("%s, crash %s after position %d", w.name, stall, position), position, stall
+			scenario(w)
+			w.finish()
+			verify(w)
+			reached = w.crashAt == 0
 		}
 	}
 }
@@ -91,6 +93,7 @@ func TestCrashAtEveryPositionRunsNothingTwice(t *testing.T) {
 	eachSeed(t, 1, func(seed uint64) {
 		crashEverywhere(t, seed, func(w *world) {
 			w.start()
+			w.runFor(400 * time.Millisecond) // Recovery waits only for the trackers that were stored.
 			w.submit(&plan{maps: 4, reduces: 2, output: true, patient: true})
 			w.submit(&plan{maps: 2, output: true, patient: true})
 		}, (*world).checkEachTaskRanOnce)

@@ -45,8 +45,11 @@ type world struct {
 	plans        []*plan
 	// reads holds, for each attempt that succeeded, the map versions that it wrote or read.
 	reads map[model.AttemptID][]uint64
-	// crashAt, until it is reached, is the length of the journal at which the JobTracker dies.
+	// crashAt, until the crash, is the length of the journal past which nothing gets stored.
+	// The JobTracker dies as it reaches it or, if stall is set, that much later.
 	crashAt int
+	stall   time.Duration
+	stalled bool
 }
 
 // odds are the chances that things go wrong by themselves.
@@ -71,7 +74,7 @@ type promise struct {
 	keep   func()
 }
 
-func newWorld(t *testing.T, seed uint64) *world {
+func newWorld(t *testing.T, seed uint64, trackers int) *world {
 	w := &world{
 		t: t, name: fmt.Sprint("seed ", seed), random: rand.New(rand.NewPCG(seed, 0)), now: virtual.Start, history: fnv.New64a(),
 		config: core.ConfigFrom(conf.DefaultSettings()), interval: 500 * time.Millisecond, newScheduler: fifo.New,
@@ -82,7 +85,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	w.config.Slots.SlotMemoryMB = 1024
 	w.config.Slots.Model = pick(w, slotModels)
 	w.store.lag = pick(w, []time.Duration{time.Millisecond, 50 * time.Millisecond, 700 * time.Millisecond})
-	for i := range 1 + w.random.IntN(4) {
+	for i := range trackers {
 		w.trackers = append(w.trackers, newFakeTracker(w, i))
 	}
 	return w
@@ -171,15 +174,17 @@ func (w *world) step() {
 func (w *world) carryOut() bool {
 	c, output := w.core, w.core.TakeOutput()
 	w.record(output.Journal)
-	crashing := w.crashAt > 0 && len(w.store.entries) >= w.crashAt
-	if !crashing || w.chance(0.5) {
+	reached := w.crashAt > 0 && len(w.store.entries) >= w.crashAt
+	if !reached || w.stall > 0 || w.chance(0.5) {
 		w.dispatch(&output)
 	}
-	if crashing {
-		position := w.crashAt
-		w.crashAt = 0
-		w.crashWith(position)
-	} else if length, position := len(w.store.entries), c.Position(); len(output.Journal) > 0 {
+	switch length, position := len(w.store.entries), c.Position(); {
+	case reached && w.stall == 0:
+		w.crashAsPlanned()
+	case reached && !w.stalled:
+		w.stalled = true
+		w.after(w.stall, w.crashAsPlanned)
+	case !reached && len(output.Journal) > 0:
 		w.after(w.upTo(w.store.lag), func() {
 			if w.core == c {
 				w.stored(length)
@@ -229,6 +234,12 @@ func (w *world) stored(length int) {
 	for ; len(s.waiting) > 0 && s.waiting[0].length <= s.durable; s.waiting = s.waiting[1:] {
 		s.waiting[0].keep()
 	}
+}
+
+func (w *world) crashAsPlanned() {
+	length := w.crashAt
+	w.crashAt = 0
+	w.crashWith(length)
 }
 
 // crashWith kills the JobTracker and leaves the first entries of the journal.

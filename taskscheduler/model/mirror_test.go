@@ -1,0 +1,23 @@
+package model_test
+
+import (
+	"testing"
+
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// A mirror applies its own proposal before the events that the JobTracker put ahead of it.
+func TestProposedAttemptFollowsATrackerThatJoinedAgain(t *testing.T) {
+	c, job := newJob(1, []model.Split{storedOn(1)}, 0)
+	status := c.Tracker("t0").TrackerStatus
+	proposed := job.Tasks(model.Map)[0].StartOn(c.Tracker("t0"), now)
+	c.Apply(proposed)
+
+	status.Host = "h1"
+	c.Apply(&model.TrackerRemoved{Name: "t0"})
+	c.Apply(&model.TrackerChanged{TrackerStatus: status})
+	c.Apply(&model.AttemptStarted{Attempt: proposed.Attempt, Tracker: "t0", Host: "h1", Locality: model.NodeLocal, Time: now})
+	if tracker := c.Tracker("t0"); len(tracker.Running()) != 1 || tracker.Used != c.Used || job.Counters.Get(model.DataLocalMaps) != 1 {
+		t.Errorf("the tracker runs %d attempts and uses %v; counters: %v", len(tracker.Running()), tracker.Used, job.Counters.Builtin)
+	}
+}

@@ -13,6 +13,8 @@ func (s *Settings) check(c *checker) {
 	c.choice("log.level", &s.Log.Level, "trace", "debug", "info", "warn", "warning", "error")
 	c.choice("log.format", &s.Log.Format, "text", "json")
 
+	c.choice("jobtracker.store", &s.JobTracker.Store, DiskStore, MemoryStore)
+	s.Failover.check(c)
 	jt := s.JobTracker
 	c.address("jobtracker.listen", jt.Listen)
 	c.require("jobtracker.heartbeat_interval", jt.HeartbeatInterval.Duration > 0, "use a time above zero")

@@ -5,6 +5,8 @@ import "time"
 // JobTracker is the [jobtracker] table.
 type JobTracker struct {
 	Listen string `toml:"listen"`
+	// Store is where jobs and credentials are kept, unless failover keeps them on ZooKeeper.
+	Store string `toml:"store"`
 	// HeartbeatInterval is the period of timed heartbeats, which prove life and carry progress.
 	HeartbeatInterval Duration `toml:"heartbeat_interval"`
 	// TrackerExpiry is how long a connected tracker may be silent before it is lost.
@@ -26,9 +28,16 @@ type JobTracker struct {
 	HistoryTime Duration `toml:"history_time"`
 }
 
+// The stores.
+const (
+	DiskStore   = "disk"
+	MemoryStore = "memory"
+)
+
 func defaultJobTracker() JobTracker {
 	return JobTracker{
 		Listen:            "127.0.0.1:8021",
+		Store:             DiskStore,
 		HeartbeatInterval: Duration{300 * time.Millisecond},
 		TrackerExpiry:     Duration{20 * time.Second},
 		ReconnectGrace:    Duration{3 * time.Second},

@@ -71,6 +71,7 @@ func (s *Settings) paths() []*string {
 		&s.JobTracker.IncludeFile, &s.JobTracker.ExcludeFile, &s.JobTracker.TopologyScript,
 		&s.Scheduler.Settings, &s.Scheduler.PluginDir,
 	}
+	paths = append(paths, s.Failover.paths()...)
 	paths = append(paths, &s.TaskTracker.WorkDir, &s.TaskTracker.Health.Script)
 	for i := range s.TaskTracker.ScratchDirs {
 		paths = append(paths, &s.TaskTracker.ScratchDirs[i])

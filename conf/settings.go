@@ -4,6 +4,7 @@ package conf
 type Settings struct {
 	Log         Log              `toml:"log"`
 	JobTracker  JobTracker       `toml:"jobtracker"`
+	Failover    Failover         `toml:"failover"`
 	Scheduler   Scheduler        `toml:"scheduler"`
 	Slots       Slots            `toml:"slots"`
 	Queues      map[string]Queue `toml:"queues"`
@@ -24,6 +25,7 @@ func DefaultSettings() Settings {
 	return Settings{
 		Log:         Log{Level: "info", Format: "text"},
 		JobTracker:  defaultJobTracker(),
+		Failover:    defaultFailover(),
 		Scheduler:   defaultScheduler(),
 		Slots:       defaultSlots(),
 		TaskTracker: defaultTaskTracker(),

@@ -48,10 +48,17 @@ func (jt *JobTracker) AwaitTrackers(ctx context.Context, n int) error {
 		}
 		select {
 		case <-joined:
+		case <-jt.Done():
+			return jt.Err()
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
 	}
+}
+
+// GiveUpOn ends the wait for those trackers of an earlier JobTracker that will not come back.
+func (jt *JobTracker) GiveUpOn(gone func(name string) bool) {
+	jt.step(func(c *core.Core) { c.GiveUpOn(gone) })
 }
 
 // Trackers lists the trackers by name.

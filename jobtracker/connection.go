@@ -79,10 +79,8 @@ func (jt *JobTracker) register(ctx context.Context, c *connection) (link *core.L
 		info.Rack = jt.topology.racks(ctx, []string{info.Host})[info.Host]
 	}
 	jt.step(func(state *core.Core) {
-		select {
-		case <-jt.stopped:
+		if jt.stopping() {
 			return
-		default:
 		}
 		if link, err = state.Register(c.hello); err != nil {
 			return
@@ -111,7 +109,7 @@ func (jt *JobTracker) dispatch(d core.Dispatch) {
 	for i := range d.Orders.Jobs {
 		introduced := &d.Orders.Jobs[i]
 		active := jt.jobs[introduced.ID]
-		introduced.Spec, introduced.ShuffleSecret = active.spec, active.shuffleSecret
+		introduced.Spec, introduced.ShuffleSecret = active.Spec, active.ShuffleSecret
 	}
 	c.mu.Lock()
 	c.outbox = append(c.outbox, d.Orders)

@@ -7,7 +7,7 @@ import (
 	"github.com/muster-mr/muster/jobtracker/core"
 )
 
-// ErrUnavailable means that nothing was done, and that the request may work later or at another JobTracker.
+// ErrUnavailable means that the request should be repeated, later or at another JobTracker.
 var ErrUnavailable = errors.New("the JobTracker is not serving at the moment: try again")
 
 func refuse(kind core.RefusalKind, format string, args ...any) error {

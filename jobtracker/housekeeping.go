@@ -3,6 +3,7 @@ package jobtracker
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -21,11 +22,13 @@ const (
 func (jt *JobTracker) keepHouse(ctx context.Context) {
 	marker := filepath.Join(jt.options.Dir, "swept")
 	if !jt.options.Embedded {
-		jt.history.Index()
+		if err := jt.history.Index(); err != nil {
+			jt.log.WithError(err).Error("cannot read the history")
+		}
 	}
 	for {
 		if info, err := os.Stat(marker); err != nil || time.Since(info.ModTime()) >= sweepInterval {
-			if err := errors.Join(os.WriteFile(marker, nil, 0o600), jt.sweep(ctx)); err != nil {
+			if err := errors.Join(os.WriteFile(marker, nil, 0o600), jt.sweep(ctx)); err != nil && ctx.Err() == nil {
 				jt.log.WithError(err).Warn("cannot expire old jobs and files")
 			}
 		}
@@ -41,14 +44,14 @@ func (jt *JobTracker) sweep(ctx context.Context) error {
 	var used []job.Blob
 	jt.step(func(*core.Core) {
 		for _, active := range jt.jobs {
-			used = append(used, active.spec.Blobs()...)
+			used = append(used, active.Spec.Blobs()...)
 		}
 	})
 	for _, blob := range used {
-		if err := jt.blobs.Keep(ctx, blob); err != nil {
+		if err := jt.blobs.Keep(ctx, blob); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
 	now := time.Now()
-	return errors.Join(jt.blobs.Sweep(ctx, now.Add(-blobTime)), jt.history.Sweep(now.Add(-jt.Settings().JobTracker.HistoryTime.Duration)))
+	return errors.Join(jt.blobs.Sweep(ctx, now.Add(-blobTime)), jt.history.Sweep(ctx, now.Add(-jt.Settings().JobTracker.HistoryTime.Duration)))
 }

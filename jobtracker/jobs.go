@@ -32,7 +32,7 @@ func (jt *JobTracker) inspect(ctx context.Context, id model.JobID, read func(*mo
 	if active || err != nil {
 		return err
 	}
-	record, err := jt.history.Get(id)
+	record, err := jt.history.Get(ctx, id)
 	if errors.Is(err, fs.ErrNotExist) {
 		return refuse(core.NotFound, "there is no job %s: see `muster job list`", id)
 	} else if err != nil {
@@ -98,7 +98,7 @@ func (jt *JobTracker) Jobs(ctx context.Context, filter JobFilter, window view.Wi
 		return nil
 	})
 	if len(filter.States) == 0 || slices.ContainsFunc(filter.States, model.JobState.Finished) {
-		jt.history.Index()
+		err = cmp.Or(err, jt.history.Index())
 		jobs = append(jt.history.Select(filter.matches), jobs...)
 	}
 	// A job that retired just now is listed twice, and the history's entry is the later one.

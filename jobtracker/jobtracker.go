@@ -1,13 +1,12 @@
 // Package jobtracker is the master: the shell that gives the pure core its clock, its trackers' connections,
-// its scheduler process and its history. Its methods are what the HTTP API and the web UI serve.
+// its scheduler process, its store and its history. Its methods are what the HTTP API and the web UI serve.
 package jobtracker
 
 import (
 	"context"
-	"crypto/rand"
+	"errors"
 	"net/http"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/muster-mr/muster/jobtracker/blobs"
 	"github.com/muster-mr/muster/jobtracker/core"
 	"github.com/muster-mr/muster/jobtracker/history"
+	"github.com/muster-mr/muster/jobtracker/store"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
@@ -26,7 +26,7 @@ type Options struct {
 	Settings conf.Settings
 	// Reload, if set, reads the settings again.
 	Reload func() (conf.Settings, error)
-	// Dir holds the history and the blobs.
+	// Dir holds the store, the history and the blobs, unless failover puts them elsewhere.
 	Dir string
 	// Embedded means that the JobTracker serves one command, and shares Dir with others that do.
 	Embedded bool
@@ -41,13 +41,14 @@ type JobTracker struct {
 	log        logrus.FieldLogger
 	clusterID  string
 	started    time.Time
+	journal    *store.Journal
 	blobs      blobs.Store
 	history    *history.History
 	scheduler  *pluginhost.Supervisor
 	topology   *topology
 	toTrackers *http.Transport
-	stop       context.CancelFunc
-	stopped    <-chan struct{}
+	running    context.Context
+	stop       context.CancelCauseFunc
 	background sync.WaitGroup
 
 	// mu is the core's one owner. Take it only through step.
@@ -57,6 +58,9 @@ type JobTracker struct {
 	jobs     map[model.JobID]*activeJob
 	links    map[*core.Link]*connection
 	rounds   rounds
+	// recorded holds the records of this step, and retiring the jobs whose history is being written.
+	recorded map[string][]byte
+	retiring map[model.JobID]*model.JobInProgress
 	// onJoin is closed when the next tracker connects.
 	onJoin []chan struct{}
 	// alarm calls the core at alarmAt.
@@ -64,38 +68,58 @@ type JobTracker struct {
 	alarmAt time.Time
 }
 
-// Start returns a JobTracker whose scheduler is still starting: see [JobTracker.Ready].
-func Start(options Options) (*JobTracker, error) {
+// Start recovers a JobTracker from a journal and its events. Its scheduler is still starting: see [JobTracker.Ready].
+// The caller closes the journal after the JobTracker.
+func Start(ctx context.Context, options Options, journal *store.Journal, events []model.Event) (*JobTracker, error) {
 	config, err := coreConfig(options.Settings)
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(options.Dir, 0o700); err != nil {
+	files, err := options.Shelf()
+	if err := errors.Join(err, os.MkdirAll(options.Dir, 0o700)); err != nil {
 		return nil, err
 	}
-	ctx, stop := context.WithCancel(context.Background())
 	jt := &JobTracker{
-		options: options, log: options.Log, clusterID: rand.Text(), started: time.Now(), stop: stop, stopped: ctx.Done(),
-		blobs: blobs.Folder(filepath.Join(options.Dir, "blobs")), history: history.Open(filepath.Join(options.Dir, "history"), options.Log),
-		topology: &topology{log: options.Log}, toTrackers: &http.Transport{ResponseHeaderTimeout: 10 * time.Second, IdleConnTimeout: time.Minute}, settings: options.Settings,
-		jobs: map[model.JobID]*activeJob{}, links: map[*core.Link]*connection{}, alarm: time.NewTimer(0),
+		options: options, log: options.Log, started: time.Now(), settings: options.Settings,
+		journal: journal, blobs: blobs.Open(files), history: history.Open(files, options.Log), topology: &topology{log: options.Log},
+		toTrackers: &http.Transport{ResponseHeaderTimeout: 10 * time.Second, IdleConnTimeout: time.Minute},
+		jobs:       map[model.JobID]*activeJob{}, retiring: map[model.JobID]*model.JobInProgress{}, links: map[*core.Link]*connection{}, alarm: time.NewTimer(0),
 	}
 	jt.topology.use(options.Settings.JobTracker.TopologyScript)
-	jt.core = core.New(config, jt.now(), nil)
+	if err := jt.recover(config, events); err != nil {
+		return nil, err
+	}
+	jt.running, jt.stop = context.WithCancelCause(context.Background())
 	jt.rounds = rounds{jt: jt, news: make(chan struct{}, 1)}
-	jt.scheduler = pluginhost.NewSupervisor(jt.schedulerConfig(options.Settings), pluginhost.Choice{}, &jt.rounds, jt.log)
-	jt.background.Go(func() { jt.scheduler.Run(ctx) })
-	jt.background.Go(func() { jt.keepTime(ctx) })
-	jt.background.Go(func() { jt.keepHouse(ctx) })
+	jt.scheduler = pluginhost.NewSupervisor(jt.schedulerConfig(options.Settings), jt.swapped(), &jt.rounds, jt.log)
+	journal.Serve(journalOwner{jt})
+	jt.background.Go(func() {
+		jt.scheduler.Run(jt.running)
+		jt.stop(jt.Ready())
+	})
+	jt.background.Go(func() { jt.keepTime(jt.running) })
+	jt.background.Go(func() { jt.keepHouse(jt.running) })
+	// No tracker may register before the new epoch is durable.
+	jt.step(func(*core.Core) {})
+	if err := journal.Sync(ctx); err != nil {
+		jt.Close()
+		return nil, err
+	}
 	return jt, nil
 }
+
+// Done is closed once the JobTracker no longer serves: its store has failed, it was deposed, or its scheduler did not start.
+func (jt *JobTracker) Done() <-chan struct{} { return jt.running.Done() }
+
+// Err returns why the JobTracker no longer serves, or nil.
+func (jt *JobTracker) Err() error { return context.Cause(jt.running) }
 
 // Ready waits for the scheduler, and returns why it could not start.
 func (jt *JobTracker) Ready() error { return jt.scheduler.Started() }
 
 // Close hangs up on the trackers and ends the scheduler.
 func (jt *JobTracker) Close() {
-	jt.stop()
+	jt.stop(nil)
 	jt.step(func(*core.Core) {
 		for _, c := range jt.links {
 			c.hangUp()

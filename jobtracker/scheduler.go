@@ -42,17 +42,24 @@ func (jt *JobTracker) SchedulerPrograms() (programs []api.SchedulerProgram) {
 
 // SwapScheduler replaces the scheduler, and leaves the old one if the new one does not start.
 func (jt *JobTracker) SwapScheduler(ctx context.Context, swap api.SchedulerSwap) (api.Scheduler, error) {
-	_, err := jt.scheduler.Swap(ctx, pluginhost.Choice{Name: swap.Name, Settings: swap.Settings})
+	choice, err := jt.scheduler.Swap(ctx, pluginhost.Choice{Name: swap.Name, Settings: swap.Settings})
 	if errors.Is(err, pluginhost.ErrStopped) {
 		return api.Scheduler{}, ErrUnavailable
 	} else if err != nil {
 		return api.Scheduler{}, refuse(core.Invalid, "%s stays, because %v", jt.Scheduler().Name, err)
 	}
-	return jt.Scheduler(), nil
+	// The swap has happened, so it is recorded even if its client has left.
+	return jt.Scheduler(), jt.serve(ctx, func(*core.Core) error {
+		jt.record(swapKey, marshal(swapRecord{choice.Name, choice.Settings, jt.settings.Scheduler.Name}))
+		return nil
+	})
 }
 
 func (jt *JobTracker) reconfigureScheduler(ctx context.Context, settings conf.Settings) error {
-	_, err := jt.scheduler.Reconfigure(ctx, jt.schedulerConfig(settings))
+	renamed, err := jt.scheduler.Reconfigure(ctx, jt.schedulerConfig(settings))
+	if renamed {
+		jt.step(func(*core.Core) { jt.record(swapKey, nil) })
+	}
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -41,6 +42,10 @@ func (jt *JobTracker) Refresh(ctx context.Context) (report api.Refresh, err erro
 		}
 		if settings.JobTracker.Listen != jt.settings.JobTracker.Listen {
 			report.Warnings = append(report.Warnings, "jobtracker.listen takes effect at the next start")
+		}
+		if !reflect.DeepEqual(settings.Failover, jt.settings.Failover) || settings.JobTracker.Store != jt.settings.JobTracker.Store {
+			report.Warnings = append(report.Warnings, "jobtracker.store and [failover] take effect at the next start")
+			settings.Failover, settings.JobTracker.Store = jt.settings.Failover, jt.settings.JobTracker.Store
 		}
 		jt.settings = settings
 		return nil

@@ -13,23 +13,25 @@ import (
 	"github.com/muster-mr/muster/internal/job"
 	"github.com/muster-mr/muster/jobtracker/auth"
 	"github.com/muster-mr/muster/jobtracker/core"
-	"github.com/muster-mr/muster/jobtracker/history"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
 // activeJob is what the shell holds of a job, from its submission until it retires.
 type activeJob struct {
-	user, key     string
-	spec          job.Spec
-	shuffleSecret string
+	jobRecord
+	user, key string
 	// judged is closed at the verdict on the submission, which refusal explains if it is no.
 	judged, finished chan struct{}
 	refusal          error
 }
 
+func newActiveJob(user, key string, record jobRecord) *activeJob {
+	return &activeJob{jobRecord: record, user: user, key: key, judged: make(chan struct{}), finished: make(chan struct{})}
+}
+
 // public returns the spec as it may be shown and kept.
 func (a *activeJob) public() job.Spec {
-	spec := a.spec
+	spec := a.Spec
 	spec.Secrets, spec.Properties = nil, spec.Properties.Masked()
 	return spec
 }
@@ -42,22 +44,21 @@ func (jt *JobTracker) Submit(ctx context.Context, who auth.Principal, s api.Subm
 		return api.Job{}, err
 	}
 	if s.Key != "" || !jt.options.Embedded {
-		jt.history.Index()
+		if err := jt.history.Index(); err != nil {
+			return api.Job{}, err
+		}
 	}
 	var id model.JobID
 	var active *activeJob
-	err = jt.serve(ctx, func(c *core.Core) (err error) {
-		if id = jt.earlier(c, &submission); id == 0 {
-			if id, err = c.Submit(submission); err != nil {
-				return err
-			}
-			jt.jobs[id] = &activeJob{
-				user: who.User, key: s.Key, spec: s.Spec, shuffleSecret: rand.Text(),
-				judged: make(chan struct{}), finished: make(chan struct{}),
+	jt.step(func(c *core.Core) {
+		if jt.stopping() {
+			err = ErrUnavailable
+		} else if id = jt.earlier(c, &submission); id == 0 {
+			if id, err = c.Submit(submission); err == nil {
+				jt.jobs[id] = newActiveJob(who.User, s.Key, jobRecord{s.Spec, rand.Text()})
 			}
 		}
 		active = jt.jobs[id]
-		return nil
 	})
 	if err == nil && active != nil {
 		err = jt.awaitVerdict(ctx, id, active)
@@ -112,7 +113,7 @@ func (jt *JobTracker) earlier(c *core.Core, s *core.Submission) (found model.Job
 				outcome = admitted.Outcome
 			}
 		}
-		if repeats(active.user, active.spec.Nonce, active.key, outcome) {
+		if repeats(active.user, active.Spec.Nonce, active.key, outcome) {
 			found = max(found, id)
 		}
 	}
@@ -127,7 +128,7 @@ func (jt *JobTracker) awaitVerdict(ctx context.Context, id model.JobID, active *
 	select {
 	case <-active.judged:
 	case <-ctx.Done():
-	case <-jt.stopped:
+	case <-jt.Done():
 	}
 	jt.step(func(c *core.Core) {
 		if c.Withdraw(id) {
@@ -142,11 +143,8 @@ func (jt *JobTracker) admitted(verdict core.Admission) {
 	active := jt.jobs[verdict.Job]
 	if active.refusal = verdict.Err; verdict.Err != nil {
 		delete(jt.jobs, verdict.Job)
+	} else {
+		jt.record(jobKey(verdict.Job), marshal(active.jobRecord))
 	}
 	close(active.judged)
-}
-
-func (jt *JobTracker) retire(finished *model.JobInProgress) {
-	jt.history.Add(&history.Record{Job: finished, Spec: jt.jobs[finished.ID].public()})
-	delete(jt.jobs, finished.ID)
 }

@@ -25,6 +25,7 @@
 //	GET  /scheduler/programs               []SchedulerProgram
 //	POST /scheduler/swap                   SchedulerSwap -> Scheduler
 //	POST /admin/refresh                    -> Refresh
+//	POST /admin/safemode                   SafeMode -> SafeMode
 package api
 
 // Prefix starts the path of every route.

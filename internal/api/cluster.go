@@ -112,3 +112,8 @@ type Decision struct {
 type Refresh struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
+
+// SafeMode says whether the cluster holds submissions and launches.
+type SafeMode struct {
+	On bool `json:"safe_mode"`
+}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/muster-mr/muster/internal/folder"
@@ -16,9 +17,12 @@ import (
 	"github.com/muster-mr/muster/tasktracker"
 )
 
+const namePrefix = "local-"
+
 // Cluster is a running local cluster.
 type Cluster struct {
 	*server.Server
+	JobTracker   *jobtracker.JobTracker
 	stopTrackers func()
 	trackers     sync.WaitGroup
 	// scratch holds the trackers' own folders.
@@ -28,14 +32,22 @@ type Cluster struct {
 // Start returns once the scheduler runs and all the trackers have joined. They keep their logs and their cache under options.Dir.
 func Start(ctx context.Context, options jobtracker.Options, trackers int) (*Cluster, error) {
 	options.SharedLogs = true
-	master, err := server.Start(options)
+	if options.Settings.Failover.On() && !options.Embedded {
+		return nil, errors.New("the settings ask for failover, which is for `muster jobtracker`: give this cluster other settings with --config")
+	}
+	master, err := server.Start(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Server: master, stopTrackers: func() {}}
-	if err := c.startTrackers(ctx, options, trackers); err != nil {
-		return nil, errors.Join(err, c.Close())
+	c := &Cluster{Server: master, JobTracker: master.Leader(), stopTrackers: func() {}}
+	if c.JobTracker == nil {
+		return nil, master.Close()
 	}
+	if err := c.startTrackers(ctx, options, trackers); err != nil {
+		return nil, cmp.Or(c.Close(), err)
+	}
+	// Those of an earlier run that have not come back by now ended with it.
+	c.JobTracker.GiveUpOn(func(name string) bool { return strings.HasPrefix(name, namePrefix) })
 	return c, nil
 }
 
@@ -52,7 +64,7 @@ func (c *Cluster) startTrackers(ctx context.Context, options jobtracker.Options,
 	defer fail(nil)
 	for i := range n {
 		settings := options.Settings.TaskTracker
-		settings.Name, settings.Listen, settings.Advertise, settings.IdleExit.Duration = fmt.Sprintf("local-%d", i+1), "127.0.0.1:0", "", 0
+		settings.Name, settings.Listen, settings.Advertise, settings.IdleExit.Duration = fmt.Sprint(namePrefix, i+1), "127.0.0.1:0", "", 0
 		log := options.Log.WithField("tracker", settings.Name)
 		c.trackers.Go(func() {
 			if err := tasktracker.Run(running, tasktracker.Options{
@@ -64,7 +76,7 @@ func (c *Cluster) startTrackers(ctx context.Context, options jobtracker.Options,
 			}
 		})
 	}
-	return cmp.Or(c.AwaitTrackers(starting, n), c.Ready())
+	return cmp.Or(c.JobTracker.AwaitTrackers(starting, n), c.JobTracker.Ready())
 }
 
 // Close stops the trackers, which kill what still runs, and then the JobTracker.

@@ -3,17 +3,17 @@ package history
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
-
-	"github.com/google/renameio/v2"
 
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/storage"
+	"github.com/muster-mr/muster/jobtracker/shelf"
 	"github.com/muster-mr/muster/jobtracker/view"
 	"github.com/muster-mr/muster/taskscheduler/model"
 	"github.com/muster-mr/muster/taskscheduler/protocol"
@@ -24,6 +24,8 @@ const (
 	formatVersion = 1
 	// Suffix follows the job's id in its file's name.
 	Suffix = ".history"
+	// headerBytes covers the usual header.
+	headerBytes = 1024
 )
 
 type header struct {
@@ -38,21 +40,26 @@ type Record struct {
 	Spec job.Spec
 }
 
-func (r *Record) write(path string) error {
+func fileName(id model.JobID) string { return id.String() + Suffix }
+
+func (r *Record) write(ctx context.Context, to *shelf.Shelf) error {
 	var content bytes.Buffer
 	encoder := json.NewEncoder(&content)
 	events, err := protocol.MarshalEvents(r.Job.AppendSnapshot(nil))
-	err = errors.Join(err, encoder.Encode(header{formatVersion, view.Job(r.Job)}), encoder.Encode(r.Spec), os.MkdirAll(filepath.Dir(path), 0o700))
-	if err != nil {
+	if err := errors.Join(err, encoder.Encode(header{formatVersion, view.Job(r.Job)}), encoder.Encode(r.Spec)); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, append(content.Bytes(), events...), 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return to.Write(ctx, fileName(r.Job.ID), append(content.Bytes(), events...))
 }
 
 // ReadFile reads one job's history.
 func ReadFile(path string) (*Record, error) {
+	return readRecord(context.Background(), shelf.Local(filepath.Dir(path)), filepath.Base(path))
+}
+
+func readRecord(ctx context.Context, from *shelf.Shelf, name string) (*Record, error) {
 	record := &Record{}
-	_, err := read(path, func(h header, rest *bufio.Reader) error {
+	err := read(ctx, from, name, storage.ToEnd, func(summary api.Job, rest *bufio.Reader) error {
 		if err := readLine(rest, &record.Spec); err != nil {
 			return err
 		}
@@ -65,7 +72,7 @@ func ReadFile(path string) (*Record, error) {
 		for _, event := range events {
 			cluster.Apply(event)
 		}
-		if record.Job = cluster.Job(h.Job.ID); err == nil && (record.Job == nil || !record.Job.State.Finished()) {
+		if record.Job = cluster.Job(summary.ID); err == nil && (record.Job == nil || !record.Job.State.Finished()) {
 			return io.ErrUnexpectedEOF
 		}
 		return err
@@ -73,26 +80,26 @@ func ReadFile(path string) (*Record, error) {
 	return record, err
 }
 
-// read returns a file's summary, and gives what follows to body if that is set.
-func read(path string, body func(header, *bufio.Reader) error) (api.Job, error) {
-	file, err := os.Open(path)
+// read gives body a file's summary, and what follows it.
+func read(ctx context.Context, from *shelf.Shelf, name string, length int64, body func(api.Job, *bufio.Reader) error) error {
+	file, _, err := from.Open(ctx, name, length)
 	if err != nil {
-		return api.Job{}, err
+		return err
 	}
 	defer file.Close()
 	var h header
-	content := bufio.NewReaderSize(file, 1024)
+	content := bufio.NewReaderSize(file, headerBytes)
 	err = readLine(content, &h)
-	if err == nil && h.Version > formatVersion {
-		return api.Job{}, fmt.Errorf("a newer Muster wrote %s: upgrade to read it", path)
+	if h.Version > formatVersion {
+		return fmt.Errorf("a newer Muster wrote %s: upgrade to read it", from.Path(name))
 	}
-	if err == nil && body != nil {
-		err = body(h, content)
+	if err == nil {
+		err = body(h.Job, content)
 	}
 	if err != nil {
-		return api.Job{}, fmt.Errorf("%s is damaged (%w): restore or remove it", path, err)
+		return fmt.Errorf("%s is damaged (%w): restore or remove it", from.Path(name), err)
 	}
-	return h.Job, nil
+	return nil
 }
 
 func readLine(r *bufio.Reader, into any) error {

@@ -3,72 +3,115 @@ package history
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"context"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/sirupsen/logrus"
 
 	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/jobtracker/shelf"
 	"github.com/muster-mr/muster/jobtracker/view"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
-// cachedRecords is how many written jobs stay in memory, for the people who are looking at them.
-const cachedRecords = 8
+const (
+	// Folder is the name of the history's folder.
+	Folder = "history"
+	// cachedRecords is how many written jobs stay in memory, for the people who are looking at them.
+	cachedRecords  = 8
+	parallelWrites = 4
+	// retryPause follows a write that failed.
+	retryPause = 5 * time.Second
+	// closePatience bounds the wait for a folder that does not answer.
+	closePatience = 10 * time.Second
+)
 
 // History is safe for concurrent use.
 type History struct {
-	dir     string
-	log     logrus.FieldLogger
-	indexed sync.Once
+	shelf *shelf.Shelf
+	log   logrus.FieldLogger
+	// closing ends the retries, and the end of open whatever is under way.
+	closing chan struct{}
+	open    context.Context
+	abandon context.CancelFunc
 	writes  sync.WaitGroup
+	turns   chan struct{}
+
+	indexing sync.Mutex
+	indexed  bool
 
 	mu sync.Mutex
-	// summaries is in order of id.
+	// summaries is in order of id. unindexed counts those that the index file lacks.
 	summaries []*api.Job
+	unindexed int
 	unwritten map[model.JobID]*Record
 	cache     []*Record
 }
 
-// Open reads nothing yet: the folder is indexed when a list is first needed.
-func Open(dir string, log logrus.FieldLogger) *History {
-	return &History{dir: dir, log: log, unwritten: map[model.JobID]*Record{}}
+// Open returns the history below root. It reads nothing yet: see [History.Index].
+func Open(root *shelf.Shelf, log logrus.FieldLogger) *History {
+	h := &History{
+		shelf: root.Sub(Folder), log: log, closing: make(chan struct{}), turns: make(chan struct{}, parallelWrites),
+		unwritten: map[model.JobID]*Record{},
+	}
+	h.open, h.abandon = context.WithCancel(context.Background())
+	return h
 }
 
-// Close waits for the files that are being written.
-func (h *History) Close() { h.writes.Wait() }
+// Close waits for the files that are being written. No Add may follow.
+func (h *History) Close() {
+	close(h.closing)
+	defer time.AfterFunc(closePatience, h.abandon).Stop()
+	h.writes.Wait()
+	h.abandon()
+}
 
-func (h *History) path(id model.JobID) string { return filepath.Join(h.dir, id.String()+Suffix) }
-
-// Add makes a job part of the history at once, and writes its file in the background.
-func (h *History) Add(record *Record) {
-	id := record.Job.ID
+// Add makes a job part of the history at once. It writes the file in the background, until that works or the
+// history is closed, and calls written once the file is durable.
+func (h *History) Add(record *Record, written func()) {
+	id, summary := record.Job.ID, view.Job(record.Job)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.unwritten[id] = record
-	h.index(view.Job(record.Job))
+	if i, found := h.find(id); found {
+		h.summaries[i] = &summary
+	} else {
+		h.summaries = slices.Insert(h.summaries, i, &summary)
+	}
 	h.writes.Go(func() {
-		if err := record.write(h.path(id)); err != nil {
-			h.log.WithError(err).Errorf("cannot write the history of %s", id)
+		if !h.insist(record) {
 			return
 		}
 		h.mu.Lock()
-		defer h.mu.Unlock()
 		delete(h.unwritten, id)
 		h.remember(record)
+		h.mu.Unlock()
+		written()
+		h.outdateIndex(1)
 	})
 }
 
-func (h *History) index(summary api.Job) {
-	if i, found := slices.BinarySearchFunc(h.summaries, summary.ID, func(j *api.Job, id model.JobID) int { return cmp.Compare(j.ID, id) }); !found {
-		h.summaries = slices.Insert(h.summaries, i, &summary)
+func (h *History) insist(record *Record) bool {
+	h.turns <- struct{}{}
+	defer func() { <-h.turns }()
+	for {
+		err := record.write(h.open, h.shelf)
+		if err == nil {
+			return true
+		}
+		h.log.WithError(err).Errorf("cannot write the history of %s yet", record.Job.ID)
+		select {
+		case <-time.After(retryPause):
+		case <-h.closing:
+			return false
+		}
 	}
+}
+
+func (h *History) find(id model.JobID) (int, bool) {
+	return slices.BinarySearchFunc(h.summaries, id, func(j *api.Job, id model.JobID) int { return cmp.Compare(j.ID, id) })
 }
 
 func (h *History) remember(record *Record) {
@@ -77,8 +120,8 @@ func (h *History) remember(record *Record) {
 	}
 }
 
-// Get returns a job, or [fs.ErrNotExist].
-func (h *History) Get(id model.JobID) (*Record, error) {
+// Get returns a job, or [io/fs.ErrNotExist].
+func (h *History) Get(ctx context.Context, id model.JobID) (*Record, error) {
 	h.mu.Lock()
 	record := h.unwritten[id]
 	if i := slices.IndexFunc(h.cache, func(r *Record) bool { return r.Job.ID == id }); i >= 0 {
@@ -88,7 +131,7 @@ func (h *History) Get(id model.JobID) (*Record, error) {
 	if record != nil {
 		return record, nil
 	}
-	record, err := ReadFile(h.path(id))
+	record, err := readRecord(ctx, h.shelf, fileName(id))
 	if err != nil {
 		return nil, err
 	}
@@ -98,42 +141,11 @@ func (h *History) Get(id model.JobID) (*Record, error) {
 	return record, nil
 }
 
-// Index reads the summaries in the folder, once. Until then Select knows only the jobs that were added.
-func (h *History) Index() {
-	h.indexed.Do(func() {
-		for _, id := range h.stored() {
-			summary, err := read(h.path(id), nil)
-			if err != nil {
-				h.log.WithError(err).Warn("leaving a job out of the history")
-				continue
-			}
-			h.mu.Lock()
-			h.index(summary)
-			h.mu.Unlock()
-		}
-	})
-}
-
-func (h *History) stored() (ids []model.JobID) {
-	entries, err := os.ReadDir(h.dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		h.log.WithError(err).Error("cannot read the history")
-	}
-	for _, entry := range entries {
-		if name, ok := strings.CutSuffix(entry.Name(), Suffix); ok {
-			if id, err := model.ParseJobID(name); err == nil {
-				ids = append(ids, id)
-			}
-		}
-	}
-	return ids
-}
-
-// Select returns the summaries that match, oldest first. They must not be changed.
+// Select returns the summaries that match, newest first. They must not be changed.
 func (h *History) Select(matches func(*api.Job) bool) (jobs []*api.Job) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, summary := range h.summaries {
+	for _, summary := range slices.Backward(h.summaries) {
 		if matches(summary) {
 			jobs = append(jobs, summary)
 		}
@@ -142,12 +154,8 @@ func (h *History) Select(matches func(*api.Job) bool) (jobs []*api.Job) {
 }
 
 // Sweep forgets the jobs that finished before a time.
-func (h *History) Sweep(before time.Time) (err error) {
-	for _, id := range h.stored() {
-		if info, statErr := os.Stat(h.path(id)); statErr == nil && info.ModTime().Before(before) {
-			err = errors.Join(err, os.RemoveAll(h.path(id)))
-		}
-	}
+func (h *History) Sweep(ctx context.Context, before time.Time) error {
+	err := h.shelf.Sweep(ctx, before)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.summaries = slices.DeleteFunc(h.summaries, func(j *api.Job) bool { return j.Finished.Before(before) })

@@ -23,6 +23,14 @@ func swapScheduler(r *request) (any, error) {
 	return r.jt.SwapScheduler(r.Context(), swap)
 }
 
+func setSafeMode(r *request) (any, error) {
+	var mode api.SafeMode
+	if err := r.decode(&mode, maxOtherBytes); err != nil {
+		return nil, err
+	}
+	return mode, r.jt.SetSafeMode(r.Context(), r.who.User, mode)
+}
+
 func listTrackers(r *request) (any, error) {
 	window, err := r.window()
 	if err != nil {

@@ -1,58 +1,92 @@
-// Package server puts a JobTracker on the network.
+// Package server puts a JobTracker on its store and on the network. With failover it stands by
+// until it is elected, and again whenever it is deposed.
 package server
 
 import (
-	"crypto/rand"
+	"cmp"
+	"context"
 	"errors"
-	"fmt"
-	"net"
 	"net/http"
-	"time"
+	"sync"
+	"sync/atomic"
 
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/jobtracker"
-	"github.com/muster-mr/muster/jobtracker/auth"
-	"github.com/muster-mr/muster/jobtracker/httpapi"
+	"github.com/muster-mr/muster/jobtracker/store"
 )
 
-// Server is a JobTracker with its listener.
+// Server is a listener, with a JobTracker behind it whenever this process leads.
 type Server struct {
-	*jobtracker.JobTracker
-	// Endpoint has the admin's credential.
+	// Endpoint has the admin's credential and the address of every JobTracker, and URL this one's.
 	Endpoint api.Endpoint
-	http     *http.Server
+	URL      string
+
+	options  jobtracker.Options
+	identity identity
+	// http is nil until the identity is known.
+	http *http.Server
+	term atomic.Pointer[term]
+	// announce lets Start return.
+	announce func()
+	stop     context.CancelFunc
+	// done is closed when run has ended with err.
+	done chan struct{}
+	err  error
 }
 
-// Start listens on the address in the settings and starts a JobTracker behind it.
-func Start(options jobtracker.Options) (*Server, error) {
-	address := options.Settings.JobTracker.Listen
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%w: stop what listens there, or choose another address with --listen", err)
-	}
-	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		return nil, errors.Join(fmt.Errorf("%s is beyond loopback, which needs TLS", address), listener.Close())
-	}
-	jt, err := jobtracker.Start(options)
-	if err != nil {
-		return nil, errors.Join(err, listener.Close())
-	}
-	owner := auth.NewOwner(rand.Text())
-	s := &Server{
-		JobTracker: jt, Endpoint: api.Endpoint{URLs: []string{"http://" + listener.Addr().String()}, Token: owner.Token},
-		http: &http.Server{Handler: httpapi.Handler(jt, owner, options.Log), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute},
-	}
+// Start returns once the server leads or stands by. ctx bounds only the wait for that.
+func Start(ctx context.Context, options jobtracker.Options) (*Server, error) {
+	up := make(chan struct{})
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	s := &Server{options: options, announce: sync.OnceFunc(func() { close(up) }), stop: stop, done: make(chan struct{})}
 	go func() {
-		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			options.Log.WithError(err).Error("the JobTracker no longer listens")
+		defer close(s.done)
+		s.err = s.run(running)
+	}()
+	select {
+	case <-up:
+		return s, nil
+	case <-s.done:
+	case <-ctx.Done():
+	}
+	return nil, cmp.Or(s.Close(), context.Cause(ctx))
+}
+
+func (s *Server) run(ctx context.Context) error {
+	defer func() {
+		if s.http != nil {
+			_ = s.http.Close()
 		}
 	}()
-	return s, nil
+	for {
+		backend, err := s.acquire(ctx)
+		if err == nil {
+			err = s.lead(ctx, backend)
+		}
+		switch {
+		case errors.Is(err, context.Canceled):
+			return nil
+		case !errors.Is(err, store.ErrDeposed):
+			return err
+		}
+		s.options.Log.WithError(err).Warn("standing by")
+	}
 }
 
-// Close stops listening, and then stops the JobTracker.
+// Leader returns the JobTracker, or nil on a standby.
+func (s *Server) Leader() *jobtracker.JobTracker {
+	if t := s.term.Load(); t != nil {
+		return t.jt
+	}
+	return nil
+}
+
+// Done is closed when the server has stopped of itself, because its store or its scheduler has failed. Close says why.
+func (s *Server) Done() <-chan struct{} { return s.done }
+
+// Close stops the JobTracker and the listener, and gives up the store.
 func (s *Server) Close() error {
-	err := s.http.Close()
-	s.JobTracker.Close()
-	return err
+	s.stop()
+	<-s.done
+	return s.err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/muster-mr/muster/internal/cli/kit"
 	"github.com/muster-mr/muster/internal/home"
 	"github.com/muster-mr/muster/jobtracker"
+	"github.com/muster-mr/muster/jobtracker/server"
 	"github.com/muster-mr/muster/taskscheduler/protocol"
 )
 
@@ -53,14 +54,18 @@ func catchHangups() chan os.Signal {
 }
 
 // serveUntilDone reloads the settings at each SIGHUP.
-func serveUntilDone(ctx context.Context, jt *jobtracker.JobTracker, hangups <-chan os.Signal, options jobtracker.Options) {
+func serveUntilDone(ctx context.Context, master *server.Server, hangups <-chan os.Signal, options jobtracker.Options) {
 	protocol.RelaxGC()
 	for {
 		select {
 		case <-ctx.Done():
 			return
+		case <-master.Done():
+			return
 		case <-hangups:
-			if report, err := jt.Refresh(ctx); err != nil {
+			if jt := master.Leader(); jt == nil {
+				options.Log.Info("a standby reads its settings again when it is elected")
+			} else if report, err := jt.Refresh(ctx); err != nil {
 				options.Log.Error(err)
 			} else {
 				options.Log.WithField("warnings", report.Warnings).Info("settings reloaded")

@@ -43,10 +43,10 @@ func Dev() *cobra.Command {
 		err = home.WriteEndpoint(cluster.Endpoint)
 		if err == nil {
 			err = kit.Printf(cmd, "Muster is ready at %s with %s and the %s scheduler. Ctrl-C stops it.\n",
-				cluster.Endpoint.URLs[0], kit.Count(*trackers, "tracker"), kit.Line(cluster.Scheduler().Name))
+				cluster.Endpoint.URLs[0], kit.Count(*trackers, "tracker"), kit.Line(cluster.JobTracker.Scheduler().Name))
 		}
 		if err == nil {
-			serveUntilDone(ctx, cluster.JobTracker, hangups, options)
+			serveUntilDone(ctx, cluster.Server, hangups, options)
 		}
 		return errors.Join(err, home.RemoveEndpoint(cluster.Endpoint), cluster.Close())
 	}

@@ -29,19 +29,23 @@ func JobTracker() *cobra.Command {
 		ctx, stop := kit.Interruptible(cmd.Context())
 		defer stop()
 		hangups := catchHangups()
-		master, err := server.Start(options)
+		master, err := server.Start(ctx, options)
 		if err != nil {
 			return kit.Refuse(err)
 		}
-		if err = kit.Refuse(master.Ready()); err == nil {
-			err = home.WriteEndpoint(master.Endpoint)
+		role := "ready"
+		if jt := master.Leader(); jt == nil && options.Settings.Failover.On() {
+			role = "ready, as a standby,"
+		} else if jt == nil || jt.Ready() != nil {
+			<-master.Done()
+			return kit.Refuse(master.Close())
+		}
+		if err = home.WriteEndpoint(master.Endpoint); err == nil {
+			err = kit.Printf(cmd, "The JobTracker is %s at %s. On each worker, run:\n\n  muster tasktracker --join %s\n\n",
+				role, master.URL, client.EncodeToken(master.Endpoint))
 		}
 		if err == nil {
-			err = kit.Printf(cmd, "The JobTracker is ready at %s. On each worker, run:\n\n  muster tasktracker --join %s\n\n",
-				master.Endpoint.URLs[0], client.EncodeToken(master.Endpoint))
-		}
-		if err == nil {
-			serveUntilDone(ctx, master.JobTracker, hangups, options)
+			serveUntilDone(ctx, master, hangups, options)
 		}
 		return errors.Join(err, master.Close())
 	}

@@ -1,0 +1,86 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/jobtracker"
+	"github.com/muster-mr/muster/jobtracker/auth"
+	"github.com/muster-mr/muster/jobtracker/httpapi"
+	"github.com/muster-mr/muster/jobtracker/store"
+)
+
+// term is one spell of leadership.
+type term struct {
+	jt      *jobtracker.JobTracker
+	handler http.Handler
+}
+
+// lead serves from a store until ctx ends or the JobTracker stops, and returns the reason.
+func (s *Server) lead(ctx context.Context, backend store.Backend) (err error) {
+	journal, events, err := store.Open(backend)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if closeErr := journal.Close(); errors.Is(err, context.Canceled) && !errors.Is(closeErr, store.ErrDeposed) {
+			err = cmp.Or(closeErr, err)
+		}
+	}()
+	if err := s.open(ctx, journal); err != nil {
+		return err
+	}
+	if s.failover() {
+		s.reload()
+	}
+	jt, err := jobtracker.Start(ctx, s.options, journal, events)
+	if err != nil {
+		return err
+	}
+	s.term.Store(&term{jt, s.handler(jt)})
+	s.announce()
+	if s.failover() {
+		s.options.Log.Info("elected leader")
+	}
+	select {
+	case <-ctx.Done():
+	case <-jt.Done():
+	}
+	s.term.Store(nil)
+	err = cmp.Or(jt.Err(), ctx.Err())
+	jt.Close()
+	return err
+}
+
+// reload takes the settings as they are now, for a standby may have waited for months.
+func (s *Server) reload() {
+	if s.options.Reload == nil {
+		return
+	}
+	settings, err := s.options.Reload()
+	if err != nil {
+		s.options.Log.WithError(err).Error("the old settings stay")
+		return
+	}
+	settings.Failover = s.options.Settings.Failover
+	s.options.Settings = settings
+}
+
+func (s *Server) handler(jt *jobtracker.JobTracker) http.Handler {
+	return httpapi.Handler(jt, auth.NewOwner(s.identity.token), s.options.Log)
+}
+
+// ServeHTTP answers 503 between terms, which sends trackers and clients on to the next address.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if t := s.term.Load(); t != nil {
+		t.handler.ServeHTTP(w, r)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusServiceUnavailable)
+	_ = json.NewEncoder(w).Encode(api.Error{Status: http.StatusServiceUnavailable, Message: "this JobTracker is standing by or starting"})
+}

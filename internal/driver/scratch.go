@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 
@@ -11,7 +12,7 @@ import (
 // Folders hands out the scratch folders of one program.
 type Folders struct {
 	Store *storage.Client
-	// Tag sets this run's folders apart from those of others with the same output.
+	// Tag sets this run's folders apart from those of others with the same output. Runs with one tag get the same folders.
 	Tag   string
 	given []storage.URL
 }
@@ -22,8 +23,8 @@ func (f *Folders) Beside(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// The name is read back as an input pattern, so it takes nothing from the path's own.
-	folder := u.Parent().Join(fmt.Sprintf("muster-tmp-%s-%d", f.Tag, len(f.given)+1))
+	// Not a hidden name, which a later job would refuse to read.
+	folder := u.Parent().Join(fmt.Sprintf("muster-tmp-%.8x-%d", sha256.Sum256([]byte(f.Tag+"\x00"+u.Name())), len(f.given)+1))
 	f.given = append(f.given, folder)
 	return folder.String(), nil
 }

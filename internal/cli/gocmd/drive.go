@@ -2,12 +2,10 @@
 package gocmd
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,7 +39,7 @@ func (l launch) drive(cmd *cobra.Command, options *jobrun.Options) error {
 		if err != nil {
 			return err
 		}
-		s := &session{ctx, runner, l.executable, driver.Folders{Store: storage.ForUser(options.Properties), Tag: scratchTag(options.Key)}}
+		s := &session{ctx, runner, l.executable, driver.Folders{Store: storage.ForUser(options.Properties), Tag: cmp.Or(options.Key, rand.Text())}}
 		err = l.program(ctx, driver.Setting{
 			Name: l.name, Args: l.args, Properties: options.Properties,
 			ReduceSlots: cluster.ReduceSlots, Detach: options.Detach, Keyed: options.Key != "",
@@ -57,14 +55,6 @@ func (l launch) drive(cmd *cobra.Command, options *jobrun.Options) error {
 		}
 		return err
 	})
-}
-
-// scratchTag is the same for every run with one key.
-func scratchTag(key string) string {
-	if key == "" {
-		return strings.ToLower(rand.Text()[:12])
-	}
-	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(key)))
 }
 
 // session is the [driver.Command] of one program.

@@ -2,7 +2,7 @@
 // prints the ratios. It needs bash and GNU coreutils, and runs from the root of the repository:
 //
 //	make bench                         every row
-//	make bench BENCH='sort streaming'  rows by name, or the groups headline, memory and wide
+//	make bench BENCH='sort streaming'  rows by name, or the groups headline, memory, wide and yarn
 //	make bench BENCH='-scale 0.01'     a quick trial, whose ratios mean little
 package main
 
@@ -35,9 +35,9 @@ func main() {
 	}
 }
 
-// choose returns the rows that names stand for, and whether the memory test is among them.
-func choose(names []string) (rows []row, memory bool, _ error) {
-	groups, known := map[string][]row{"headline": headlineRows, "wide": wideRows, "memory": nil}, []string{"headline", "memory", "wide"}
+// choose returns the rows that names stand for, and the names with the default filled in.
+func choose(names []string) (rows []row, chosen []string, _ error) {
+	groups, known := map[string][]row{"headline": headlineRows, "wide": wideRows, "memory": nil, "yarn": nil}, []string{"headline", "memory", "wide", "yarn"}
 	if len(names) == 0 {
 		names = slices.Clone(known)
 	}
@@ -47,15 +47,15 @@ func choose(names []string) (rows []row, memory bool, _ error) {
 	for _, name := range names {
 		group, ok := groups[name]
 		if !ok {
-			return nil, false, fmt.Errorf("there is no row %q; choose from %s", name, strings.Join(known, " "))
+			return nil, nil, fmt.Errorf("there is no row %q; choose from %s", name, strings.Join(known, " "))
 		}
 		rows = append(rows, group...)
 	}
-	return rows, slices.Contains(names, "memory"), nil
+	return rows, names, nil
 }
 
 func (b *bench) all(ctx context.Context, names []string) error {
-	rows, memory, err := choose(names)
+	rows, names, err := choose(names)
 	if err != nil {
 		return err
 	}
@@ -76,8 +76,11 @@ func (b *bench) all(ctx context.Context, names []string) error {
 			failures = append(failures, os.RemoveAll(b.path(r.input)))
 		}
 	}
-	if memory {
+	if slices.Contains(names, "memory") {
 		failures = append(failures, b.compareMemory(ctx))
+	}
+	if slices.Contains(names, "yarn") {
+		failures = append(failures, b.compareSchedulers(ctx))
 	}
 	return errors.Join(failures...)
 }

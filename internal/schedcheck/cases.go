@@ -129,7 +129,7 @@ func steeredJobs(t *trial) {
 			if jobs := t.model().Jobs(); len(jobs) > 0 {
 				// The core refuses these for a job that is already ending, which is no fault of the scheduler.
 				_ = t.Core.SetPriority(jobs[len(jobs)-1].ID, model.VeryHigh)
-				_ = t.Core.KillJob(jobs[second%len(jobs)].ID, "killed by its user")
+				_ = t.Core.KillJob(jobs[second%len(jobs)].ID, userKill)
 			}
 		})
 	}
@@ -191,7 +191,7 @@ func lateAnswers(t *trial) {
 			tracker.Disconnect()
 			t.at(1, func() { t.fail(tracker.Connect()) })
 		case rounds%31 == 0 && len(jobs) > 0:
-			_ = t.Core.KillJob(jobs[0].ID, "killed by its user") // It may be ending already.
+			_ = t.Core.KillJob(jobs[0].ID, userKill) // It may be ending already.
 		}
 	}
 }

@@ -66,7 +66,7 @@ func (c Case) Run(subject Subject) error {
 	t := &trial{subject: subject, scheduler: scheduler}
 	defer func() { t.scheduler.Close() }()
 	t.Cluster, t.outcome = virtual.New(core.ConfigFrom(settings), t, subject.Settings), t.succeed
-	t.Hooks = virtual.Hooks{Working: func(run *virtual.Run) { t.outcome(run) }, Answered: t.answered, Admitted: t.noteAdmission}
+	t.Hooks = virtual.Hooks{Working: func(run *virtual.Run) { t.outcome(run) }, Answered: t.answered, Admitted: t.noteAdmission, Retired: t.retired}
 	t.Every(heartbeatInterval, t.HeartbeatAll)
 	t.Every(heartbeatInterval, t.watchIdleness)
 	c.plan(t)
@@ -129,6 +129,15 @@ func declined(proposal protocol.Proposal, reason string) bool {
 func (t *trial) noteAdmission(admission core.Admission) {
 	if t.refusal = admission.Err; admission.Err == nil {
 		t.admitted = append(t.admitted, admission.Job)
+	}
+}
+
+// userKill is the reason of the kills that a case asks for.
+const userKill = "killed by its user"
+
+func (t *trial) retired(job *model.JobInProgress) {
+	if job.State != model.JobSucceeded && job.Failure.Message != userKill {
+		t.fail(fmt.Errorf("%s did not succeed: %s", job.ID, job.Failure.Message))
 	}
 }
 

@@ -198,6 +198,9 @@ func (p *Plan) splits(j *plannedJob) []model.Split {
 		for n, offset := 0, draws.of(1).below(size); n < size && len(split.Hosts) < c.Replicas; n++ {
 			p.place(split, rack+(offset+n)%size)
 		}
+		for next := rack + size; len(split.Hosts) < min(c.Replicas, c.Trackers); next++ {
+			p.place(split, next%c.Trackers) // The rack was too small.
+		}
 	}
 	return splits
 }

@@ -123,8 +123,7 @@ func (c *Cluster) RunJobs(limit time.Duration) {
 	done, err := c.virtual.AdvanceUntil(limit, func() bool { return c.Model().JobCount() == 0 })
 	c.check(err)
 	if !done {
-		job := c.Model().Jobs()[0]
-		c.t.Fatalf("%s has not finished after %s: %q", c.name(job.ID), limit, c.Why(job))
+		c.t.Fatalf("%s", c.shorten(c.virtual.Unfinished().Error()))
 	}
 }
 

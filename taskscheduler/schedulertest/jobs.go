@@ -123,12 +123,12 @@ func (c *Cluster) SetPriority(job *model.JobInProgress, priority model.Priority)
 }
 
 // Why returns what `muster job why` would say, the scheduler's own words first. Jobs go by their names: J1, J2.
-func (c *Cluster) Why(job *model.JobInProgress) (reasons []string) {
+func (c *Cluster) Why(job *model.JobInProgress) []string {
 	c.t.Helper()
-	c.virtual.Core.Ask(job.ID)
-	c.settle()
-	for _, reason := range c.virtual.Core.Why(job.ID) {
-		reasons = append(reasons, c.shorten(reason.Message))
+	reasons, err := c.virtual.Why(job.ID)
+	c.check(err)
+	for i := range reasons {
+		reasons[i] = c.shorten(reasons[i])
 	}
 	return reasons
 }

@@ -1,0 +1,140 @@
+package schedcheck_test
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/muster-mr/muster/internal/schedcheck"
+	"github.com/muster-mr/muster/internal/virtual"
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/taskscheduler/protocol"
+)
+
+// bare is the least that a plugin in another language must do: it keeps no mirror and leaves the choice of
+// task to the core. A flaw, if set, spoils its answers.
+type bare struct {
+	requests map[model.JobID][2]model.Resources
+	demands  map[model.JobID][2]int
+	flaw     func(*protocol.Round, *protocol.Answer) error
+}
+
+func (b *bare) Close() {}
+
+func (b *bare) Round(round *protocol.Round) (*protocol.Answer, error) {
+	answer := &protocol.Answer{}
+	if round.Reset {
+		b.requests, b.demands = map[model.JobID][2]model.Resources{}, map[model.JobID][2]int{}
+	}
+	for _, event := range round.Events {
+		if added, ok := event.(*model.JobAdded); ok {
+			b.requests[added.ID] = added.Request
+			answer.Proposals = append(answer.Proposals, protocol.Proposal{Action: protocol.InitJob, Target: model.AttemptID{Task: model.TaskID{Job: added.ID}}})
+		} else if finished, ok := event.(*model.JobFinished); ok {
+			delete(b.demands, finished.Job)
+		}
+	}
+	for _, demand := range round.Demands {
+		b.demands[demand.Job] = demand.Runnable
+	}
+	demands := maps.Clone(b.demands)
+	for _, offer := range round.Offers {
+		b.fill(offer, demands, answer)
+	}
+	return answer, b.flaw(round, answer)
+}
+
+func (b *bare) fill(offer protocol.Offer, demands map[model.JobID][2]int, answer *protocol.Answer) {
+	free := *offer.Free
+	for _, id := range slices.Sorted(maps.Keys(demands)) {
+		demand := demands[id]
+		for kind, request := range b.requests[id] {
+			for ; demand[kind] > 0 && request.FitsIn(free); demand[kind]-- {
+				free = free.Minus(request)
+				target := model.AttemptID{Task: model.TaskID{Job: id, Kind: model.TaskKind(kind)}}
+				answer.Proposals = append(answer.Proposals, protocol.Proposal{Target: target, Tracker: offer.Tracker, Farthest: model.Anywhere})
+			}
+		}
+		demands[id] = demand
+	}
+}
+
+func subject(flaw func(*protocol.Round, *protocol.Answer) error) schedcheck.Subject {
+	return schedcheck.Subject{Start: func() (virtual.Running, error) { return &bare{flaw: flaw}, nil }}
+}
+
+func TestAPluginWithoutAMirrorPasses(t *testing.T) {
+	for _, test := range schedcheck.Cases() {
+		if err := test.Run(subject(func(*protocol.Round, *protocol.Answer) error { return nil })); err != nil {
+			t.Errorf("%s: %v", test.Name, err)
+		}
+	}
+}
+
+func TestEachFlawIsCaught(t *testing.T) {
+	dropping := func(action protocol.Action, answer *protocol.Answer) {
+		answer.Proposals = slices.DeleteFunc(answer.Proposals, func(p protocol.Proposal) bool { return p.Action == action })
+	}
+	for _, test := range []struct {
+		inCase, want string
+		flaw         func(*protocol.Round, *protocol.Answer) error
+	}{
+		{"one job", "has not initialised the job", func(_ *protocol.Round, a *protocol.Answer) error {
+			dropping(protocol.InitJob, a)
+			return nil
+		}},
+		{"one job", "the scheduler gives no reason", func(_ *protocol.Round, a *protocol.Answer) error {
+			dropping(protocol.AssignNext, a)
+			return nil
+		}},
+		{"one job", "still unfinished after 2h0m0s: the moon is wrong", func(r *protocol.Round, a *protocol.Answer) error {
+			dropping(protocol.AssignNext, a)
+			for _, id := range r.Questions {
+				a.Reasons = append(a.Reasons, protocol.WaitingReason{Job: id, Text: "the moon is wrong"})
+			}
+			return nil
+		}},
+		{"one job", "the tracker has no free slot", func(_ *protocol.Round, a *protocol.Answer) error {
+			a.Proposals = slices.Repeat(a.Proposals, 2)
+			return nil
+		}},
+		{"one job", "no job was admitted", func(_ *protocol.Round, a *protocol.Answer) error {
+			a.Refusal = "closed"
+			return nil
+		}},
+		{"one job", "did not succeed: killed by the scheduler", func(_ *protocol.Round, a *protocol.Answer) error {
+			for i := range a.Proposals {
+				a.Proposals[i].Action = protocol.KillJob
+			}
+			return nil
+		}},
+		{"one job", "refused its settings: bad key", func(_ *protocol.Round, a *protocol.Answer) error {
+			a.SettingsError = "bad key"
+			return nil
+		}},
+		{"resync", "at 1s: lost my place", func(r *protocol.Round, _ *protocol.Answer) error {
+			if r.Reset && r.Time.After(virtual.Start) {
+				return errors.New("lost my place")
+			}
+			return nil
+		}},
+		{"tracker loss", "drifted", func(r *protocol.Round, a *protocol.Answer) error {
+			a.Drifted = slices.ContainsFunc(r.Events, func(e model.Event) bool { _, is := e.(*model.TrackerRemoved); return is })
+			return nil
+		}},
+		{"answers that come too late", "unexpected verdict", func(r *protocol.Round, _ *protocol.Answer) error {
+			if len(r.Rejections) > 0 {
+				return errors.New("unexpected verdict")
+			}
+			return nil
+		}},
+	} {
+		cases := schedcheck.Cases()
+		found := cases[slices.IndexFunc(cases, func(c schedcheck.Case) bool { return c.Name == test.inCase })]
+		if err := found.Run(subject(test.flaw)); err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%s: got %v, want %q", test.inCase, err, test.want)
+		}
+	}
+}

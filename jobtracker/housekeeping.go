@@ -42,11 +42,7 @@ func (jt *JobTracker) keepHouse(ctx context.Context) {
 
 func (jt *JobTracker) sweep(ctx context.Context) error {
 	var used []job.Blob
-	jt.step(func(*core.Core) {
-		for _, active := range jt.jobs {
-			used = append(used, active.Spec.Blobs()...)
-		}
-	})
+	jt.step(func(*core.Core) { used = jt.blobsInUse() })
 	for _, blob := range used {
 		if err := jt.blobs.Keep(ctx, blob); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err

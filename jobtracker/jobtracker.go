@@ -17,6 +17,7 @@ import (
 	"github.com/muster-mr/muster/jobtracker/blobs"
 	"github.com/muster-mr/muster/jobtracker/core"
 	"github.com/muster-mr/muster/jobtracker/history"
+	"github.com/muster-mr/muster/jobtracker/shelf"
 	"github.com/muster-mr/muster/jobtracker/store"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
@@ -42,6 +43,7 @@ type JobTracker struct {
 	clusterID  string
 	started    time.Time
 	journal    *store.Journal
+	shelf      *shelf.Shelf
 	blobs      blobs.Store
 	history    *history.History
 	scheduler  *pluginhost.Supervisor
@@ -81,7 +83,7 @@ func Start(ctx context.Context, options Options, journal *store.Journal, events 
 	}
 	jt := &JobTracker{
 		options: options, log: options.Log, started: time.Now(), settings: options.Settings,
-		journal: journal, blobs: blobs.Open(files), history: history.Open(files, options.Log), topology: &topology{log: options.Log},
+		journal: journal, shelf: files, blobs: blobs.Open(files), history: history.Open(files, options.Log), topology: &topology{log: options.Log},
 		toTrackers: &http.Transport{ResponseHeaderTimeout: 10 * time.Second, IdleConnTimeout: time.Minute},
 		jobs:       map[model.JobID]*activeJob{}, retiring: map[model.JobID]*model.JobInProgress{}, links: map[*core.Link]*connection{}, alarm: time.NewTimer(0),
 	}

@@ -26,6 +26,7 @@
 //	POST /scheduler/swap                   SchedulerSwap -> Scheduler
 //	POST /admin/refresh                    -> Refresh
 //	POST /admin/safemode                   SafeMode -> SafeMode
+//	GET  /admin/backup                     a backup, which holds every secret
 package api
 
 // Prefix starts the path of every route.

@@ -43,7 +43,7 @@ func Main(args []string) int {
 		schedulercmd.New(),
 		clustercmd.Tracker(),
 		clustercmd.Queue(),
-		clustercmd.Admin(),
+		clustercmd.Admin(daemoncmd.Restore()),
 	)
 	root.AddCommand(
 		confCommand(),

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/wire"
@@ -29,6 +30,20 @@ func setSafeMode(r *request) (any, error) {
 		return nil, err
 	}
 	return mode, r.jt.SetSafeMode(r.Context(), r.who.User, mode)
+}
+
+func getBackup(r *request) (any, error) {
+	write, err := r.jt.Backup(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	r.w.Header().Set("Content-Type", "application/gzip")
+	_, _ = flushing{r.w}.Write(nil)
+	if err := write(r.w); err != nil {
+		r.log.WithError(err).Error("a backup broke off")
+		panic(http.ErrAbortHandler) // It must not look complete.
+	}
+	return nil, nil
 }
 
 func listTrackers(r *request) (any, error) {

@@ -49,6 +49,7 @@ var routes = []route{
 	{http.MethodGet, "/scheduler/programs", admins, listSchedulers},
 	{http.MethodPost, "/scheduler/swap", admins, swapScheduler},
 	{http.MethodPost, "/admin/refresh", admins, refresh},
+	{http.MethodGet, "/admin/backup", admins, getBackup},
 	{http.MethodPost, "/admin/safemode", admins, setSafeMode},
 }
 

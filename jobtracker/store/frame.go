@@ -25,6 +25,14 @@ func (f Frame) checksum() uint32 {
 	return crc32.Update(crc32.ChecksumIEEE(binary.BigEndian.AppendUint64(nil, f.Number)), crc32.IEEETable, f.Data[versionAt:])
 }
 
+// after returns the number that follows frames.
+func after(frames []Frame) uint64 {
+	if len(frames) == 0 {
+		return 1
+	}
+	return frames[len(frames)-1].Number + 1
+}
+
 // cut makes an encoded entry into frames, numbered from next.
 func cut(encoded []byte, next uint64) (frames []Frame) {
 	for piece := range slices.Chunk(encoded, MaxFrame-headerSize) {

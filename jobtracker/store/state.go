@@ -45,12 +45,30 @@ func (s State) set(records map[string][]byte) {
 }
 
 // Frames returns a journal that holds the state and nothing else.
-func (s State) Frames() ([]Frame, error) {
+func (s State) Frames() ([]Frame, error) { return s.framesFrom(1) }
+
+func (s State) framesFrom(next uint64) ([]Frame, error) {
 	encoded, err := (&entry{begins: true, ends: true, snapshot: Change(s)}).encode()
 	if err != nil {
 		return nil, err
 	}
-	return cut(encoded, 1), nil
+	return cut(encoded, next), nil
+}
+
+// Replace makes the state all that a backend holds. What it held stays until the state is durable.
+func (s State) Replace(backend Backend) error {
+	old, err := backend.Read()
+	if err != nil {
+		return err
+	}
+	frames, err := s.framesFrom(after(old))
+	if err == nil {
+		err = backend.Append(frames)
+	}
+	if err != nil {
+		return err
+	}
+	return backend.Trim(after(old))
 }
 
 // Replay returns the state that frames hold: their last whole snapshot, and the changes since.

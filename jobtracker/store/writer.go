@@ -31,10 +31,7 @@ type writer struct {
 }
 
 func newWriter(j *Journal, frames []Frame, state State) *writer {
-	w := &writer{Journal: j, next: 1, blank: len(state.Events)+len(state.Records) == 0}
-	if len(frames) > 0 {
-		w.next = frames[len(frames)-1].Number + 1
-	}
+	w := &writer{Journal: j, next: after(frames), blank: len(state.Events)+len(state.Records) == 0}
 	w.weigh(frames)
 	return w
 }

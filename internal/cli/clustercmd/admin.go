@@ -11,7 +11,7 @@ import (
 // Admin returns the "admin" command, with more subcommands added to its own.
 func Admin(more ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{Use: "admin", Short: "Administer the JobTracker", Example: "  muster admin refresh"}
-	cmd.AddCommand(append(more, refresh())...)
+	cmd.AddCommand(append(more, refresh(), safeMode(), backup())...)
 	return cmd
 }
 

@@ -1,0 +1,53 @@
+package clustercmd
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/dustin/go-humanize"
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/muster-mr/muster/internal/cli/kit"
+)
+
+func backup() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Save a running cluster's jobs, credentials and history",
+		Long: "Save a running cluster's unfinished jobs with their files, its credentials and its history. " +
+			"FILE is replaced only by a whole backup. It holds secrets, so only you can read it.",
+		Example: "  muster admin backup muster.backup",
+		Args:    cobra.ExactArgs(1),
+	}
+	return kit.OnCluster(cmd, func(ctx context.Context, cluster *kit.Cluster, args []string) error {
+		if err := cluster.MustLast(); err != nil {
+			return err
+		}
+		path := args[0]
+		if info, err := os.Lstat(path); path == "" || path == "-" || err == nil && !info.Mode().IsRegular() {
+			return kit.Refusef("%q is not a plain file: name one, such as muster.backup", path)
+		}
+		file, err := renameio.NewPendingFile(path, renameio.WithStaticPermissions(0o600), renameio.WithTempDir(filepath.Dir(path)))
+		if err != nil {
+			return kit.Refusef("cannot write %s: %v", path, err)
+		}
+		defer func() { _ = file.Cleanup() }()
+		content, err := cluster.Backup(ctx)
+		if err != nil {
+			return err
+		}
+		defer content.Close()
+		size, err := io.Copy(file, content)
+		if err == nil {
+			err = file.CloseAtomicallyReplace()
+		}
+		if err != nil {
+			return fmt.Errorf("the backup broke off, so %s is as it was: %w", path, err)
+		}
+		return kit.Printf(cmd, "Saved %s in %s.\n", humanize.Bytes(uint64(size)), kit.Line(path))
+	})
+}

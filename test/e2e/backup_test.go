@@ -1,0 +1,58 @@
+package e2e
+
+import (
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/muster-mr/muster/test/e2e/harness"
+)
+
+func expectRefusal(t *testing.T, u *harness.User, want string, args ...string) {
+	t.Helper()
+	if result := u.Try(args...); result.Code != 2 || !strings.Contains(result.Stderr, want) {
+		t.Errorf("muster %q: want a refusal with %q, got %+v", args, want, result)
+	}
+}
+
+func TestABackupBringsBackALostJobTracker(t *testing.T) {
+	t.Parallel()
+	u := harness.New(t)
+	jt := u.JobTracker()
+	jt.TaskTracker("worker", "")
+	look := pastJobs(t, u)
+	before := look()
+	_ = os.Remove(u.Path("pid"))
+	client := u.Start(heldJob(u)...)
+	heldMapper(t, u)
+	u.Run("admin", "backup", "saved")
+	if info, err := os.Stat(u.Path("saved")); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the backup is %v (%v)", info, err)
+	}
+	expectRefusal(t, u, "another JobTracker is running", "admin", "restore", "--force", "saved")
+	// The tracker has seen a later epoch than the backup's when the host is lost.
+	jt.Kill()
+	u.JobTracker().Kill()
+	expectRefusal(t, u, "add --force", "admin", "restore", "saved")
+	for _, lost := range []string{"blobs", "history"} {
+		if err := os.RemoveAll(u.Home + "/" + lost); err != nil {
+			t.Fatal(err)
+		}
+	}
+	u.Write(u.Home+"/state.db", strings.Repeat("garbage", 10_000))
+	expectRefusal(t, u, "state.db is damaged", "jobtracker", "--listen", harness.AnyPort)
+	whole := u.Read("saved")
+	u.Write("cut", whole[:len(whole)-3])
+	expectRefusal(t, u, "not a whole backup", "admin", "restore", "--force", "cut")
+
+	if out := u.Run("admin", "restore", "--force", "saved").Stdout; !strings.Contains(out, "1 unfinished job") {
+		t.Errorf("restore printed %q", out)
+	}
+	u.JobTracker()
+	u.Write("gate", "")
+	expectExit(t, client, 0)
+	if after := look(); !reflect.DeepEqual(before, after) {
+		t.Errorf("%q became %q", before, after)
+	}
+}

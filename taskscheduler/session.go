@@ -114,6 +114,9 @@ func (s *Session) configure(file *protocol.Settings) {
 	settings := &Settings{}
 	if file != nil {
 		settings.Path, settings.Content = file.Path, file.Content
+		for _, included := range file.Included {
+			settings.Included = append(settings.Included, Settings{Path: included.Path, Content: included.Content})
+		}
 	}
 	if configurable, ok := s.scheduler.(Configurable); !ok {
 		if settings.Path != "" {

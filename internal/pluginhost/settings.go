@@ -2,12 +2,18 @@ package pluginhost
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 
+	"github.com/BurntSushi/toml"
+
+	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/taskscheduler/protocol"
 )
 
@@ -24,18 +30,57 @@ type settingsFile struct {
 }
 
 func (f *settingsFile) read() (*protocol.Settings, error) {
-	file, err := os.Open(f.path)
-	if f.optional && errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(f.path); f.optional && errors.Is(err, fs.ErrNotExist) {
 		return &protocol.Settings{}, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot read the scheduler's settings: %w", err)
+	}
+	settings, err := readSettings(f.path, f.seen)
+	return &settings, err
+}
+
+// ReadSettings reads a scheduler's settings file, and the files that it includes.
+func ReadSettings(path string) (protocol.Settings, error) { return readSettings(path, nil) }
+
+// readSettings parses the file only if it differs from the last reading, which may be nil.
+func readSettings(path string, last *protocol.Settings) (protocol.Settings, error) {
+	settings, err := readOne(path)
+	var paths []string
+	if last != nil && last.Path == path && bytes.Equal(last.Content, settings.Content) {
+		for _, included := range last.Included {
+			paths = append(paths, included.Path)
+		}
+	} else {
+		paths = includedPaths(settings)
+	}
+	for _, path := range paths {
+		included, includeErr := readOne(path)
+		settings.Included, err = append(settings.Included, included), cmp.Or(err, includeErr)
+	}
+	return settings, err
+}
+
+// includedPaths resolves the list "include" against the file's folder. What is wrong with a file is for its scheduler to say.
+func includedPaths(settings protocol.Settings) []string {
+	var top struct{ Include []string }
+	_, _ = toml.Decode(string(conf.DecodeText(settings.Content)), &top)
+	for i, path := range top.Include {
+		if !filepath.IsAbs(path) {
+			top.Include[i] = filepath.Join(filepath.Dir(settings.Path), path)
+		}
+	}
+	return top.Include
+}
+
+func readOne(path string) (protocol.Settings, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return protocol.Settings{Path: path}, fmt.Errorf("cannot read the scheduler's settings: %w", err)
 	}
 	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, maxSettingsBytes+1))
 	if err == nil && len(content) > maxSettingsBytes {
-		err = fmt.Errorf("%s is larger than the limit of %d MB", f.path, maxSettingsBytes>>20)
+		err = fmt.Errorf("%s is larger than the limit of %d MB", path, maxSettingsBytes>>20)
 	}
-	return &protocol.Settings{Path: f.path, Content: content}, err
+	return protocol.Settings{Path: path, Content: content}, err
 }
 
 // changed returns new content once two looks in a row have found it, so never a file that is half written.
@@ -52,5 +97,6 @@ func (f *settingsFile) changed() (*protocol.Settings, error) {
 }
 
 func same(a, b *protocol.Settings) bool {
-	return a != nil && b != nil && a.Path == b.Path && bytes.Equal(a.Content, b.Content)
+	return a != nil && b != nil && a.Path == b.Path && bytes.Equal(a.Content, b.Content) &&
+		slices.EqualFunc(a.Included, b.Included, func(a, b protocol.Settings) bool { return same(&a, &b) })
 }

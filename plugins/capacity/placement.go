@@ -55,8 +55,9 @@ func (p *policy) resolve(name string) (string, error) {
 		return full, nil
 	}
 	var leaves []string
+	suffix := "." + name
 	for _, spec := range p.specs {
-		if !spec.IsParent && strings.HasSuffix(spec.Name, "."+name) {
+		if !spec.IsParent && strings.HasSuffix(spec.Name, suffix) {
 			leaves = append(leaves, spec.Name)
 		}
 	}

@@ -132,7 +132,10 @@ func declared(name string, tree *queuetree.Tree) bool {
 func (r *rule) propose(job *model.JobInfo, tree *queuetree.Tree) string {
 	switch r.Name {
 	case "specified":
-		if pool := conf.Pool.Get(job.Properties); pool != "" || job.Queue == "default" {
+		pool := conf.Pool.Get(job.Properties)
+		if flat := child(queuetree.RootName, pool); pool != "" && declared(flat, tree) {
+			return flat
+		} else if pool != "" || job.Queue == "default" {
 			return pool
 		}
 		return job.Queue

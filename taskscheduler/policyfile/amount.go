@@ -36,15 +36,18 @@ const (
 const slotMB = 1024
 
 var partPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:([^=\s]+)\s*=\s*)?(\d+(?:\.\d+)?)\s*(%?)\s*([^\d\s=.][^=]*)?$`)
+	return regexp.MustCompile(`^(?:([^=\s]+)\s*=\s*)?(\d+(?:\.\d+)?)\s*(%?)\s*(\pL[\pL\d_./-]*(?: slots?)?)?$`)
 })
+
+var gapPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\pL)\s+(\d)`) })
 
 // UnmarshalText implements [encoding.TextUnmarshaler]. It adds to what the amount has.
 func (a *Amount) UnmarshalText(text []byte) error {
 	if a.parts == nil {
 		a.parts = map[string]quantity{}
 	}
-	for part := range strings.SplitSeq(string(text), ",") {
+	// YARN also takes "1024 mb 2 vcores".
+	for part := range strings.SplitSeq(gapPattern().ReplaceAllString(string(text), "$1,$2"), ",") {
 		found := partPattern().FindStringSubmatch(strings.TrimSpace(part))
 		if found == nil || found[1]+found[3]+found[4] == "" {
 			return fmt.Errorf(`%q is not an amount: write "10 maps, 5 reduces", "8 slots", "4096 mb, 2 cores" or "50%%"`, text)
@@ -61,6 +64,10 @@ func (a *Amount) UnmarshalText(text []byte) error {
 			q.value *= scale
 		}
 		a.parts[name] = q
+	}
+	// Files for YARN say "0 vcores" beside an amount of memory to mean that cores do not count.
+	if a.parts[memory].value > 0 && a.parts[cores].value == 0 {
+		delete(a.parts, cores)
 	}
 	return nil
 }

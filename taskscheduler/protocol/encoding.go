@@ -19,7 +19,7 @@ func EncodeRound(r *Round) *pb.Round {
 		Offers: convert(r.Offers, encodeOffer),
 	}
 	if r.Settings != nil {
-		out.Settings = &pb.Settings{Path: validText(r.Settings.Path), Content: r.Settings.Content}
+		out.Settings = encodeSettings(*r.Settings)
 	}
 	if r.Candidate != nil {
 		out.Candidate = encodeJobInfo(r.Candidate)
@@ -35,6 +35,14 @@ func encodeOffer(o Offer) *pb.Offer {
 	return offer
 }
 
+func encodeSettings(s Settings) *pb.Settings {
+	return &pb.Settings{Path: validText(s.Path), Content: s.Content, Included: convert(s.Included, encodeSettings)}
+}
+
+func decodeSettings(s *pb.Settings) Settings {
+	return Settings{Path: s.Path, Content: s.Content, Included: convert(s.Included, decodeSettings)}
+}
+
 // DecodeRound reads a round for a plugin that keeps a mirror, so without demands and free capacity.
 func DecodeRound(r *pb.Round) *Round {
 	out := &Round{
@@ -48,7 +56,7 @@ func DecodeRound(r *pb.Round) *Round {
 		}),
 	}
 	if r.Settings != nil {
-		out.Settings = &Settings{Path: r.Settings.Path, Content: r.Settings.Content}
+		out.Settings = new(decodeSettings(r.Settings))
 	}
 	if r.Candidate != nil {
 		out.Candidate = new(decodeJobInfo(r.Candidate))

@@ -40,8 +40,9 @@ type Answer struct {
 
 // Settings is the scheduler's own settings file.
 type Settings struct {
-	Path    string
-	Content []byte
+	Path     string
+	Content  []byte
+	Included []Settings
 }
 
 // Rejection is the verdict on a proposal that was not accepted.

@@ -1,7 +1,6 @@
 package schedulertest
 
 import (
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -43,11 +42,11 @@ func Conform(t *testing.T, scheduler Scheduler) {
 // ConformWith is [Conform] with the scheduler's settings in a file.
 func ConformWith(t *testing.T, scheduler Scheduler, settingsPath string) {
 	t.Helper()
-	content, err := os.ReadFile(settingsPath)
+	settings, err := pluginhost.ReadSettings(settingsPath)
 	if err != nil {
 		t.Fatal(err)
 	}
-	conform(t, schedcheck.Subject{Start: scheduler.start, Settings: settingsFile(settingsPath, string(content))})
+	conform(t, schedcheck.Subject{Start: scheduler.start, Settings: settings})
 }
 
 func conform(t *testing.T, subject schedcheck.Subject) {

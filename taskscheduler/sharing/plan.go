@@ -53,21 +53,41 @@ func (s *Scheduler) plan(partition *partition, lane int) []eviction {
 	if len(starved) == 0 || p.utilization() <= s.rules.Preemption.Utilization {
 		return nil
 	}
-	p.victims = s.findVictims(partition, lane, surplus)
+	if p.victims = s.findVictims(partition, lane, surplus); len(p.victims) > 0 {
+		p.survey()
+		p.feedAll(starved)
+	}
+	return p.evictions
+}
+
+// survey finds each tracker's victims, and the trackers with room.
+func (p *planner) survey() {
 	for _, v := range p.victims {
 		p.onTracker[v.tracker] = append(p.onTracker[v.tracker], v)
 	}
-	for _, tracker := range s.trackerList() {
-		if s.partitionFor(tracker.Labels) == partition && p.ledger.Unit.FitsIn(p.room(tracker)) {
+	for _, tracker := range p.trackerList() {
+		if p.partitionFor(tracker.Labels) == p.partition && p.ledger.Unit.FitsIn(p.room(tracker)) {
 			p.roomy = append(p.roomy, tracker)
 		}
 	}
+}
+
+// hunger is a starved leaf, with the claims that may yet be fed in order of rank.
+type hunger struct {
+	due    Level
+	claims []*queuetree.Account
+}
+
+// feedAll finds room for one task of each leaf in turn, so that they share what little there may be.
+func (p *planner) feedAll(starved []Level) {
 	slices.SortStableFunc(starved, func(a, b Level) int { return queuetree.Compare(a.Leaf, b.Leaf) })
-	// One task for each leaf in turn, so that they share what little there may be.
-	for len(starved) > 0 && len(p.victims) > 0 {
-		starved = slices.DeleteFunc(starved, func(level Level) bool { return !p.feed(level) })
+	hungry := make([]*hunger, len(starved))
+	for i, due := range starved {
+		hungry[i] = &hunger{due, slices.SortedFunc(slices.Values(due.Leaf.Below()), queuetree.Compare)}
 	}
-	return p.evictions
+	for len(hungry) > 0 {
+		hungry = slices.DeleteFunc(hungry, func(h *hunger) bool { return !p.feed(h) })
+	}
 }
 
 // owed returns what a starved leaf lacks of the resources that it is due.
@@ -132,11 +152,11 @@ func (p *planner) room(tracker *model.Tracker) model.Resources {
 }
 
 // feed finds room for one more task of a starved leaf, and reports whether it did.
-func (p *planner) feed(due Level) bool {
-	for _, claim := range slices.SortedFunc(slices.Values(due.Leaf.Below()), queuetree.Compare) {
+func (p *planner) feed(h *hunger) bool {
+	for ; len(h.claims) > 0; h.claims = h.claims[1:] {
 		for _, kind := range p.ledger.Kinds {
-			e := earmark{claim.Owner.(*job), kind}
-			if claim.Tasks[kind].Runnable > p.promised[e] && p.findRoom(e, due) {
+			e := earmark{h.claims[0].Owner.(*job), kind}
+			if h.claims[0].Tasks[kind].Runnable > p.promised[e] && p.findRoom(e, h.due) {
 				return true
 			}
 		}
@@ -153,7 +173,6 @@ func (p *planner) findRoom(e earmark, due Level) bool {
 		return true
 	}
 	p.takeBack(mark)
-	p.promised[e] = claim.Tasks[e.kind].Runnable // There is no use in trying its other tasks.
 	return false
 }
 
@@ -168,9 +187,11 @@ func (p *planner) entitled(claim *queuetree.Account, kind model.TaskKind, due Le
 }
 
 func (p *planner) useFreeRoom(e earmark) bool {
-	p.roomy = slices.DeleteFunc(p.roomy, func(tracker *model.Tracker) bool { return !p.ledger.Unit.FitsIn(p.room(tracker)) })
+	for len(p.roomy) > 0 && !p.ledger.Unit.FitsIn(p.room(p.roomy[0])) {
+		p.roomy = p.roomy[1:]
+	}
 	for _, tracker := range p.roomy {
-		if e.job.Obstacle(e.kind, tracker) != model.ReservedForOther && p.suits(e, tracker) && p.fits(e, p.room(tracker)) {
+		if p.fits(e, p.room(tracker)) && e.job.Obstacle(e.kind, tracker) != model.ReservedForOther && p.suits(e, tracker) {
 			if !e.job.Request[e.kind].FitsIn(tracker.Free()) {
 				p.evictions = append(p.evictions, eviction{earmark: e, tracker: tracker})
 			}
@@ -250,5 +271,7 @@ func (p *planner) record(e earmark, tracker *model.Tracker, chosen []*victim) {
 		p.preemptor.asked[v.claim.Parent] = p.preemptor.asked[v.claim.Parent].Plus(v.size())
 	}
 	p.promise(e, tracker)
-	p.evictions, p.roomy = append(p.evictions, planned), append(p.roomy, tracker)
+	if p.evictions = append(p.evictions, planned); p.ledger.Unit.FitsIn(p.room(tracker)) {
+		p.roomy = append(p.roomy, tracker)
+	}
 }

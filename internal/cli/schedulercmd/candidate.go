@@ -61,7 +61,7 @@ func findCandidate(arg, pluginDir string) (c candidate, err error) {
 	}
 	if c.name = c.program.Name; c.settings.Path != "" {
 		c.name += "=" + filepath.Base(c.settings.Path)
-		c.settings.Content, err = os.ReadFile(c.settings.Path)
+		c.settings, err = pluginhost.ReadSettings(c.settings.Path)
 	}
 	return c, err
 }

@@ -837,9 +837,11 @@ func (x *Answer) GetWakeAt() int64 {
 }
 
 type Settings struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Path          string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
-	Content       []byte                 `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Path    string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	Content []byte                 `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	// The files that a TOML file names in its top-level list "include".
+	Included      []*Settings `protobuf:"bytes,3,rep,name=included,proto3" json:"included,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -884,6 +886,13 @@ func (x *Settings) GetPath() string {
 func (x *Settings) GetContent() []byte {
 	if x != nil {
 		return x.Content
+	}
+	return nil
+}
+
+func (x *Settings) GetIncluded() []*Settings {
+	if x != nil {
+		return x.Included
 	}
 	return nil
 }
@@ -3428,10 +3437,11 @@ const file_taskscheduler_protocol_pb_scheduler_proto_rawDesc = "" +
 	"\areasons\x18\b \x03(\v2\".muster.scheduler.v1.WaitingReasonR\areasons\x129\n" +
 	"\x06queues\x18\t \x03(\v2!.muster.scheduler.v1.QueueFiguresR\x06queues\x12\x17\n" +
 	"\awake_at\x18\n" +
-	" \x01(\x03R\x06wakeAt\"8\n" +
+	" \x01(\x03R\x06wakeAt\"s\n" +
 	"\bSettings\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n" +
-	"\acontent\x18\x02 \x01(\fR\acontent\"?\n" +
+	"\acontent\x18\x02 \x01(\fR\acontent\x129\n" +
+	"\bincluded\x18\x03 \x03(\v2\x1d.muster.scheduler.v1.SettingsR\bincluded\"?\n" +
 	"\tRejection\x12\x1a\n" +
 	"\bproposal\x18\x01 \x01(\x05R\bproposal\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\"j\n" +
@@ -3794,61 +3804,62 @@ var file_taskscheduler_protocol_pb_scheduler_proto_depIdxs = []int32{
 	16, // 6: muster.scheduler.v1.Answer.proposals:type_name -> muster.scheduler.v1.Proposal
 	17, // 7: muster.scheduler.v1.Answer.reasons:type_name -> muster.scheduler.v1.WaitingReason
 	18, // 8: muster.scheduler.v1.Answer.queues:type_name -> muster.scheduler.v1.QueueFigures
-	8,  // 9: muster.scheduler.v1.Offer.cause:type_name -> muster.scheduler.v1.Offer.Cause
-	9,  // 10: muster.scheduler.v1.Proposal.action:type_name -> muster.scheduler.v1.Proposal.Action
-	0,  // 11: muster.scheduler.v1.Proposal.kind:type_name -> muster.scheduler.v1.TaskKind
-	5,  // 12: muster.scheduler.v1.Proposal.farthest:type_name -> muster.scheduler.v1.Locality
-	22, // 13: muster.scheduler.v1.Event.attempt_started:type_name -> muster.scheduler.v1.AttemptStarted
-	23, // 14: muster.scheduler.v1.Event.attempt_ended:type_name -> muster.scheduler.v1.AttemptEnded
-	27, // 15: muster.scheduler.v1.Event.attempt_progressed:type_name -> muster.scheduler.v1.AttemptProgressed
-	28, // 16: muster.scheduler.v1.Event.attempt_warned:type_name -> muster.scheduler.v1.AttemptWarned
-	29, // 17: muster.scheduler.v1.Event.attempt_stopping:type_name -> muster.scheduler.v1.AttemptOutcome
-	29, // 18: muster.scheduler.v1.Event.winner_revoked:type_name -> muster.scheduler.v1.AttemptOutcome
-	30, // 19: muster.scheduler.v1.Event.backup_wanted:type_name -> muster.scheduler.v1.BackupWanted
-	31, // 20: muster.scheduler.v1.Event.job_added:type_name -> muster.scheduler.v1.JobInfo
-	33, // 21: muster.scheduler.v1.Event.job_initialized:type_name -> muster.scheduler.v1.JobMoment
-	34, // 22: muster.scheduler.v1.Event.job_reprioritized:type_name -> muster.scheduler.v1.JobReprioritized
-	35, // 23: muster.scheduler.v1.Event.job_avoids:type_name -> muster.scheduler.v1.JobAvoids
-	36, // 24: muster.scheduler.v1.Event.job_holds_reduces:type_name -> muster.scheduler.v1.JobHoldsReduces
-	37, // 25: muster.scheduler.v1.Event.job_ending:type_name -> muster.scheduler.v1.JobEnding
-	33, // 26: muster.scheduler.v1.Event.job_finished:type_name -> muster.scheduler.v1.JobMoment
-	38, // 27: muster.scheduler.v1.Event.tracker_changed:type_name -> muster.scheduler.v1.TrackerStatus
-	39, // 28: muster.scheduler.v1.Event.tracker_reserved:type_name -> muster.scheduler.v1.TrackerReserved
-	40, // 29: muster.scheduler.v1.Event.configured:type_name -> muster.scheduler.v1.Configured
-	19, // 30: muster.scheduler.v1.Events.events:type_name -> muster.scheduler.v1.Event
-	0,  // 31: muster.scheduler.v1.AttemptId.kind:type_name -> muster.scheduler.v1.TaskKind
-	21, // 32: muster.scheduler.v1.AttemptStarted.id:type_name -> muster.scheduler.v1.AttemptId
-	5,  // 33: muster.scheduler.v1.AttemptStarted.locality:type_name -> muster.scheduler.v1.Locality
-	21, // 34: muster.scheduler.v1.AttemptEnded.id:type_name -> muster.scheduler.v1.AttemptId
-	3,  // 35: muster.scheduler.v1.AttemptEnded.state:type_name -> muster.scheduler.v1.AttemptState
-	26, // 36: muster.scheduler.v1.AttemptEnded.failure:type_name -> muster.scheduler.v1.Failure
-	24, // 37: muster.scheduler.v1.AttemptEnded.result:type_name -> muster.scheduler.v1.Result
-	25, // 38: muster.scheduler.v1.Result.user_counters:type_name -> muster.scheduler.v1.Counter
-	21, // 39: muster.scheduler.v1.Failure.attempt:type_name -> muster.scheduler.v1.AttemptId
-	21, // 40: muster.scheduler.v1.AttemptProgressed.id:type_name -> muster.scheduler.v1.AttemptId
-	4,  // 41: muster.scheduler.v1.AttemptProgressed.phase:type_name -> muster.scheduler.v1.Phase
-	21, // 42: muster.scheduler.v1.AttemptWarned.id:type_name -> muster.scheduler.v1.AttemptId
-	21, // 43: muster.scheduler.v1.AttemptOutcome.id:type_name -> muster.scheduler.v1.AttemptId
-	3,  // 44: muster.scheduler.v1.AttemptOutcome.state:type_name -> muster.scheduler.v1.AttemptState
-	26, // 45: muster.scheduler.v1.AttemptOutcome.failure:type_name -> muster.scheduler.v1.Failure
-	21, // 46: muster.scheduler.v1.BackupWanted.task:type_name -> muster.scheduler.v1.AttemptId
-	1,  // 47: muster.scheduler.v1.JobInfo.priority:type_name -> muster.scheduler.v1.Priority
-	42, // 48: muster.scheduler.v1.JobInfo.properties:type_name -> muster.scheduler.v1.JobInfo.PropertiesEntry
-	32, // 49: muster.scheduler.v1.JobInfo.splits:type_name -> muster.scheduler.v1.Split
-	1,  // 50: muster.scheduler.v1.JobReprioritized.priority:type_name -> muster.scheduler.v1.Priority
-	7,  // 51: muster.scheduler.v1.JobAvoids.avoidance:type_name -> muster.scheduler.v1.Avoidance
-	2,  // 52: muster.scheduler.v1.JobEnding.outcome:type_name -> muster.scheduler.v1.JobState
-	26, // 53: muster.scheduler.v1.JobEnding.failure:type_name -> muster.scheduler.v1.Failure
-	6,  // 54: muster.scheduler.v1.TrackerStatus.state:type_name -> muster.scheduler.v1.TrackerState
-	0,  // 55: muster.scheduler.v1.TrackerReserved.kind:type_name -> muster.scheduler.v1.TaskKind
-	41, // 56: muster.scheduler.v1.Configured.queues:type_name -> muster.scheduler.v1.Queue
-	10, // 57: muster.scheduler.v1.Scheduler.Schedule:input_type -> muster.scheduler.v1.Round
-	11, // 58: muster.scheduler.v1.Scheduler.Schedule:output_type -> muster.scheduler.v1.Answer
-	58, // [58:59] is the sub-list for method output_type
-	57, // [57:58] is the sub-list for method input_type
-	57, // [57:57] is the sub-list for extension type_name
-	57, // [57:57] is the sub-list for extension extendee
-	0,  // [0:57] is the sub-list for field type_name
+	12, // 9: muster.scheduler.v1.Settings.included:type_name -> muster.scheduler.v1.Settings
+	8,  // 10: muster.scheduler.v1.Offer.cause:type_name -> muster.scheduler.v1.Offer.Cause
+	9,  // 11: muster.scheduler.v1.Proposal.action:type_name -> muster.scheduler.v1.Proposal.Action
+	0,  // 12: muster.scheduler.v1.Proposal.kind:type_name -> muster.scheduler.v1.TaskKind
+	5,  // 13: muster.scheduler.v1.Proposal.farthest:type_name -> muster.scheduler.v1.Locality
+	22, // 14: muster.scheduler.v1.Event.attempt_started:type_name -> muster.scheduler.v1.AttemptStarted
+	23, // 15: muster.scheduler.v1.Event.attempt_ended:type_name -> muster.scheduler.v1.AttemptEnded
+	27, // 16: muster.scheduler.v1.Event.attempt_progressed:type_name -> muster.scheduler.v1.AttemptProgressed
+	28, // 17: muster.scheduler.v1.Event.attempt_warned:type_name -> muster.scheduler.v1.AttemptWarned
+	29, // 18: muster.scheduler.v1.Event.attempt_stopping:type_name -> muster.scheduler.v1.AttemptOutcome
+	29, // 19: muster.scheduler.v1.Event.winner_revoked:type_name -> muster.scheduler.v1.AttemptOutcome
+	30, // 20: muster.scheduler.v1.Event.backup_wanted:type_name -> muster.scheduler.v1.BackupWanted
+	31, // 21: muster.scheduler.v1.Event.job_added:type_name -> muster.scheduler.v1.JobInfo
+	33, // 22: muster.scheduler.v1.Event.job_initialized:type_name -> muster.scheduler.v1.JobMoment
+	34, // 23: muster.scheduler.v1.Event.job_reprioritized:type_name -> muster.scheduler.v1.JobReprioritized
+	35, // 24: muster.scheduler.v1.Event.job_avoids:type_name -> muster.scheduler.v1.JobAvoids
+	36, // 25: muster.scheduler.v1.Event.job_holds_reduces:type_name -> muster.scheduler.v1.JobHoldsReduces
+	37, // 26: muster.scheduler.v1.Event.job_ending:type_name -> muster.scheduler.v1.JobEnding
+	33, // 27: muster.scheduler.v1.Event.job_finished:type_name -> muster.scheduler.v1.JobMoment
+	38, // 28: muster.scheduler.v1.Event.tracker_changed:type_name -> muster.scheduler.v1.TrackerStatus
+	39, // 29: muster.scheduler.v1.Event.tracker_reserved:type_name -> muster.scheduler.v1.TrackerReserved
+	40, // 30: muster.scheduler.v1.Event.configured:type_name -> muster.scheduler.v1.Configured
+	19, // 31: muster.scheduler.v1.Events.events:type_name -> muster.scheduler.v1.Event
+	0,  // 32: muster.scheduler.v1.AttemptId.kind:type_name -> muster.scheduler.v1.TaskKind
+	21, // 33: muster.scheduler.v1.AttemptStarted.id:type_name -> muster.scheduler.v1.AttemptId
+	5,  // 34: muster.scheduler.v1.AttemptStarted.locality:type_name -> muster.scheduler.v1.Locality
+	21, // 35: muster.scheduler.v1.AttemptEnded.id:type_name -> muster.scheduler.v1.AttemptId
+	3,  // 36: muster.scheduler.v1.AttemptEnded.state:type_name -> muster.scheduler.v1.AttemptState
+	26, // 37: muster.scheduler.v1.AttemptEnded.failure:type_name -> muster.scheduler.v1.Failure
+	24, // 38: muster.scheduler.v1.AttemptEnded.result:type_name -> muster.scheduler.v1.Result
+	25, // 39: muster.scheduler.v1.Result.user_counters:type_name -> muster.scheduler.v1.Counter
+	21, // 40: muster.scheduler.v1.Failure.attempt:type_name -> muster.scheduler.v1.AttemptId
+	21, // 41: muster.scheduler.v1.AttemptProgressed.id:type_name -> muster.scheduler.v1.AttemptId
+	4,  // 42: muster.scheduler.v1.AttemptProgressed.phase:type_name -> muster.scheduler.v1.Phase
+	21, // 43: muster.scheduler.v1.AttemptWarned.id:type_name -> muster.scheduler.v1.AttemptId
+	21, // 44: muster.scheduler.v1.AttemptOutcome.id:type_name -> muster.scheduler.v1.AttemptId
+	3,  // 45: muster.scheduler.v1.AttemptOutcome.state:type_name -> muster.scheduler.v1.AttemptState
+	26, // 46: muster.scheduler.v1.AttemptOutcome.failure:type_name -> muster.scheduler.v1.Failure
+	21, // 47: muster.scheduler.v1.BackupWanted.task:type_name -> muster.scheduler.v1.AttemptId
+	1,  // 48: muster.scheduler.v1.JobInfo.priority:type_name -> muster.scheduler.v1.Priority
+	42, // 49: muster.scheduler.v1.JobInfo.properties:type_name -> muster.scheduler.v1.JobInfo.PropertiesEntry
+	32, // 50: muster.scheduler.v1.JobInfo.splits:type_name -> muster.scheduler.v1.Split
+	1,  // 51: muster.scheduler.v1.JobReprioritized.priority:type_name -> muster.scheduler.v1.Priority
+	7,  // 52: muster.scheduler.v1.JobAvoids.avoidance:type_name -> muster.scheduler.v1.Avoidance
+	2,  // 53: muster.scheduler.v1.JobEnding.outcome:type_name -> muster.scheduler.v1.JobState
+	26, // 54: muster.scheduler.v1.JobEnding.failure:type_name -> muster.scheduler.v1.Failure
+	6,  // 55: muster.scheduler.v1.TrackerStatus.state:type_name -> muster.scheduler.v1.TrackerState
+	0,  // 56: muster.scheduler.v1.TrackerReserved.kind:type_name -> muster.scheduler.v1.TaskKind
+	41, // 57: muster.scheduler.v1.Configured.queues:type_name -> muster.scheduler.v1.Queue
+	10, // 58: muster.scheduler.v1.Scheduler.Schedule:input_type -> muster.scheduler.v1.Round
+	11, // 59: muster.scheduler.v1.Scheduler.Schedule:output_type -> muster.scheduler.v1.Answer
+	59, // [59:60] is the sub-list for method output_type
+	58, // [58:59] is the sub-list for method input_type
+	58, // [58:58] is the sub-list for extension type_name
+	58, // [58:58] is the sub-list for extension extendee
+	0,  // [0:58] is the sub-list for field type_name
 }
 
 func init() { file_taskscheduler_protocol_pb_scheduler_proto_init() }

@@ -17,6 +17,11 @@ func (s *Settings) check(c *checker) {
 	s.Failover.check(c)
 	jt := s.JobTracker
 	c.address("jobtracker.listen", jt.Listen)
+	if jt.Advertise != "" {
+		err := CheckAdvertised(jt.Advertise)
+		c.require("jobtracker.advertise", err == nil, "%v", err)
+	}
+	jt.TLS.check(c)
 	c.require("jobtracker.heartbeat_interval", jt.HeartbeatInterval.Duration > 0, "use a time above zero")
 	c.require(c.firstSet("jobtracker.tracker_expiry", "jobtracker.heartbeat_interval"), jt.TrackerExpiry.Duration > jt.HeartbeatInterval.Duration,
 		"tracker_expiry (%s) must be longer than heartbeat_interval (%s)", jt.TrackerExpiry, jt.HeartbeatInterval)

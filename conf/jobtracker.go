@@ -5,6 +5,9 @@ import "time"
 // JobTracker is the [jobtracker] table.
 type JobTracker struct {
 	Listen string `toml:"listen"`
+	// Advertise is the HOST[:PORT] by which others reach the JobTracker. Tokens carry it.
+	Advertise string `toml:"advertise"`
+	TLS       TLS    `toml:"tls"`
 	// Store is where jobs and credentials are kept, unless failover keeps them on ZooKeeper.
 	Store string `toml:"store"`
 	// HeartbeatInterval is the period of timed heartbeats, which prove life and carry progress.

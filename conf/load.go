@@ -70,6 +70,7 @@ func (s *Settings) paths() []*string {
 	paths := []*string{
 		&s.JobTracker.IncludeFile, &s.JobTracker.ExcludeFile, &s.JobTracker.TopologyScript,
 		&s.Scheduler.Settings, &s.Scheduler.PluginDir,
+		&s.JobTracker.TLS.Certificate, &s.JobTracker.TLS.Key, &s.JobTracker.TLS.AuthorityCertificate, &s.JobTracker.TLS.AuthorityKey,
 	}
 	paths = append(paths, s.Failover.paths()...)
 	paths = append(paths, &s.TaskTracker.WorkDir, &s.TaskTracker.Health.Script)

@@ -2,6 +2,7 @@ package jobtracker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -39,7 +40,7 @@ func (jt *JobTracker) ServeTracker(ctx context.Context, stream *wire.Conn) {
 	})
 	defer c.hangUp()
 	impatience := time.AfterFunc(helloPatience, c.hangUp)
-	err := stream.Receive(c.hello)
+	err := jt.receive(c, c.hello)
 	if impatience.Stop(); err != nil {
 		return
 	}
@@ -57,7 +58,7 @@ func (jt *JobTracker) ServeTracker(ctx context.Context, stream *wire.Conn) {
 	go c.write(welcome)
 	for {
 		var beat wire.Heartbeat
-		if stream.Receive(&beat) != nil {
+		if jt.receive(c, &beat) != nil {
 			break
 		}
 		jt.step(func(state *core.Core) { state.Heartbeat(link, &beat) })
@@ -68,12 +69,24 @@ func (jt *JobTracker) ServeTracker(ctx context.Context, stream *wire.Conn) {
 	})
 }
 
+// receive tells of a message past the limit, which ends the stream like any other error.
+func (jt *JobTracker) receive(c *connection, message any) error {
+	err := c.stream.Receive(message)
+	if errors.Is(err, wire.ErrTooLarge) {
+		jt.log.WithField("tracker", c.hello.Tracker.Name).Error(err)
+	}
+	return err
+}
+
 // register returns neither a link nor an error when the JobTracker is stopping: the tracker should try again.
 func (jt *JobTracker) register(ctx context.Context, c *connection) (link *core.Link, welcome wire.Welcome, err error) {
 	info := &c.hello.Tracker
 	if c.hello.Version != wire.Version {
 		return nil, welcome, fmt.Errorf("this tracker (Muster %s) speaks protocol %d and the JobTracker %d: install the JobTracker's version of Muster here",
 			info.Release, c.hello.Version, wire.Version)
+	}
+	if err := jt.checkAddress(ctx, c.hello); err != nil {
+		return nil, welcome, err
 	}
 	if info.Rack == "" {
 		info.Rack = jt.topology.racks(ctx, []string{info.Host})[info.Host]
@@ -109,7 +122,7 @@ func (jt *JobTracker) dispatch(d core.Dispatch) {
 	for i := range d.Orders.Jobs {
 		introduced := &d.Orders.Jobs[i]
 		active := jt.jobs[introduced.ID]
-		introduced.Spec, introduced.ShuffleSecret = active.Spec, active.ShuffleSecret
+		introduced.Spec, introduced.ShuffleSecret, introduced.Authority = active.Spec, active.ShuffleSecret, jt.network.Authority
 	}
 	c.mu.Lock()
 	c.outbox = append(c.outbox, d.Orders)

@@ -49,6 +49,7 @@ type JobTracker struct {
 	scheduler  *pluginhost.Supervisor
 	topology   *topology
 	toTrackers *http.Transport
+	network    Network
 	running    context.Context
 	stop       context.CancelCauseFunc
 	background sync.WaitGroup

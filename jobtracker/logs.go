@@ -19,12 +19,7 @@ func (jt *JobTracker) AttemptLog(ctx context.Context, id model.AttemptID, follow
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("%s/logs/%s?follow=%t", holder.Tracker.URL, id, follow), nil)
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Authorization", "Bearer "+holder.Secret)
-	response, err := jt.toTrackers.RoundTrip(request)
+	response, err := jt.askTracker(ctx, holder, fmt.Sprintf("/logs/%s?follow=%t", id, follow))
 	if err != nil {
 		return nil, refuse(core.Conflict, "the JobTracker cannot reach tracker %s at %s: check the address that it advertises: %v", holder.Tracker.Name, holder.Tracker.URL, err)
 	}

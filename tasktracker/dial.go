@@ -99,7 +99,7 @@ func (d *dialer) insist(ctx context.Context, a *address) (*wire.Conn, error) {
 		case err == nil:
 			return conn, nil
 		case status == http.StatusUnauthorized || status == http.StatusForbidden:
-			return nil, fmt.Errorf("the JobTracker at %s refuses this tracker's token: %w", a.URL(), err)
+			return nil, fmt.Errorf("%w's token: %w", ErrRefused, err)
 		case pause == longestPause && ctx.Err() == nil && !complained:
 			complained = true
 			d.log.Warnf("%v; still trying", err)

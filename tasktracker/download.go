@@ -9,6 +9,7 @@ import (
 	"hash"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"syscall"
 
@@ -44,7 +45,7 @@ func (t *tracker) downloadOnce(ctx context.Context, blob job.Blob, consume func(
 	defer cancel()
 	defer context.AfterFunc(l.ctx, cancel)()
 	body, err := l.to.GetBlob(ctx, blob)
-	if client.Status(err) != 0 {
+	if status := client.Status(err); status != 0 && status != http.StatusTooManyRequests {
 		return err
 	} else if err != nil {
 		return errInterrupted

@@ -2,18 +2,22 @@ package tasktracker
 
 import (
 	"cmp"
+	"crypto/tls"
 	"fmt"
 	"net"
 	"net/url"
 	"strings"
+
+	"github.com/muster-mr/muster/internal/hostaddr"
 )
 
 // listen opens the socket of the shuffle and log server, and returns the base address by which others reach it.
+// It is plain only if it and the JobTracker's are both plain loopback.
 func (t *tracker) listen() (net.Listener, string, error) {
 	settings := t.options.Settings
-	host, port := splitAddress(settings.Listen)
-	advertisedHost, advertisedPort := splitAddress(settings.Advertise)
-	if settings.Listen == "" || advertisedHost == "" && (host == "" || net.ParseIP(host).IsUnspecified()) {
+	host, port := hostaddr.Split(settings.Listen)
+	advertisedHost, advertisedPort := hostaddr.Split(settings.Advertise)
+	if settings.Listen == "" || advertisedHost == "" && hostaddr.IsWildcard(host) {
 		outward, err := addressTowards(t.options.Endpoint.URLs[0])
 		if err != nil {
 			return nil, "", fmt.Errorf("cannot tell which of this host's addresses leads to the JobTracker (%w): give one with --listen", err)
@@ -26,17 +30,14 @@ func (t *tracker) listen() (net.Listener, string, error) {
 	if err != nil {
 		return nil, "", fmt.Errorf("%w: give another address with --listen", err)
 	}
-	_, port = splitAddress(listener.Addr().String())
-	return listener, "http://" + net.JoinHostPort(cmp.Or(advertisedHost, host), cmp.Or(advertisedPort, port)), nil
-}
-
-// splitAddress reads HOST:PORT, or a bare host.
-func splitAddress(address string) (host, port string) {
-	host, port, err := net.SplitHostPort(address)
-	if err != nil {
-		return strings.Trim(address, "[]"), ""
+	bound, port := hostaddr.Split(listener.Addr().String())
+	advertisedHost = cmp.Or(advertisedHost, host)
+	address := net.JoinHostPort(advertisedHost, cmp.Or(advertisedPort, port))
+	t.secure = !hostaddr.IsLoopback(bound) || !hostaddr.IsLoopback(advertisedHost) || strings.HasPrefix(t.options.Endpoint.URLs[0], "https://")
+	if t.secure {
+		return tls.NewListener(listener, t.serverTLS()), "https://" + address, nil
 	}
-	return host, port
+	return listener, "http://" + address, nil
 }
 
 // addressTowards returns this host's address on the route to a URL. Connecting a UDP socket sends nothing.
@@ -50,6 +51,9 @@ func addressTowards(base string) (string, error) {
 		return "", err
 	}
 	defer route.Close()
-	host, _ := splitAddress(route.LocalAddr().String())
+	host, _ := hostaddr.Split(route.LocalAddr().String())
+	if hostaddr.IsLoopback(host) && !hostaddr.IsLoopback(parsed.Hostname()) {
+		return hostaddr.Primary() // The JobTracker's own host may know its name as a loopback address.
+	}
 	return host, nil
 }

@@ -115,6 +115,9 @@ type tracker struct {
 	// secret opens the attempts' logs.
 	secret string
 	url    string
+	// secure means that url is https.
+	secure      bool
+	certificate atomic.Pointer[certificate]
 	// cgroup is where workers' memory cgroups go; empty if there is no such place.
 	cgroup string
 	// settings are the latest that were loaded; what cannot be reloaded is read from options.

@@ -14,6 +14,7 @@ import (
 	"github.com/gorilla/mux"
 
 	"github.com/muster-mr/muster/internal/shuffle"
+	"github.com/muster-mr/muster/internal/wire"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
@@ -49,7 +50,8 @@ func (s serverLog) Write(line []byte) (int, error) {
 func (t *tracker) routes() http.Handler {
 	router := mux.NewRouter()
 	router.Handle(shuffle.Path, shuffle.Handler(t.openOutput)).Methods(http.MethodPost)
-	router.HandleFunc("/logs/{attempt}", t.serveLog).Methods(http.MethodGet)
+	router.HandleFunc("/logs/{attempt}", t.forJobTracker(t.serveLog)).Methods(http.MethodGet)
+	router.HandleFunc(wire.ProbePath, t.forJobTracker(serveProbe)).Methods(http.MethodGet)
 	router.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }).Methods(http.MethodGet, http.MethodHead)
 	router.HandleFunc("/readyz", t.serveReady).Methods(http.MethodGet, http.MethodHead)
 	return router
@@ -84,11 +86,20 @@ func (t *tracker) openOutput(secret string, id model.AttemptID) (*os.File, error
 	return file, err
 }
 
-func (t *tracker) serveLog(w http.ResponseWriter, r *http.Request) {
-	if !sameSecret(r.Header.Get("Authorization"), "Bearer "+t.secret) {
-		http.Error(w, "read logs through the JobTracker, with muster job logs", http.StatusUnauthorized)
-		return
+// forJobTracker guards a route with the secret that only the JobTracker has been told.
+func (t *tracker) forJobTracker(serve http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if !sameSecret(r.Header.Get("Authorization"), "Bearer "+t.secret) {
+			http.Error(w, "this is for the JobTracker alone: read logs with muster job logs", http.StatusUnauthorized)
+			return
+		}
+		serve(w, r)
 	}
+}
+
+func serveProbe(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }
+
+func (t *tracker) serveLog(w http.ResponseWriter, r *http.Request) {
 	id, err := model.ParseAttemptID(mux.Vars(r)["attempt"])
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)

@@ -89,11 +89,11 @@ func TestEachLineGoesToTheAttemptThatWroteIt(t *testing.T) {
 
 func TestTheAdvertisedAddress(t *testing.T) {
 	for _, c := range []struct{ listen, advertise, want string }{
-		{"", "", `127\.0\.0\.1:PORT`},
-		{"127.0.0.1:0", "", `127\.0\.0\.1:PORT`},
-		{"", "worker7", `worker7:PORT`},
-		{"127.0.0.1:0", "worker7:80", `worker7:80`},
-		{"127.0.0.1:0", "::1", `\[::1\]:PORT`},
+		{"", "", `http://127\.0\.0\.1:PORT`},
+		{"127.0.0.1:0", "", `http://127\.0\.0\.1:PORT`},
+		{"", "worker7", `https://worker7:PORT`},
+		{"127.0.0.1:0", "worker7:80", `https://worker7:80`},
+		{"127.0.0.1:0", "::1", `http://\[::1\]:PORT`},
 	} {
 		tracker := &tracker{options: Options{
 			Settings: conf.TaskTracker{Listen: c.listen, Advertise: c.advertise},
@@ -104,7 +104,7 @@ func TestTheAdvertisedAddress(t *testing.T) {
 			t.Fatal(err)
 		}
 		bound := listener.Addr().(*net.TCPAddr)
-		want := regexp.MustCompile("PORT").ReplaceAllString("^http://"+c.want+"$", fmt.Sprint(bound.Port))
+		want := regexp.MustCompile("PORT").ReplaceAllString("^"+c.want+"$", fmt.Sprint(bound.Port))
 		if !regexp.MustCompile(want).MatchString(url) || !bound.IP.IsLoopback() {
 			t.Errorf("listen %q, advertise %q: bound to %v, and reached at %s", c.listen, c.advertise, bound, url)
 		}

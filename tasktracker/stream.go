@@ -31,10 +31,8 @@ type link struct {
 	heard atomic.Bool
 }
 
-// refusal ends the tracker.
-type refusal string
-
-func (r refusal) Error() string { return "the JobTracker refuses this tracker: " + string(r) }
+// ErrRefused ends a tracker, because trying again would change nothing.
+var ErrRefused = errors.New("the JobTracker refuses this tracker")
 
 // allegiance is what the tracker knows of the JobTrackers that it has met.
 type allegiance struct {
@@ -56,11 +54,10 @@ func (t *tracker) stayConnected(ctx context.Context, d *dialer) error {
 			_ = conn.Close() // The next inventory must follow the close.
 			err = context.Cause(l.ctx)
 		}
-		_, refused := errors.AsType[refusal](err)
 		switch {
 		case ctx.Err() != nil:
 			return nil
-		case refused || conn == nil:
+		case errors.Is(err, ErrRefused):
 			return err
 		}
 		t.log.Warnf("the connection to %s has ended: %v", to.URL(), err)
@@ -69,7 +66,7 @@ func (t *tracker) stayConnected(ctx context.Context, d *dialer) error {
 
 // converse runs a connection to its end, and returns the reason.
 func (t *tracker) converse(ctx context.Context, l *link, d *dialer, known *allegiance) error {
-	welcome, err := t.greet(ctx, l)
+	welcome, err := t.greet(ctx, l, t.options.Joined && len(known.epochs) == 0)
 	if err != nil {
 		return err
 	}
@@ -82,6 +79,7 @@ func (t *tracker) converse(ctx context.Context, l *link, d *dialer, known *alleg
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
 	helpers.Go(func() { t.sendHeartbeats(ctx, l, welcome.Interval) })
+	helpers.Go(func() { t.keepCertified(l) })
 	helpers.Go(func() { watchSilence(l, d, welcome) })
 	// A stop must not hang on a JobTracker that no longer reads.
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(farewellTimeout, func() { l.hangUp(ctx.Err()) }) })()
@@ -99,11 +97,17 @@ func (t *tracker) converse(ctx context.Context, l *link, d *dialer, known *alleg
 	}
 }
 
-func (t *tracker) greet(ctx context.Context, l *link) (welcome wire.Welcome, err error) {
+// greet asks for a probe only on joining: later, a passing fault must not end a tracker that holds work.
+func (t *tracker) greet(ctx context.Context, l *link, probe bool) (welcome wire.Welcome, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, welcomeTimeout, errors.New("the JobTracker did not answer"))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { l.hangUp(context.Cause(ctx)) })()
-	if err = l.conn.Send(t.hello()); err == nil {
+	if err := t.certify(ctx, l.to.Client); err != nil {
+		return welcome, err
+	}
+	hello := t.hello()
+	hello.Probe = probe
+	if err = l.conn.Send(hello); err == nil {
 		err = l.conn.Receive(&welcome)
 	}
 	return welcome, err
@@ -113,7 +117,7 @@ func (t *tracker) greet(ctx context.Context, l *link) (welcome wire.Welcome, err
 func (t *tracker) accept(w wire.Welcome, known *allegiance) error {
 	switch {
 	case w.Refusal != "":
-		return refusal(w.Refusal)
+		return fmt.Errorf("%w: %s", ErrRefused, w.Refusal)
 	case w.Interval <= 0 || w.Expiry <= 0:
 		return errors.New("its welcome has no heartbeat interval")
 	case w.Epoch < known.epochs[w.Cluster]:
@@ -124,6 +128,7 @@ func (t *tracker) accept(w wire.Welcome, known *allegiance) error {
 	if met && previous != w.Cluster {
 		// The inventory that it got was another cluster's, whose ids may recur in this one. So start over.
 		t.purgeAll(jobEnded)
+		t.certificate.Store(nil)
 		return errors.New("the JobTracker has started on new state, so all jobs were discarded")
 	}
 	return nil

@@ -27,7 +27,14 @@
 //	POST /admin/refresh                    -> Refresh
 //	POST /admin/safemode                   SafeMode -> SafeMode
 //	GET  /admin/backup                     a backup, which holds every secret
+//	GET  /tokens                           []Token
+//	POST /tokens                           Identity -> NewToken
+//	POST /tokens/{id}/revoke               -> Token
+//	GET  /authority                        Authority
+//	POST /trackers/certificate             CertificateRequest -> Certificate
 package api
+
+import "fmt"
 
 // Prefix starts the path of every route.
 const Prefix = "/api/v1"
@@ -37,6 +44,11 @@ type Error struct {
 	// Status repeats the HTTP status. 503 means that another address, or a later try, may work.
 	Status  int    `json:"status"`
 	Message string `json:"error"`
+}
+
+// Errorf returns an [Error].
+func Errorf(status int, format string, args ...any) error {
+	return &Error{status, fmt.Sprintf(format, args...)}
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -54,6 +66,6 @@ type Endpoint struct {
 	// URLs holds the base address of every JobTracker. At most one of them leads.
 	URLs  []string `toml:"urls"`
 	Token string   `toml:"token"`
-	// Authority holds the PEM certificates that verify the cluster's https addresses.
-	Authority string `toml:"authority,omitempty"`
+	// Pin identifies the authority that vouches for the cluster's https addresses. Without it the system's do.
+	Pin string `toml:"pin,omitempty"`
 }

@@ -31,3 +31,34 @@ type Identity struct {
 	// Expires is zero for a token that lasts until it is revoked.
 	Expires time.Time `json:"expires,omitzero"`
 }
+
+// Token describes a token, without its secret.
+type Token struct {
+	Identity
+	Created time.Time `json:"created"`
+	// Origin says who or what made it.
+	Origin string `json:"origin"`
+}
+
+// NewToken is the one answer that holds a token's secret.
+type NewToken struct {
+	Token
+	// Text is what "muster login" and "muster tasktracker --join" take, and serves as a bearer token too.
+	Text string `json:"token"`
+}
+
+// Authority is the cluster's certificate authority.
+type Authority struct {
+	PEM string `json:"pem"`
+}
+
+// CertificateRequest asks for a certificate for a tracker's shuffle and log server.
+type CertificateRequest struct {
+	// PublicKey is a DER SubjectPublicKeyInfo.
+	PublicKey []byte `json:"public_key"`
+}
+
+// Certificate answers a [CertificateRequest].
+type Certificate struct {
+	DER []byte `json:"der"`
+}

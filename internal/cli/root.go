@@ -13,6 +13,7 @@ import (
 	"github.com/muster-mr/muster/internal/cli/reruncmd"
 	"github.com/muster-mr/muster/internal/cli/schedulercmd"
 	"github.com/muster-mr/muster/internal/cli/streamcmd"
+	"github.com/muster-mr/muster/internal/cli/tokencmd"
 	"github.com/muster-mr/muster/internal/version"
 )
 
@@ -44,6 +45,8 @@ func Main(args []string) int {
 		clustercmd.Tracker(),
 		clustercmd.Queue(),
 		clustercmd.Admin(daemoncmd.Restore()),
+		tokencmd.Token(),
+		tokencmd.Login(),
 	)
 	root.AddCommand(
 		confCommand(),

@@ -177,7 +177,9 @@ func runTracker(ctx context.Context, options tasktracker.Options) error {
 	options.CacheDir, options.LogDir = filepath.Join(work, "cache"), filepath.Join(work, "logs")
 	for n := 1; ; n++ {
 		options.Dir = filepath.Join(work, strconv.Itoa(n))
-		if err := tasktracker.Run(ctx, options); !errors.Is(err, folder.ErrHeld) {
+		if err := tasktracker.Run(ctx, options); errors.Is(err, tasktracker.ErrRefused) {
+			return kit.Refuse(err)
+		} else if !errors.Is(err, folder.ErrHeld) {
 			return err
 		}
 	}

@@ -4,8 +4,6 @@ package client
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,6 +17,7 @@ import (
 	"time"
 
 	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/trust"
 )
 
 const (
@@ -42,6 +41,9 @@ func New(endpoint api.Endpoint) (*Client, error) {
 	if len(endpoint.URLs) == 0 {
 		return nil, errors.New("the cluster has no address")
 	}
+	if _, err := ParseURLs(strings.Join(endpoint.URLs, ",")); err != nil {
+		return nil, err
+	}
 	// ProxyFromEnvironment exempts loopback. HTTP/2 stays off, because the tracker stream is an upgrade.
 	patient := &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
@@ -50,12 +52,8 @@ func New(endpoint api.Endpoint) (*Client, error) {
 		MaxIdleConnsPerHost: 8,
 		IdleConnTimeout:     time.Minute,
 	}
-	if endpoint.Authority != "" {
-		roots := x509.NewCertPool()
-		if !roots.AppendCertsFromPEM([]byte(endpoint.Authority)) {
-			return nil, errors.New("the cluster's authority holds no PEM certificate")
-		}
-		patient.TLSClientConfig = &tls.Config{RootCAs: roots}
+	if endpoint.Pin != "" {
+		patient.TLSClientConfig = trust.ToJobTracker(endpoint.Pin)
 	}
 	prompt := patient.Clone()
 	prompt.ResponseHeaderTimeout = answerTimeout

@@ -2,7 +2,6 @@ package client
 
 import (
 	"encoding/json"
-	"encoding/pem"
 	"fmt"
 	"io"
 	"log"
@@ -75,18 +74,19 @@ func TestTellsRefusalFromOutage(t *testing.T) {
 	}
 }
 
-func TestTrustsOnlyTheAuthority(t *testing.T) {
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"trackers":3}`) }))
+func TestWithoutAPinOnlyTheSystemsAuthoritiesCount(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.NotFoundHandler())
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	defer server.Close()
-	endpoint := api.Endpoint{URLs: []string{server.URL}}
-	if _, err := connect(t, endpoint).Cluster(t.Context()); err == nil {
-		t.Error("an unknown certificate was accepted")
+	if _, err := connect(t, api.Endpoint{URLs: []string{server.URL}}).Cluster(t.Context()); !strings.Contains(fmt.Sprint(err), "unknown authority") {
+		t.Errorf("got %v", err)
 	}
-	endpoint.Authority = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
-	if cluster, err := connect(t, endpoint).Cluster(t.Context()); err != nil || cluster.Trackers != 3 {
-		t.Errorf("got %+v, %v", cluster, err)
+}
+
+func TestNoCredentialIsSentInTheClear(t *testing.T) {
+	if _, err := New(api.Endpoint{URLs: []string{"http://127.0.0.1:1", "http://jt.invalid:1"}}); err == nil {
+		t.Error("a plain address beyond loopback was accepted")
 	}
 }
 
@@ -116,9 +116,9 @@ func TestWatchReportsAStreamThatEndsEarly(t *testing.T) {
 }
 
 func TestToken(t *testing.T) {
-	endpoint := api.Endpoint{URLs: []string{"https://a:1", "https://b:1"}, Token: "key", Authority: "line\nline\n"}
+	endpoint := api.Endpoint{URLs: []string{"https://a:1", "https://b:1"}, Token: "key", Pin: "pin"}
 	token := EncodeToken(endpoint)
-	if got, err := DecodeToken(token + "\r\n"); err != nil || !cmp.Equal(got, endpoint) {
+	if got, err := DecodeToken(token[:30] + "\r\n  " + token[30:] + "\r\n"); err != nil || !cmp.Equal(got, endpoint) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	for cut := range len(token) - 1 {

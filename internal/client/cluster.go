@@ -19,6 +19,11 @@ func (c *Client) Cluster(ctx context.Context) (api.Cluster, error) {
 	return Call[api.Cluster](ctx, c, http.MethodGet, "/cluster", nil)
 }
 
+// WhoAmI returns what the cluster takes the credential for.
+func (c *Client) WhoAmI(ctx context.Context) (api.Identity, error) {
+	return Call[api.Identity](ctx, c, http.MethodGet, "/whoami", nil)
+}
+
 // Trackers lists every tracker.
 func (c *Client) Trackers(ctx context.Context) ([]api.Tracker, error) {
 	return list[api.Tracker](ctx, c, "/trackers", url.Values{}, 0)

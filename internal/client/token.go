@@ -2,36 +2,42 @@ package client
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"net"
 	"net/url"
 	"strings"
 
 	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/hostaddr"
 )
 
 // tokenPrefix carries the version of the encoding.
 const tokenPrefix = "muster1."
 
-// EncodeToken writes an endpoint, credential included, as one word that is safe in a shell.
+// EncodeToken writes an endpoint, credential included, as one word that is safe in a shell:
+// the prefix, and then addresses, pin, secret and checksum with dots between.
 func EncodeToken(endpoint api.Endpoint) string {
-	text, _ := json.Marshal(endpoint) // Strings always encode.
-	return tokenPrefix + base64.RawURLEncoding.EncodeToString(text)
+	addresses := base64.RawURLEncoding.EncodeToString([]byte(strings.Join(endpoint.URLs, ",")))
+	body := tokenPrefix + addresses + "." + endpoint.Pin + "." + endpoint.Token
+	return fmt.Sprintf("%s.%04x", body, uint16(crc32.ChecksumIEEE([]byte(body))))
 }
 
 // IsToken tells the form of [EncodeToken] from a bare credential.
 func IsToken(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), tokenPrefix) }
 
-// DecodeToken is the inverse of [EncodeToken].
+// DecodeToken is the inverse of [EncodeToken]. It overlooks the white space that mail and terminals add.
 func DecodeToken(token string) (api.Endpoint, error) {
-	var endpoint api.Endpoint
-	text, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(strings.TrimSpace(token), tokenPrefix))
-	if !IsToken(token) || err != nil || json.Unmarshal(text, &endpoint) != nil || len(endpoint.URLs) == 0 {
-		return api.Endpoint{}, errors.New("the token is damaged or cut short: copy all of it, from \"" + tokenPrefix + "\" on")
+	token = strings.Clone(strings.Join(strings.Fields(token), "")) // The caller may blank its own.
+	if parts := strings.Split(token, "."); len(parts) == 5 {
+		addresses, _ := base64.RawURLEncoding.DecodeString(parts[1]) // The checksum tells.
+		endpoint := api.Endpoint{URLs: strings.Split(string(addresses), ","), Pin: parts[2], Token: parts[3]}
+		if EncodeToken(endpoint) == token {
+			return endpoint, nil
+		}
 	}
-	return endpoint, nil
+	return api.Endpoint{}, errors.New("the token is damaged or cut short: copy all of it, from \"" + tokenPrefix + "\" on")
 }
 
 // ParseURLs reads comma-separated JobTracker addresses. A bare HOST:PORT means TLS, except on loopback.
@@ -41,7 +47,7 @@ func ParseURLs(addresses string) ([]string, error) {
 		address = strings.TrimRight(strings.TrimSpace(address), "/")
 		if host, _, err := net.SplitHostPort(address); err == nil && !strings.Contains(address, "://") {
 			scheme := "https://"
-			if isLoopback(host) {
+			if hostaddr.IsLoopback(host) {
 				scheme = "http://"
 			}
 			address = scheme + address
@@ -50,12 +56,10 @@ func ParseURLs(addresses string) ([]string, error) {
 		switch {
 		case err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https":
 			return nil, fmt.Errorf("%q is not a JobTracker's address: write it as https://HOST:PORT", address)
-		case parsed.Scheme == "http" && !isLoopback(parsed.Hostname()):
+		case parsed.Scheme == "http" && !hostaddr.IsLoopback(parsed.Hostname()):
 			return nil, fmt.Errorf("%s would send the credential in the clear: use https beyond loopback", address)
 		}
 		urls = append(urls, address)
 	}
 	return urls, nil
 }
-
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }

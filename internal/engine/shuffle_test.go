@@ -2,7 +2,7 @@ package engine
 
 import (
 	"context"
-	"encoding/pem"
+	"crypto/tls"
 	"errors"
 	"io"
 	"log"
@@ -16,6 +16,7 @@ import (
 
 	"github.com/muster-mr/muster/internal/record/recordtest"
 	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/internal/trust/trusttest"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
@@ -148,6 +149,8 @@ func TestFetchNeedsTheAuthorityAndTheSecret(t *testing.T) {
 	r := newRig(t, t.TempDir(), 1, 1)
 	server := httptest.NewUnstartedServer(r.handler())
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	authority := trusttest.NewAuthority(t)
+	server.TLS = &tls.Config{Certificates: []tls.Certificate{trusttest.Tracker(t, authority)}}
 	server.StartTLS()
 	defer server.Close()
 	records := numbered(5, 5)
@@ -166,7 +169,7 @@ func TestFetchNeedsTheAuthorityAndTheSecret(t *testing.T) {
 		}
 	}
 	refused("certificate")
-	r.job.Authority = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	r.job.Authority = authority.PEM()
 	r.job.ShuffleSecret = "another job's"
 	refused("403")
 	r.job.ShuffleSecret = "secret"

@@ -77,6 +77,17 @@ func WriteEndpoint(endpoint api.Endpoint) error {
 	return file.CloseAtomicallyReplace()
 }
 
+// AuthorityFile returns the path of the recorded cluster's authority, which is there for curl and browsers.
+func AuthorityFile() string { return filepath.Join(Dir(), "authority.pem") }
+
+// WriteAuthority writes [AuthorityFile].
+func WriteAuthority(pem []byte) error {
+	if err := os.MkdirAll(Dir(), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(AuthorityFile(), pem, 0o644, renameio.WithTempDir(Dir()))
+}
+
 // RemoveEndpoint forgets a cluster, unless another has been recorded since.
 func RemoveEndpoint(endpoint api.Endpoint) error {
 	recorded, err := ReadEndpoint()

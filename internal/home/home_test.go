@@ -19,7 +19,7 @@ func TestRecordedEndpoint(t *testing.T) {
 			t.Fatalf("got %+v (%v, %v), want %+v", got, change, err, want)
 		}
 	}
-	first, second := api.Endpoint{URLs: []string{"http://127.0.0.1:1"}, Token: "a"}, api.Endpoint{URLs: []string{"https://b"}, Authority: "x\ny\n"}
+	first, second := api.Endpoint{URLs: []string{"http://127.0.0.1:1"}, Token: "a"}, api.Endpoint{URLs: []string{"https://b"}, Pin: "pin"}
 	expect(RemoveEndpoint(first), api.Endpoint{})
 	expect(WriteEndpoint(first), first)
 	expect(os.Chmod(EndpointFile(), 0o644), first)

@@ -64,7 +64,7 @@ func (c *Cluster) startTrackers(ctx context.Context, options jobtracker.Options,
 	defer fail(nil)
 	for i := range n {
 		settings := options.Settings.TaskTracker
-		settings.Name, settings.Listen, settings.Advertise, settings.IdleExit.Duration = fmt.Sprint(namePrefix, i+1), "127.0.0.1:0", "", 0
+		settings.Name, settings.Listen, settings.Advertise, settings.IdleExit.Duration = fmt.Sprint(namePrefix, i+1), "", "", 0
 		log := options.Log.WithField("tracker", settings.Name)
 		c.trackers.Go(func() {
 			if err := tasktracker.Run(running, tasktracker.Options{

@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,6 +18,7 @@ import (
 	"github.com/muster-mr/muster/internal/merge"
 	"github.com/muster-mr/muster/internal/segment"
 	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/internal/trust"
 )
 
 const (
@@ -37,11 +36,9 @@ var transports sync.Map
 func transportFor(authority []byte) *http.Transport {
 	t, ok := transports.Load(string(authority))
 	if !ok {
-		roots := x509.NewCertPool()
-		roots.AppendCertsFromPEM(authority)
 		t, _ = transports.LoadOrStore(string(authority), &http.Transport{
 			DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
-			TLSClientConfig:     &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS13},
+			TLSClientConfig:     trust.ToTracker(authority),
 			TLSHandshakeTimeout: connectTimeout,
 			MaxIdleConns:        100,
 			IdleConnTimeout:     time.Minute,

@@ -24,7 +24,7 @@ type Job struct {
 	Maps, Reduces int
 	// ShuffleSecret is the bearer token that opens this job's map outputs, and no other's.
 	ShuffleSecret string
-	// Authority holds the PEM certificates that verify other trackers; empty on loopback.
+	// Authority holds the PEM certificates that verify other trackers; empty in an embedded cluster.
 	Authority []byte
 }
 

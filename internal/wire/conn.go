@@ -18,6 +18,8 @@ type Conn struct {
 	out     *bufio.Writer
 	encoder *gob.Encoder
 	decoder *gob.Decoder
+	// meter is set on the JobTracker's side.
+	meter *meter
 }
 
 // NewConn reads messages from r and writes them to w, which Close closes.
@@ -35,7 +37,12 @@ func (c *Conn) Send(message any) error {
 }
 
 // Receive reads one message into a zero value: gob leaves absent fields as they were.
-func (c *Conn) Receive(message any) error { return c.decoder.Decode(message) }
+func (c *Conn) Receive(message any) error {
+	if c.meter != nil {
+		c.meter.nextMessage()
+	}
+	return c.decoder.Decode(message)
+}
 
 // UpgradeHeader returns the headers that ask for a stream.
 func UpgradeHeader() http.Header {
@@ -64,5 +71,8 @@ func Accept(w http.ResponseWriter, r *http.Request) (*Conn, error) {
 	if err = errors.Join(err, socket.SetDeadline(time.Time{})); err != nil {
 		return nil, errors.Join(err, socket.Close())
 	}
-	return NewConn(buffered.Reader, socket), nil
+	metered := newMeter(buffered.Reader)
+	conn := NewConn(metered, socket)
+	conn.meter = metered
+	return conn, nil
 }

@@ -15,6 +15,9 @@ import (
 // Version changes only when old and new peers cannot work together.
 const Version = 1
 
+// ProbePath is where a tracker answers 204 to its own [Hello.Secret].
+const ProbePath = "/probe"
+
 // Hello opens every connection with a full inventory, taken after the previous connection was closed.
 type Hello struct {
 	Version int
@@ -23,6 +26,8 @@ type Hello struct {
 	Incarnation uint64
 	// Secret is the bearer token with which the JobTracker reads attempt logs from the tracker.
 	Secret string
+	// Probe asks the JobTracker to refuse the tracker unless it answers at [ProbePath] under its URL.
+	Probe  bool
 	Status TrackerStatus
 	// Attempts holds every running attempt, and every ended one that is not yet acknowledged.
 	Attempts []AttemptReport

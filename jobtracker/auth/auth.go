@@ -1,10 +1,8 @@
-// Package auth says who a request comes from.
+// Package auth makes and revokes tokens, says who a request comes from, and bounds what one token may ask for.
 package auth
 
 import (
 	"context"
-	"crypto/subtle"
-	"errors"
 	"os"
 	"os/user"
 	"strconv"
@@ -16,7 +14,8 @@ import (
 type Principal struct {
 	api.Identity
 	// valid ends, with the reason, when the credential is revoked or expires.
-	valid context.Context
+	valid     context.Context
+	allowance *allowance
 }
 
 // IsAdmin reports whether the holder may do everything.
@@ -37,28 +36,14 @@ type Authenticator interface {
 	Authenticate(token string) (Principal, error)
 }
 
-// Owner accepts one token, whose holder is an admin.
-type Owner struct {
-	Token     string
-	Principal Principal
-}
-
-// NewOwner gives token to the account that this process runs under.
-func NewOwner(token string) Owner {
-	owner := Owner{token, Principal{api.Identity{User: strconv.Itoa(os.Getuid()), Role: api.RoleAdmin}, context.Background()}}
+// processOwner is the account that this process runs under, as an admin.
+func processOwner() api.Identity {
+	owner := api.Identity{User: strconv.Itoa(os.Getuid()), Role: api.RoleAdmin}
 	if account, err := user.Current(); err == nil {
-		owner.Principal.User = account.Username
+		owner.User = account.Username
 		if group, err := user.LookupGroupId(account.Gid); err == nil {
-			owner.Principal.Groups = []string{group.Name}
+			owner.Groups = []string{group.Name}
 		}
 	}
 	return owner
-}
-
-// Authenticate implements [Authenticator].
-func (o Owner) Authenticate(token string) (Principal, error) {
-	if subtle.ConstantTimeCompare([]byte(token), []byte(o.Token)) != 1 {
-		return Principal{}, errors.New("the cluster does not know this credential")
-	}
-	return o.Principal, nil
 }

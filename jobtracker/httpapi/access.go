@@ -1,11 +1,14 @@
 package httpapi
 
 import (
-	"fmt"
 	"net/http"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/trust"
+	"github.com/muster-mr/muster/jobtracker/auth"
 )
 
 // access is who may call a route, besides admins. The zero value is admins alone.
@@ -27,8 +30,7 @@ var (
 // check refuses a request that the rule does not allow, and resolves the job or attempt in its path.
 func (a access) check(r *request) error {
 	if !r.who.IsAdmin() && !slices.Contains(a.roles, r.who.Role) {
-		return &api.Error{Status: http.StatusForbidden, Message: fmt.Sprintf(
-			"this needs a token with the role %s, and that of %s has the role %s", a.least(), r.who.User, r.who.Role)}
+		return api.Errorf(http.StatusForbidden, "this needs a token with the role %s, and that of %s has the role %s", a.least(), r.who.User, r.who.Role)
 	}
 	if err := r.resolve(); err != nil || !a.managed {
 		return err
@@ -41,4 +43,45 @@ func (a access) least() api.Role {
 		return api.RoleAdmin
 	}
 	return a.roles[0]
+}
+
+// Credentials is what a cluster vouches with.
+type Credentials struct {
+	Keyring *auth.Keyring
+	// Authority is nil in an embedded cluster.
+	Authority *trust.Authority
+	// Public is what every token carries besides its secret.
+	Public api.Endpoint
+}
+
+// strangerPatience is how long the server reads on from a caller without a credential.
+const strangerPatience = 5 * time.Second
+
+// guarded calls a handler if the request's credential holds, is within its limits and passes the rule.
+func (r *request) guarded(rule access, handle func(*request) (any, error)) (_ any, err error) {
+	if r.who, err = r.credentials.Keyring.Authenticate(r.bearer()); err != nil {
+		_ = http.NewResponseController(r.w).SetReadDeadline(time.Now().Add(strangerPatience))
+		r.w.Header().Set("WWW-Authenticate", "Bearer")
+		return nil, api.Errorf(http.StatusUnauthorized, "%v", err)
+	}
+	done, err := r.who.Admit()
+	if err != nil {
+		r.w.Header().Set("Retry-After", "1")
+		return nil, err
+	}
+	defer done()
+	ctx, unbind := r.who.Bind(r.Context())
+	defer unbind()
+	r.Request = r.WithContext(ctx)
+	if err := rule.check(r); err != nil {
+		return nil, err
+	}
+	return handle(r)
+}
+
+func (r *request) bearer() string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return token
+	}
+	return ""
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/muster-mr/muster/internal/wire"
 )
 
-func whoAmI(r *request) (any, error)       { return r.who.Identity, nil }
 func getCluster(r *request) (any, error)   { return r.jt.Cluster(r.Context()) }
 func listQueues(r *request) (any, error)   { return r.jt.Queues(r.Context()) }
 func getScheduler(r *request) (any, error) { return r.jt.Scheduler(), nil }

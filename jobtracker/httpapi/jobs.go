@@ -10,12 +10,27 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/jobtracker"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
+// submissionRoom bounds the process's memory, however many large submissions come at once.
+var submissionRoom = semaphore.NewWeighted(submissionRoomBytes)
+
 func submitJob(r *request) (any, error) {
+	size := r.ContentLength
+	if size < 0 {
+		size = maxSubmissionBytes
+	}
+	if size > largeSubmissionBytes && size <= maxSubmissionBytes {
+		if submissionRoom.Acquire(r.Context(), size) != nil {
+			return nil, jobtracker.ErrUnavailable
+		}
+		defer submissionRoom.Release(size)
+	}
 	var submission api.Submission
 	if err := r.decode(&submission, maxSubmissionBytes); err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gorilla/mux"
 	"github.com/sirupsen/logrus"
@@ -28,15 +29,21 @@ const (
 	maxOtherBytes      = 64 << 10
 	defaultPage        = 100
 	maxPage            = 10_000
+	// bodyPatience is how long JSON may take to arrive.
+	bodyPatience = 5 * time.Minute
+	// Submissions above largeSubmissionBytes wait while others take up submissionRoomBytes.
+	largeSubmissionBytes = 256 << 10
+	submissionRoomBytes  = 2 * maxSubmissionBytes
 )
 
 // request is an authenticated request.
 type request struct {
 	*http.Request
-	w   http.ResponseWriter
-	who auth.Principal
-	jt  *jobtracker.JobTracker
-	log logrus.FieldLogger
+	w           http.ResponseWriter
+	who         auth.Principal
+	jt          *jobtracker.JobTracker
+	log         logrus.FieldLogger
+	credentials *Credentials
 	// job and attempt are those that the path names.
 	job     model.JobID
 	attempt model.AttemptID
@@ -92,11 +99,17 @@ func (r *request) respond(value any, err error) {
 }
 
 func invalid(format string, args ...any) error {
-	return &api.Error{Status: http.StatusBadRequest, Message: fmt.Sprintf(format, args...)}
+	return api.Errorf(http.StatusBadRequest, format, args...)
 }
 
 func (r *request) decode(into any, limit int64) error {
+	if r.ContentLength > limit {
+		return &http.MaxBytesError{Limit: limit}
+	}
+	control := http.NewResponseController(r.w)
+	_ = control.SetReadDeadline(time.Now().Add(bodyPatience))
 	err := json.NewDecoder(http.MaxBytesReader(r.w, r.Body, limit)).Decode(into)
+	_ = control.SetReadDeadline(time.Time{})
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err != nil && !tooLarge {
 		return invalid("cannot read the request's JSON: %v", err)
 	}

@@ -3,14 +3,12 @@ package httpapi
 
 import (
 	"net/http"
-	"strings"
 
 	"github.com/gorilla/mux"
 	"github.com/sirupsen/logrus"
 
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/jobtracker"
-	"github.com/muster-mr/muster/jobtracker/auth"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
@@ -42,6 +40,7 @@ var routes = []route{
 	{http.MethodGet, "/attempts/{attempt}/log", managers, getLog},
 	{http.MethodGet, "/trackers", viewers, listTrackers},
 	{http.MethodGet, "/trackers/stream", trackers, serveTracker},
+	{http.MethodPost, "/trackers/certificate", trackers, certifyTracker},
 	{http.MethodPost, "/trackers/{name}/drain", admins, drainTracker},
 	{http.MethodPost, "/trackers/{name}/resume", admins, resumeTracker},
 	{http.MethodGet, "/queues", viewers, listQueues},
@@ -51,29 +50,19 @@ var routes = []route{
 	{http.MethodPost, "/admin/refresh", admins, refresh},
 	{http.MethodGet, "/admin/backup", admins, getBackup},
 	{http.MethodPost, "/admin/safemode", admins, setSafeMode},
+	{http.MethodGet, "/tokens", admins, listTokens},
+	{http.MethodPost, "/tokens", admins, createToken},
+	{http.MethodPost, "/tokens/{id}/revoke", admins, revokeToken},
+	{http.MethodGet, "/authority", anyRole, getAuthority},
 }
 
 // Handler serves the routes under [api.Prefix].
-func Handler(jt *jobtracker.JobTracker, authenticator auth.Authenticator, log logrus.FieldLogger) http.Handler {
+func Handler(jt *jobtracker.JobTracker, credentials *Credentials, log logrus.FieldLogger) http.Handler {
 	// Credentials are checked for unknown routes too, which mux's own middleware would skip.
 	serve := func(rule access, handle func(*request) (any, error)) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
-			req := &request{Request: r, w: w, jt: jt, log: log}
-			token, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-			var err error
-			if req.who, err = authenticator.Authenticate(token); err != nil {
-				w.Header().Set("WWW-Authenticate", "Bearer")
-				req.respond(nil, &api.Error{Status: http.StatusUnauthorized, Message: err.Error()})
-				return
-			}
-			ctx, done := req.who.Bind(r.Context())
-			defer done()
-			req.Request = r.WithContext(ctx)
-			if err := rule.check(req); err != nil {
-				req.respond(nil, err)
-				return
-			}
-			req.respond(handle(req))
+			req := &request{Request: r, w: w, jt: jt, log: log, credentials: credentials}
+			req.respond(req.guarded(rule, handle))
 		}
 	}
 	fail := func(status int, message string) http.Handler {
@@ -86,4 +75,12 @@ func Handler(jt *jobtracker.JobTracker, authenticator auth.Authenticator, log lo
 		router.Handle(api.Prefix+r.path, serve(r.access, r.handle)).Methods(r.method)
 	}
 	return router
+}
+
+// Routes lists the routes as "METHOD PATH", with the path under [api.Prefix].
+func Routes() (all []string) {
+	for _, r := range routes {
+		all = append(all, r.method+" "+r.path)
+	}
+	return all
 }

@@ -2,15 +2,19 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	stdlog "log"
 	"net"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
-	"github.com/muster-mr/muster/internal/api"
-	"github.com/muster-mr/muster/internal/client"
+	"github.com/sirupsen/logrus"
+
+	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/jobtracker/store"
 )
 
@@ -27,45 +31,60 @@ func (s *Server) open(ctx context.Context, records store.Records) (err error) {
 			return err
 		}
 	}
-	if s.identity, err = identify(ctx, records); err != nil {
+	if s.Endpoint.Token, err = s.identify(ctx, records); err != nil {
 		return err
 	}
 	listener, err := s.listen(ctx, records)
 	if err != nil {
 		return err
 	}
-	if err := s.describe(listener); err != nil {
+	secured, err := s.secure(listener)
+	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
-	s.http = &http.Server{Handler: s, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
 	log := s.options.Log
+	s.http = &http.Server{
+		Handler: s, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: stdlog.New(debugLog{log}, "", 0),
+	}
 	go func() {
-		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := s.http.Serve(secured); !errors.Is(err, http.ErrServerClosed) {
 			log.WithError(err).Error("the JobTracker no longer listens")
 		}
 	}()
 	return nil
 }
 
-// describe fills in the URL and the Endpoint.
-func (s *Server) describe(listener net.Listener) (err error) {
-	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		return fmt.Errorf("%s is beyond loopback, which needs TLS", s.options.Settings.JobTracker.Listen)
+// secure fills in the addresses, and returns the listener with TLS around it if they call for that.
+func (s *Server) secure(listener net.Listener) (_ net.Listener, err error) {
+	settings := s.options.Settings.JobTracker
+	var peers []string
+	if s.options.Embedded {
+		settings.Advertise, settings.TLS = "", conf.TLS{}
+	} else if s.failover() {
+		peers = s.options.Settings.Failover.JobTrackers
 	}
-	s.URL = "http://" + listener.Addr().String()
-	s.Endpoint = api.Endpoint{URLs: []string{s.URL}, Token: s.identity.token}
-	if !s.failover() {
-		return nil
+	if s.addresses, err = advertise(settings, listener.Addr().String(), peers); err != nil {
+		return nil, err
 	}
-	s.Endpoint.URLs = nil
-	for _, address := range s.options.Settings.Failover.JobTrackers {
-		urls, err := client.ParseURLs(address)
-		if err != nil {
-			return fmt.Errorf("failover.jobtrackers: %w", err)
-		}
-		s.Endpoint.URLs = append(s.Endpoint.URLs, urls...)
+	if s.URL, s.Endpoint.URLs = s.addresses.own, s.addresses.all; !s.addresses.secure {
+		return listener, nil
 	}
-	return nil
+	s.Endpoint.Pin = s.authority.Pin()
+	config, err := serverTLS(settings.TLS, s.authority, s.addresses.hosts, s.options.Log)
+	return tls.NewListener(listener, config), err
+}
+
+// debugLog keeps what any passer-by can cause, such as failed handshakes, out of the usual log.
+type debugLog struct{ logrus.FieldLogger }
+
+func (d debugLog) Write(line []byte) (int, error) {
+	if text := strings.TrimSpace(string(line)); strings.Contains(text, "panic serving") {
+		d.Error(text)
+	} else {
+		d.Debug(text)
+	}
+	return len(line), nil
 }
 
 func (s *Server) listen(ctx context.Context, records store.Records) (net.Listener, error) {

@@ -11,7 +11,9 @@ import (
 	"sync/atomic"
 
 	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/trust"
 	"github.com/muster-mr/muster/jobtracker"
+	"github.com/muster-mr/muster/jobtracker/auth"
 	"github.com/muster-mr/muster/jobtracker/store"
 )
 
@@ -21,8 +23,13 @@ type Server struct {
 	Endpoint api.Endpoint
 	URL      string
 
-	options  jobtracker.Options
-	identity identity
+	options   jobtracker.Options
+	addresses addresses
+	// authority is nil in an embedded cluster, and password empty without failover.
+	authority *trust.Authority
+	password  string
+	// keyring is the latest term's, or a standby's copy.
+	keyring atomic.Pointer[auth.Keyring]
 	// http is nil until the identity is known.
 	http *http.Server
 	term atomic.Pointer[term]

@@ -37,10 +37,16 @@ func (s *Server) lead(ctx context.Context, backend store.Backend) (err error) {
 	if s.failover() {
 		s.reload()
 	}
+	keyring, err := auth.Open(journal)
+	if err != nil {
+		return err
+	}
+	s.keyring.Store(keyring)
 	jt, err := jobtracker.Start(ctx, s.options, journal, events)
 	if err != nil {
 		return err
 	}
+	jt.UseNetwork(jobtracker.Network{Authority: s.Authority(), Remote: s.addresses.remote})
 	s.term.Store(&term{jt, s.handler(jt)})
 	s.announce()
 	if s.failover() {
@@ -71,7 +77,8 @@ func (s *Server) reload() {
 }
 
 func (s *Server) handler(jt *jobtracker.JobTracker) http.Handler {
-	return httpapi.Handler(jt, auth.NewOwner(s.identity.token), s.options.Log)
+	credentials := &httpapi.Credentials{Keyring: s.keyring.Load(), Authority: s.authority, Public: api.Endpoint{URLs: s.Endpoint.URLs, Pin: s.Endpoint.Pin}}
+	return httpapi.Handler(jt, credentials, s.options.Log)
 }
 
 // ServeHTTP answers 503 between terms, which sends trackers and clients on to the next address.

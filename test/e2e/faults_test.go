@@ -96,9 +96,10 @@ func TestDamagedMapOutputIsMadeAgain(t *testing.T) {
 }
 
 func TestATrackerThatNobodyCanReachDoesNotHoldTheJobUp(t *testing.T) {
-	wall := harness.NewRelay(t, "")
+	inner := harness.FreeAddress(t)
+	wall := harness.NewRelay(t, inner)
+	c := newFaultCluster(t, fmt.Sprintf("listen = %q\nadvertise = %q\n", inner, wall.Address))
 	wall.Cut()
-	c := newFaultCluster(t, fmt.Sprintf("listen = %q\nadvertise = %q\n", harness.AnyPort, wall.Address))
 	c.startUntil(shufflePhase)
 	if job := c.finish(); !strings.Contains(fmt.Sprint(job.AttemptFailures), wall.Address) {
 		t.Errorf("no failure names the address: %+v", job.AttemptFailures)

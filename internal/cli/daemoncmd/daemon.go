@@ -53,8 +53,8 @@ func catchHangups() chan os.Signal {
 	return hangups
 }
 
-// serveUntilDone reloads the settings at each SIGHUP.
-func serveUntilDone(ctx context.Context, master *server.Server, hangups <-chan os.Signal, options jobtracker.Options) {
+// serveUntilDone reloads the settings at each SIGHUP, and then calls reloaded.
+func serveUntilDone(ctx context.Context, master *server.Server, hangups <-chan os.Signal, options jobtracker.Options, reloaded func()) {
 	protocol.RelaxGC()
 	for {
 		select {
@@ -70,6 +70,7 @@ func serveUntilDone(ctx context.Context, master *server.Server, hangups <-chan o
 			} else {
 				options.Log.WithField("warnings", report.Warnings).Info("settings reloaded")
 			}
+			reloaded()
 		}
 	}
 }

@@ -33,6 +33,7 @@ func Dev() *cobra.Command {
 		if *trackers < 0 || *trackers > maxDevTrackers {
 			return kit.Refusef("--trackers takes 0 to %d", maxDevTrackers)
 		}
+		options.Settings.JobTracker.Advertise = ""
 		ctx, stop := kit.Interruptible(cmd.Context())
 		defer stop()
 		hangups := catchHangups()
@@ -40,13 +41,13 @@ func Dev() *cobra.Command {
 		if err != nil {
 			return kit.Refuse(err)
 		}
-		err = home.WriteEndpoint(cluster.Endpoint)
+		err = record(cluster.Server, cluster.Endpoint)
 		if err == nil {
 			err = kit.Printf(cmd, "Muster is ready at %s with %s and the %s scheduler. Ctrl-C stops it.\n",
 				cluster.Endpoint.URLs[0], kit.Count(*trackers, "tracker"), kit.Line(cluster.JobTracker.Scheduler().Name))
 		}
 		if err == nil {
-			serveUntilDone(ctx, cluster.Server, hangups, options)
+			serveUntilDone(ctx, cluster.Server, hangups, options, func() {})
 		}
 		return errors.Join(err, home.RemoveEndpoint(cluster.Endpoint), cluster.Close())
 	}

@@ -12,14 +12,20 @@ import (
 // OutagePatience is how long a command that has been in touch with a cluster waits for it to come back.
 const OutagePatience = 10 * time.Minute
 
+// recordingPatience is how long after an outage a refused credential may yet be replaced.
+const recordingPatience = 3 * time.Second
+
 // Retry repeats call while the cluster restarts or fails over. call must be safe to repeat. It gets a function to
 // call when it has been served for a while, which makes the next failure a new outage. warn hears of each one.
 func (c *Cluster) Retry(ctx context.Context, warn func(string), call func(served func()) error) error {
-	var since time.Time
+	var since, unanswered time.Time
 	for {
 		err := call(func() { since = time.Time{} })
 		// A restarted cluster may answer a moment before it has recorded its new credential.
-		restarting := client.IsUnreachable(err) || !since.IsZero() && client.Status(err) == http.StatusUnauthorized
+		if client.IsUnreachable(err) {
+			unanswered = time.Now()
+		}
+		restarting := client.IsUnreachable(err) || client.Status(err) == http.StatusUnauthorized && time.Since(unanswered) < recordingPatience
 		if !restarting || c.Embedded {
 			return err
 		}

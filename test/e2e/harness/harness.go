@@ -4,12 +4,15 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -24,7 +27,7 @@ func Main(m *testing.M) {
 	dir, err := os.MkdirTemp("", "muster-bin")
 	if err == nil {
 		binary = filepath.Join(dir, "muster")
-		err = build("github.com/muster-mr/muster/cmd/muster", binary)
+		err = errors.Join(os.Chmod(dir, 0o755), build("github.com/muster-mr/muster/cmd/muster", binary))
 	}
 	code := 1
 	if err == nil {
@@ -65,6 +68,11 @@ type User struct {
 	Dir, Home string
 	// Env is added to the environment of every command.
 	Env []string
+	// Binary, if set, is another build of muster. Prefix is a command that runs it, such as "ip netns exec NAME".
+	Binary string
+	Prefix []string
+	// Account, if set, is whom root runs the commands as.
+	Account *syscall.Credential
 }
 
 // New returns a user with empty folders, whose jobs run embedded until a cluster is started.
@@ -72,8 +80,9 @@ func New(t testing.TB) *User { return &User{t: t, Dir: t.TempDir(), Home: t.Temp
 
 // Command prepares a muster command without starting it.
 func (u *User) Command(args ...string) *exec.Cmd {
-	cmd := exec.Command(binary, args...)
-	cmd.Dir = u.Dir
+	args = slices.Concat(u.Prefix, []string{cmp.Or(u.Binary, binary)}, args)
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Dir, cmd.SysProcAttr = u.Dir, &syscall.SysProcAttr{Credential: u.Account}
 	for _, variable := range os.Environ() {
 		if !strings.HasPrefix(variable, "MUSTER_") {
 			cmd.Env = append(cmd.Env, variable)

@@ -2,7 +2,9 @@ package harness
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"sync"
 	"testing"
@@ -71,4 +73,15 @@ func (r *Relay) Mend() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.open, r.cut = context.WithCancel(context.Background())
+}
+
+// FreeAddress returns a loopback address that is free for a daemon to take. Its port is below those that the system
+// hands out by itself, so no other test's connection takes it meanwhile.
+func FreeAddress(t testing.TB) (address string) {
+	Eventually(t, "a free port", func() bool {
+		address = fmt.Sprint("127.0.0.1:", 12000+rand.IntN(20000))
+		listener, err := net.Listen("tcp", address)
+		return err == nil && listener.Close() == nil
+	})
+	return address
 }

@@ -1,0 +1,59 @@
+// Package hostaddr tells addresses that stay on this host from those that others can reach.
+package hostaddr
+
+import (
+	"errors"
+	"net"
+	"net/url"
+	"strings"
+)
+
+// Split reads HOST:PORT, or a bare host.
+func Split(address string) (host, port string) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return strings.Trim(address, "[]"), ""
+	}
+	return host, port
+}
+
+// OfURL returns a URL's host, or nothing if the URL is malformed.
+func OfURL(base string) string {
+	parsed, err := url.Parse(base)
+	if err != nil {
+		return ""
+	}
+	return parsed.Hostname()
+}
+
+// IsLoopback reports whether traffic to a host cannot leave this machine. It trusts no name but localhost.
+func IsLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+// IsWildcard reports whether a host stands for all of this machine's addresses, and so for none that can be dialled.
+func IsWildcard(host string) bool { return host == "" || net.ParseIP(host).IsUnspecified() }
+
+// Primary returns the address of the first interface that faces a network, IPv4 if there is one.
+func Primary() (string, error) {
+	interfaces, err := net.Interfaces()
+	if err != nil {
+		return "", err
+	}
+	var found net.IP
+	for _, candidate := range interfaces {
+		if candidate.Flags&net.FlagRunning == 0 || candidate.Flags&net.FlagLoopback != 0 {
+			continue
+		}
+		addresses, _ := candidate.Addrs() // The interface may just have gone.
+		for _, address := range addresses {
+			if on, ok := address.(*net.IPNet); ok && on.IP.IsGlobalUnicast() && (found == nil || found.To4() == nil && on.IP.To4() != nil) {
+				found = on.IP
+			}
+		}
+	}
+	if found == nil {
+		return "", errors.New("no interface but loopback has an address")
+	}
+	return found.String(), nil
+}

@@ -10,7 +10,7 @@ const (
 	NoObstacle       Obstacle = ""
 	WrongPlatform    Obstacle = "is of another platform than the job's program"
 	MissingLabel     Obstacle = "lacks a label that the job asks for"
-	UserNotServed    Obstacle = "does not run this user's tasks"
+	UserNotServed    Obstacle = "runs the tasks only of admins and of those in its --users"
 	TooSmall         Obstacle = "is too small for the task"
 	NotActive        Obstacle = "takes no tasks"
 	UnreliableForJob Obstacle = "has failed too many of the job's attempts"

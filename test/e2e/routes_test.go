@@ -62,6 +62,7 @@ var callers = map[string]string{
 	"POST /scheduler/swap":          byAdmins,
 	"POST /admin/refresh":           byAdmins,
 	"POST /admin/safemode":          byAdmins,
+	"GET /admin/backup":             byAdmins,
 	"GET /tokens":                   byAdmins,
 	"POST /tokens":                  byAdmins,
 	"POST /tokens/{id}/revoke":      byAdmins,

@@ -77,3 +77,21 @@ func TestJournalWithAnEventMissingOrRepeated(t *testing.T) {
 		}
 	}
 }
+
+// Small numbers reach every other state, kind and index, which random bytes are slow to find.
+func TestJournalWithAByteChanged(t *testing.T) {
+	t.Parallel()
+	entries := sampleJournal(t)
+	for i := range entries {
+		if *seedCount == 0 && i%4 != 0 {
+			continue
+		}
+		for at := range entries[i] {
+			for value := range byte(5) {
+				changed := slices.Clone(entries[i])
+				changed[at] = value
+				startOn(t, slices.Concat(slices.Concat(entries[:i]...), changed))
+			}
+		}
+	}
+}

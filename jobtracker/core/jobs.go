@@ -53,7 +53,7 @@ type visit struct {
 	tardy    int
 }
 
-func (c *Core) track(admitted *model.JobInProgress) *job {
+func (c *Core) track(admitted *model.JobInProgress) {
 	p := conf.Properties(admitted.Properties)
 	j := &job{
 		JobInProgress: admitted, visitTo: map[*tracker]*visit{}, recovered: admitted.Epoch < c.cluster.Epoch,
@@ -67,7 +67,6 @@ func (c *Core) track(admitted *model.JobInProgress) *job {
 	}
 	j.lastMapEnded, j.shuffle.announced = c.now, c.now
 	c.jobs[j.ID], c.jobList = j, append(c.jobList, j)
-	return j
 }
 
 func (j *job) visit(t *tracker) *visit {

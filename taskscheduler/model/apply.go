@@ -25,6 +25,10 @@ func (e *TrackerRemoved) apply(c *Cluster) {
 	if tracker == nil {
 		return
 	}
+	// In a mirror it may still carry reservations that were proposed before the news of its loss.
+	for _, kind := range ScheduledKinds {
+		c.Apply(&TrackerReserved{Tracker: e.Name, Kind: kind})
+	}
 	c.accountTracker(tracker, -1)
 	delete(c.trackers, e.Name)
 	tracker.State = TrackerDisconnected

@@ -146,7 +146,7 @@ func (e *AttemptStopping) apply(c *Cluster) {
 
 func (e *AttemptEnded) apply(c *Cluster) {
 	attempt := c.liveAttempt(e.Attempt)
-	if attempt == nil || e.State == AttemptRunning {
+	if attempt == nil || e.State == AttemptRunning || e.State > AttemptKilled {
 		return
 	}
 	task := attempt.Task
@@ -167,7 +167,7 @@ func (e *AttemptEnded) apply(c *Cluster) {
 
 func (e *WinnerRevoked) apply(c *Cluster) {
 	attempt := c.Attempt(e.Attempt)
-	if attempt == nil || attempt.Task.Winner != attempt {
+	if attempt == nil || attempt.Task.Winner != attempt || e.State != AttemptFailed && e.State != AttemptKilled {
 		return
 	}
 	attempt.Task.edit(func() {

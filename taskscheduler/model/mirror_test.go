@@ -7,11 +7,12 @@ import (
 )
 
 // A mirror applies its own proposal before the events that the JobTracker put ahead of it.
-func TestProposedAttemptFollowsATrackerThatJoinedAgain(t *testing.T) {
+func TestProposalsOnATrackerThatJoinedAgain(t *testing.T) {
 	c, job := newJob(1, []model.Split{storedOn(1)}, 0)
 	status := c.Tracker("t0").TrackerStatus
 	proposed := job.Tasks(model.Map)[0].StartOn(c.Tracker("t0"), now)
 	c.Apply(proposed)
+	c.Apply(&model.TrackerReserved{Tracker: "t0", Reservation: model.Reservation{Job: job.ID}})
 
 	status.Host = "h1"
 	c.Apply(&model.TrackerRemoved{Name: "t0"})
@@ -19,5 +20,8 @@ func TestProposedAttemptFollowsATrackerThatJoinedAgain(t *testing.T) {
 	c.Apply(&model.AttemptStarted{Attempt: proposed.Attempt, Tracker: "t0", Host: "h1", Locality: model.NodeLocal, Time: now})
 	if tracker := c.Tracker("t0"); len(tracker.Running()) != 1 || tracker.Used != c.Used || job.Counters.Get(model.DataLocalMaps) != 1 {
 		t.Errorf("the tracker runs %d attempts and uses %v; counters: %v", len(tracker.Running()), tracker.Used, job.Counters.Builtin)
+	}
+	if n := job.Reserved(model.Map); n != 0 {
+		t.Errorf("%d reservations outlived their tracker", n)
 	}
 }

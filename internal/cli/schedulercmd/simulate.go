@@ -70,6 +70,8 @@ The trace is a SWIM file, Muster's history (a file, or a folder such as $MUSTER_
 	})
 }
 
+func (s *simulation) note(text string) { fmt.Fprintln(s.cmd.ErrOrStderr(), kit.Line(text)) }
+
 // prepare finds every fault of the input before the first run.
 func (s *simulation) prepare(settings conf.Settings) (*simulator.Plan, error) {
 	if s.trace == "" {
@@ -79,7 +81,7 @@ func (s *simulation) prepare(settings conf.Settings) (*simulator.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	jobs, err := workload.Read(s.trace)
+	jobs, err := workload.Read(s.trace, s.note)
 	if err != nil {
 		return nil, err
 	}
@@ -133,8 +135,8 @@ func (s *simulation) compare(ctx context.Context, plan *simulator.Plan, settings
 }
 
 func (s *simulation) run(ctx context.Context, plan *simulator.Plan, c candidate) (*simulator.Outcome, error) {
-	began, stderr := time.Now(), s.cmd.ErrOrStderr()
-	plugin, err := c.start(ctx, stderr)
+	began := time.Now()
+	plugin, err := c.start(ctx, s.cmd.ErrOrStderr())
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +150,7 @@ func (s *simulation) run(ctx context.Context, plan *simulator.Plan, c candidate)
 		notes = append(notes, fmt.Sprintf("the first job that did not succeed is %s: %s", outcome.Jobs[i].Name, outcome.Jobs[i].Cause))
 	}
 	for _, note := range append(notes, fmt.Sprintf("simulated %s in %s", kit.Count(len(outcome.Jobs), "job"), kit.Span(time.Since(began)))) {
-		fmt.Fprintln(stderr, kit.Line(c.name+": "+note))
+		s.note(c.name + ": " + note)
 	}
 	return outcome, nil
 }
@@ -160,7 +162,7 @@ func (s *simulation) write(result *report.Report) error {
 	if err := result.Write(s.dir); err != nil {
 		return err
 	}
-	fmt.Fprintln(s.cmd.ErrOrStderr(), "Wrote", kit.Line(filepath.Join(s.dir, report.Page)))
+	s.note("Wrote " + filepath.Join(s.dir, report.Page))
 	return nil
 }
 

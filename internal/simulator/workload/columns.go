@@ -16,6 +16,19 @@ type row struct {
 	moment time.Time
 }
 
+// newRow has no time of submission yet.
+func newRow() row { return row{Job: Job{Submit: -1, Properties: conf.Properties{}}} }
+
+// set takes a cell, unless its column has no setter.
+func (r *row) set(take setter, title, cell string) error {
+	if cell = strings.TrimSpace(cell); take != nil {
+		if err := take(r, cell); err != nil {
+			return fmt.Errorf("%s is %q: %w", strings.TrimSpace(title), cell, err)
+		}
+	}
+	return nil
+}
+
 // setter takes the text of a cell that is not empty.
 type setter func(r *row, text string) error
 

@@ -16,23 +16,34 @@ import (
 // headerWithin is how many lines of titles and remarks may precede a table's header.
 const headerWithin = 50
 
-// table is a CSV workload whose header has been read.
+const separators = "\t,;|"
+
+// table is a workload in text, whose header has been read.
 type table struct {
 	*csv.Reader
 	header []string
 	// skipped counts the lines above the header.
 	skipped int
+	swim    bool
 }
+
+func newTable(text string, separator rune) table {
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
+	return table{Reader: reader}
+}
+
+func blank(text string) bool { return strings.TrimSpace(text) == "" }
 
 // findTable looks for a line with a submit column, under any of the usual separators.
 func findTable(text string) (table, bool) {
 	for skipped := 0; skipped < headerWithin && text != ""; skipped++ {
-		for _, separator := range ",;\t|" {
-			reader := csv.NewReader(strings.NewReader(text))
-			reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
-			header, err := reader.Read()
+		for _, separator := range separators {
+			t := newTable(text, separator)
+			header, err := t.Read()
 			if err == nil && text[0] != '#' && slices.ContainsFunc(header, func(title string) bool { return columnName(title) == "submit" }) {
-				return table{reader, header, skipped}, true
+				t.header, t.skipped = header, skipped
+				return t, true
 			}
 		}
 		_, text, _ = strings.Cut(text, "\n")
@@ -50,8 +61,8 @@ func (t table) place(path string) string {
 	return fmt.Sprintf("%s:%d", path, t.skipped+line)
 }
 
-func (t table) read(path string) (jobs []Job, _ error) {
-	setters, err := t.setters()
+func (t table) read(path string, warn func(string)) (jobs []Job, _ error) {
+	setters, err := t.setters(warn)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", t.place(path), err)
 	}
@@ -64,7 +75,7 @@ func (t table) read(path string) (jobs []Job, _ error) {
 		if malformed, ok := errors.AsType[*csv.ParseError](err); ok {
 			return nil, fmt.Errorf("%s:%d: %w", path, t.skipped+malformed.StartLine, malformed.Err)
 		}
-		if strings.TrimSpace(strings.Join(cells, "")) == "" {
+		if blank(strings.Join(cells, "")) {
 			continue
 		}
 		r, err := t.row(setters, cells)
@@ -74,6 +85,9 @@ func (t table) read(path string) (jobs []Job, _ error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", t.place(path), err)
 		}
+		if strings.EqualFold(r.Name, "total") {
+			warn(t.place(path) + ": this row is taken for a job: remove it if it is a sum")
+		}
 		jobs, moments = append(jobs, r.Job), append(moments, r.moment)
 	}
 	if len(jobs) > 0 && !moments[0].IsZero() {
@@ -82,13 +96,13 @@ func (t table) read(path string) (jobs []Job, _ error) {
 	return jobs, nil
 }
 
-// setters has an entry for each column; nil for one without a title. A title with a dot names a job property.
-func (t table) setters() ([]setter, error) {
+// setters has an entry for each column; nil for one that is not read. A title with a dot names a job property.
+func (t table) setters(warn func(string)) ([]setter, error) {
 	setters, seen := make([]setter, len(t.header)), map[string]bool{}
 	for i, title := range t.header {
 		name := columnName(title)
 		switch setters[i] = columns[name]; {
-		case name == "":
+		case name == "" || t.swim:
 		case seen[name]:
 			return nil, fmt.Errorf("there are two columns named %q", title)
 		case name == DeadlineProperty || conf.Known(name) != nil:
@@ -96,7 +110,11 @@ func (t table) setters() ([]setter, error) {
 		case strings.Contains(name, "."):
 			setters[i] = property(strings.TrimSpace(title))
 		case setters[i] == nil:
-			return nil, fmt.Errorf("the column %q is not known: use %s, or the name of a job property", title, strings.Join(slices.Sorted(maps.Keys(columns)), ", "))
+			known := slices.Sorted(maps.Keys(columns))
+			if near := conf.Nearest(name, known); near != "" {
+				return nil, fmt.Errorf("the column %q is not known: did you mean %s?", title, near)
+			}
+			warn(fmt.Sprintf("the column %q has no effect: those that do are %s, and job properties with a dot", title, strings.Join(known, ", ")))
 		}
 		seen[name] = true
 	}
@@ -104,16 +122,19 @@ func (t table) setters() ([]setter, error) {
 }
 
 func (t table) row(setters []setter, cells []string) (row, error) {
-	r := row{Job: Job{Submit: -1, Properties: conf.Properties{}}}
+	if t.swim {
+		return swimRow(cells)
+	}
+	r := newRow()
 	for i, cell := range cells {
-		if cell = strings.TrimSpace(cell); cell == "" {
+		if blank(cell) {
 			continue
 		}
-		if i >= len(setters) || setters[i] == nil {
+		if i >= len(setters) || blank(t.header[i]) {
 			return r, fmt.Errorf("%q is in column %d, which has no title: put a cell that holds the separator in quotes", cell, i+1)
 		}
-		if err := setters[i](&r, cell); err != nil {
-			return r, fmt.Errorf("%s is %q: %w", strings.TrimSpace(t.header[i]), cell, err)
+		if err := r.set(setters[i], t.header[i], cell); err != nil {
+			return r, err
 		}
 	}
 	switch {

@@ -2,33 +2,39 @@ package workload
 
 import (
 	"fmt"
+	"slices"
 	"strings"
-
-	"github.com/muster-mr/muster/conf"
 )
 
-// swimColumns are those of a SWIM trace. The gap since the previous job repeats what the times say.
+// swimColumns are those of a SWIM trace, which has no header. The gap since the previous job repeats what the times say.
 var swimColumns = []string{"name", "submit", "gap", "input_bytes", "shuffle_bytes", "output_bytes"}
 
-func readSWIM(path, text string) (jobs []Job, _ error) {
-	for i, line := range strings.Split(text, "\n") {
-		fields := strings.Fields(line)
-		if len(fields) == 0 || fields[0][0] == '#' {
-			continue
+// swimTable finds the separator under which a text begins with a line of a SWIM trace.
+func swimTable(path, text string) (table, error) {
+	for _, separator := range separators + " " {
+		t := newTable(text, separator)
+		t.Comment = '#'
+		cells, err := t.Read()
+		if cells = slices.DeleteFunc(cells, blank); err == nil && len(cells) == len(swimColumns) || blank(text) {
+			t = newTable(text, separator)
+			t.Comment, t.header, t.swim = '#', swimColumns, true
+			return t, nil
 		}
-		if len(fields) != len(swimColumns) {
-			return nil, fmt.Errorf("%s:%d: this is neither a line of a SWIM trace (%s, separated by tabs) nor the header of a CSV workload (which has a submit column)",
-				path, i+1, strings.Join(swimColumns, ", "))
-		}
-		r := row{Job: Job{Properties: conf.Properties{}}}
-		for column, name := range swimColumns {
-			if set := columns[name]; set != nil {
-				if err := set(&r, fields[column]); err != nil {
-					return nil, fmt.Errorf("%s:%d: %s is %q: %w", path, i+1, name, fields[column], err)
-				}
-			}
-		}
-		jobs = append(jobs, r.Job)
 	}
-	return jobs, nil
+	return table{}, fmt.Errorf("%s begins with neither a line of a SWIM trace (%s) nor the header of a CSV workload (which has a submit column)",
+		path, strings.Join(swimColumns, ", "))
+}
+
+// swimRow needs every field.
+func swimRow(cells []string) (r row, _ error) {
+	if cells = slices.DeleteFunc(cells, blank); len(cells) != len(swimColumns) {
+		return r, fmt.Errorf("the line has %d fields, and those of a SWIM trace are %s", len(cells), strings.Join(swimColumns, ", "))
+	}
+	r = newRow()
+	for i, name := range swimColumns {
+		if err := r.set(columns[name], name, cells[i]); err != nil {
+			return r, err
+		}
+	}
+	return r, nil
 }

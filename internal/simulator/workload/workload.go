@@ -46,14 +46,15 @@ type Tasks struct {
 }
 
 // Read returns the jobs of a file, or of a history folder, in order of submission.
-func Read(path string) (jobs []Job, err error) {
+// It tells warn of what it accepts but doubts.
+func Read(path string, warn func(string)) (jobs []Job, err error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 	case info.IsDir() || strings.HasSuffix(path, history.Suffix):
 		jobs, err = readHistory(path)
 	default:
-		jobs, err = readText(path)
+		jobs, err = readText(path, warn)
 	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, fmt.Errorf("cannot read %s: %w", cause.Path, cause.Err)
@@ -65,16 +66,19 @@ func Read(path string) (jobs []Job, err error) {
 	return jobs, err
 }
 
-func readText(path string) ([]Job, error) {
+func readText(path string, warn func(string)) ([]Job, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
 	text := string(conf.DecodeText(content))
-	if table, found := findTable(text); found {
-		return table.read(path)
+	t, found := findTable(text)
+	if !found {
+		if t, err = swimTable(path, text); err != nil {
+			return nil, err
+		}
 	}
-	return readSWIM(path, text)
+	return t.read(path, warn)
 }
 
 // DeadlineProperty gives a job's deadline: a time after its submission, or an RFC 3339 moment.

@@ -18,7 +18,7 @@ func read(t *testing.T, content string) ([]Job, error) {
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return Read(path)
+	return Read(path, func(warning string) { t.Errorf("warning: %s", warning) })
 }
 
 func requireAlike(t *testing.T, want []Job, variants map[string]string) {
@@ -38,6 +38,7 @@ func TestSWIM(t *testing.T) {
 	}, map[string]string{
 		"clean":       "a\t49\t49\t700\t20\t6\nb\t101\t52\t8000000000000\t0\t0\n",
 		"spreadsheet": "\ufeffb\t101\t52\t8E+12\t0\t0\r\n\r\na\t49\t49\t700.0\t20\t6",
+		"quoted":      "\"a\";\"49\";49;700;20;6;\nb;101;52;8000000000000;0;0;\n",
 		"typed":       "# two jobs\na 49 49 700 20 6\n  b   101 52 8000000000000 0 0\n",
 	})
 }
@@ -57,13 +58,23 @@ func TestCSV(t *testing.T) {
 	})
 }
 
+func TestDoubtfulPartsAreNamed(t *testing.T) {
+	var warnings []string
+	table, _ := findTable("name,submit,map_time,Remarks\na,0,1,slow\nTotal,0,1,\n")
+	jobs, err := table.read("trace", func(warning string) { warnings = append(warnings, warning) })
+	if err != nil || len(jobs) != 2 || len(warnings) != 2 || !strings.Contains(warnings[0], `"Remarks" has no effect`) || !strings.HasPrefix(warnings[1], "trace:3:") {
+		t.Errorf("got %d jobs, %q and %v", len(jobs), warnings, err)
+	}
+}
+
 func TestFaultsNameTheirPlace(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                                             "trace holds no jobs",
 		"submit,map_time\n":                            "trace holds no jobs",
-		"start,map_time\n0,1\n":                        "trace:1: this is neither a line of a SWIM trace",
+		"start,map_time\n0,1\n":                        "trace begins with neither a line of a SWIM trace",
 		"a\t1\t1\t-5\t0\t0\n":                          `trace:1: input_bytes is "-5": write a whole number`,
-		"title\nsubmit,mapz\n":                         `trace:2: the column "mapz" is not known`,
+		"a 1 1 5 0 0\nb 2 1 5 0\n":                     "trace:2: the line has 5 fields",
+		"title\nsubmit,mapz\n":                         `trace:2: the column "mapz" is not known: did you mean maps?`,
 		"submit,Maps,maps\n":                           `trace:1: there are two columns named "maps"`,
 		"submit;map_time\n\n0;1,5\n":                   `trace:3: map_time is "1,5": write seconds`,
 		"submit,map_time\nNaN,1\n":                     `trace:2: submit is "NaN"`,

@@ -148,7 +148,7 @@ func (p *policy) complete(file *policyfile.File, name string) error {
 		// Queues that are made on demand have no factor unless their parent sets one.
 		q.UserLimitFactor = cmp.Or(q.UserLimitFactor, new(policyfile.Number(1)))
 	}
-	p.specs = append(p.specs, q.Spec(name, q))
+	p.specs = append(p.specs, q.Spec(file, name, q))
 	return nil
 }
 

@@ -128,7 +128,7 @@ func (p *policy) declareQueues(file *policyfile.File) error {
 			p.complete(q.undeclared, q)
 		}
 		p.hasTimeouts = p.hasTimeouts || q.MinShareTimeout != nil || q.FairShareTimeout != nil
-		p.specs = append(p.specs, q.Spec(name, q))
+		p.specs = append(p.specs, q.Spec(file, name, q))
 	}
 	return nil
 }

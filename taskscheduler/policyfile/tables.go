@@ -24,7 +24,10 @@ type Queue struct {
 }
 
 // Spec returns the queue's declaration.
-func (q *Queue) Spec(name string, settings any) queuetree.Spec {
+func (q *Queue) Spec(f *File, name string, settings any) queuetree.Spec {
+	if q.AdministerACL != nil && q.AdministerACL.Allows("", nil) {
+		f.Warnf(QueueKey(name, "administer_acl"), "every user may submit to %s, kill its jobs and read their logs", name)
+	}
 	return queuetree.Spec{
 		Name: name, IsParent: q.Parent, Stopped: q.State == "stopped", Protected: q.Protected,
 		SubmitACL: q.SubmitACL, AdministerACL: q.AdministerACL, Settings: settings,

@@ -14,6 +14,9 @@ type job struct {
 	*model.JobInProgress
 	// claims starts with one for each ledger of the job's own partition. Those in lent ledgers follow.
 	claims []*queuetree.Account
+	// claimsByKind means that there is just one for maps and one for reduces.
+	claimsByKind bool
+	counts       [2]queuetree.Counts
 	// active means that the job counts as started.
 	active, removed bool
 	// located means that some map is better off on one tracker than on another.
@@ -89,6 +92,7 @@ func (s *Scheduler) enter(j *job) {
 	if j.home == s.partitions[0] {
 		s.openLoans(j)
 	}
+	j.claimsByKind, j.counts = len(j.claims) == 2 && len(j.home.own) == 2, [2]queuetree.Counts{}
 	for _, kind := range model.ScheduledKinds {
 		j.large[kind] = slices.ContainsFunc(j.claim(kind).Ledger.Measures, func(r model.Resource) bool {
 			return j.Request[kind][r] > s.unit[kind][r]
@@ -133,7 +137,11 @@ func (s *Scheduler) recount(j *job) {
 		j.borrowed = slices.DeleteFunc(j.borrowed, func(l loan) bool { return !running(l.attempt) })
 	}
 	now := s.manager.Now()
-	for _, claim := range j.claims {
+	changed := j.noteCounts()
+	for i, claim := range j.claims {
+		if j.claimsByKind && !changed[i] {
+			continue // Not even reading the other kind's claim spares a cache miss for each decision.
+		}
 		var tasks [2]queuetree.Counts
 		for _, kind := range claim.Ledger.Kinds {
 			tasks[kind] = j.count(claim.Ledger, kind)
@@ -144,6 +152,15 @@ func (s *Scheduler) recount(j *job) {
 	}
 	s.armPreemption()
 	s.armAsync()
+}
+
+// noteCounts reports for which kinds the job's tasks have changed since it was last called.
+func (j *job) noteCounts() (changed [2]bool) {
+	for _, kind := range model.ScheduledKinds {
+		counts := queuetree.Counts{Live: len(j.Running(kind)), Reserved: j.Reserved(kind), Runnable: j.Runnable(kind)}
+		changed[kind], j.counts[kind] = counts != j.counts[kind], counts
+	}
+	return changed
 }
 
 // running reports whether an attempt is live, and is not a proposal that has been undone.
@@ -158,10 +175,12 @@ func (j *job) count(ledger *queuetree.Ledger, kind model.TaskKind) queuetree.Cou
 			borrowed++
 		}
 	}
+	counts := j.counts[kind]
 	if ledger.Lent {
-		return queuetree.Counts{Live: borrowed, Runnable: j.Runnable(kind)}
+		return queuetree.Counts{Live: borrowed, Runnable: counts.Runnable}
 	}
-	return queuetree.Counts{Live: len(j.Running(kind)) - borrowed, Reserved: j.Reserved(kind), Runnable: j.Runnable(kind)}
+	counts.Live -= borrowed
+	return counts
 }
 
 // claim returns the job's account for a kind of task in its own partition.

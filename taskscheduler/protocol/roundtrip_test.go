@@ -23,6 +23,8 @@ func (f *filler) fill(v reflect.Value) {
 	switch kind := v.Kind(); {
 	case v.Type() == reflect.TypeFor[time.Time]():
 		v.Set(reflect.ValueOf(time.Unix(f.next, f.next)))
+	case v.Type() == reflect.TypeFor[[]protocol.Settings](): // The type contains itself.
+		v.Set(reflect.ValueOf([]protocol.Settings{{Path: "included", Content: []byte("text")}}))
 	case kind == reflect.Struct:
 		for i := range v.NumField() {
 			f.fill(v.Field(i))

@@ -61,7 +61,9 @@ func (jt *JobTracker) ServeTracker(ctx context.Context, stream *wire.Conn) {
 		if jt.receive(c, &beat) != nil {
 			break
 		}
+		received := time.Now()
 		jt.step(func(state *core.Core) { state.Heartbeat(link, &beat) })
+		jt.latencies.Heartbeat.Since(received)
 	}
 	jt.step(func(state *core.Core) {
 		delete(jt.links, link)

@@ -17,6 +17,7 @@ import (
 	"github.com/muster-mr/muster/jobtracker/blobs"
 	"github.com/muster-mr/muster/jobtracker/core"
 	"github.com/muster-mr/muster/jobtracker/history"
+	"github.com/muster-mr/muster/jobtracker/metrics"
 	"github.com/muster-mr/muster/jobtracker/shelf"
 	"github.com/muster-mr/muster/jobtracker/store"
 	"github.com/muster-mr/muster/taskscheduler/model"
@@ -53,6 +54,8 @@ type JobTracker struct {
 	running    context.Context
 	stop       context.CancelCauseFunc
 	background sync.WaitGroup
+	latencies  metrics.Latencies
+	usage      usage
 
 	// mu is the core's one owner. Take it only through step.
 	mu       sync.Mutex
@@ -61,6 +64,7 @@ type JobTracker struct {
 	jobs     map[model.JobID]*activeJob
 	links    map[*core.Link]*connection
 	rounds   rounds
+	totals   metrics.Totals
 	// recorded holds the records of this step, and retiring the jobs whose history is being written.
 	recorded map[string][]byte
 	retiring map[model.JobID]*model.JobInProgress
@@ -83,7 +87,7 @@ func Start(ctx context.Context, options Options, journal *store.Journal, events 
 		return nil, err
 	}
 	jt := &JobTracker{
-		options: options, log: options.Log, started: time.Now(), settings: options.Settings,
+		options: options, log: options.Log, started: time.Now(), settings: options.Settings, latencies: metrics.NewLatencies(),
 		journal: journal, shelf: files, blobs: blobs.Open(files), history: history.Open(files, options.Log), topology: &topology{log: options.Log},
 		toTrackers: &http.Transport{ResponseHeaderTimeout: 10 * time.Second, IdleConnTimeout: time.Minute},
 		jobs:       map[model.JobID]*activeJob{}, retiring: map[model.JobID]*model.JobInProgress{}, links: map[*core.Link]*connection{}, alarm: time.NewTimer(0),
@@ -102,6 +106,7 @@ func Start(ctx context.Context, options Options, journal *store.Journal, events 
 	})
 	jt.background.Go(func() { jt.keepTime(jt.running) })
 	jt.background.Go(func() { jt.keepHouse(jt.running) })
+	jt.background.Go(func() { jt.keepUsage(jt.running) })
 	// No tracker may register before the new epoch is durable.
 	jt.step(func(*core.Core) {})
 	if err := journal.Sync(ctx); err != nil {

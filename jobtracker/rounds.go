@@ -19,6 +19,8 @@ type rounds struct {
 	asking, asked []chan struct{}
 	// suspect is the job that Neglected last asked about.
 	suspect model.JobID
+	// sent is when the round in flight was made.
+	sent time.Time
 }
 
 func (r *rounds) signal() {
@@ -33,13 +35,14 @@ func (r *rounds) News() <-chan struct{} { return r.news }
 func (r *rounds) Next() (round *protocol.Round) {
 	r.jt.stepQuietly(func(c *core.Core) {
 		if round = c.NextRound(); round != nil {
-			r.asked, r.asking = append(r.asked, r.asking...), nil
+			r.asked, r.asking, r.sent = append(r.asked, r.asking...), nil, time.Now()
 		}
 	})
 	return round
 }
 
 func (r *rounds) Decide(answer *protocol.Answer) (rejections []protocol.Rejection) {
+	r.jt.latencies.Round.Since(r.sent)
 	r.jt.stepQuietly(func(c *core.Core) {
 		if rejections = c.Decide(answer); answer.Drifted {
 			return

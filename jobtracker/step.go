@@ -80,6 +80,7 @@ func (jt *JobTracker) store(events []model.Event) {
 	urgent := false
 	events = slices.DeleteFunc(events, func(event model.Event) bool {
 		jt.logEvent(event)
+		jt.totals.Count(event)
 		switch e := event.(type) {
 		case *model.JobEnding:
 			urgent = true
@@ -101,6 +102,7 @@ func (jt *JobTracker) store(events []model.Event) {
 func (jt *JobTracker) retire(finished *model.JobInProgress) {
 	id := finished.ID
 	jt.retiring[id] = finished
+	jt.totals.CountJob(finished.State)
 	jt.history.Add(&history.Record{Job: finished, Spec: jt.jobs[id].public()}, func() {
 		jt.mu.Lock()
 		defer jt.mu.Unlock()

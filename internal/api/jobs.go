@@ -39,6 +39,11 @@ type Job struct {
 	Reduces   TaskCounts `json:"reduces"`
 }
 
+// Waiting reports whether the job is unfinished, has work left, and runs none of it.
+func (j Job) Waiting() bool {
+	return j.State == model.JobPrep || j.State == model.JobRunning && j.Maps.Running+j.Reduces.Running == 0 && j.Maps.Pending+j.Reduces.Pending > 0
+}
+
 // TaskCounts sums up a job's maps or reduces.
 type TaskCounts struct {
 	Total          int `json:"total"`

@@ -36,6 +36,7 @@ func Main(args []string) int {
 	kit.AddGroup(root, "Look after jobs and data:",
 		jobcmd.New(gocmd.New(), reruncmd.New()),
 		fscmd.New(),
+		uiCommand(),
 	)
 	kit.AddGroup(root, "Run a cluster:",
 		daemoncmd.Dev(),

@@ -28,7 +28,8 @@ const (
 type record struct {
 	Version int `json:"version"`
 	api.Token
-	Hash string `json:"sha256"`
+	Hash     string `json:"sha256"`
+	Sessions passes `json:"sessions,omitempty"`
 }
 
 func hashOf(secret string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(secret))) }
@@ -37,6 +38,7 @@ type entry struct {
 	record
 	holder Principal
 	end    func(error)
+	codes  passes
 }
 
 var (
@@ -104,16 +106,6 @@ func (k *Keyring) Authenticate(token string) (Principal, error) {
 	return holder, nil
 }
 
-// Holder is Authenticate for a caller that has proved a token's id in another way.
-func (k *Keyring) Holder(id string) (Principal, error) {
-	k.changing.Lock()
-	defer k.changing.Unlock()
-	if e := k.stored[id]; e != nil {
-		return e.holder, e.holder.Err()
-	}
-	return Principal{}, errUnknown
-}
-
 // Create makes a token, which is durable on return. Nobody can learn its secret again.
 func (k *Keyring) Create(holder api.Identity, creator string) (token api.Token, secret string, err error) {
 	holder.Role = cmp.Or(holder.Role, api.RoleUser)
@@ -140,7 +132,7 @@ func (k *Keyring) newID() string {
 
 // add replaces any token with the same id.
 func (k *Keyring) add(holder api.Identity, origin, secret string) (api.Token, error) {
-	r := record{recordVersion, api.Token{Identity: holder, Created: time.Now().UTC().Truncate(time.Second), Origin: origin}, hashOf(secret)}
+	r := record{recordVersion, api.Token{Identity: holder, Created: time.Now().UTC().Truncate(time.Second), Origin: origin}, hashOf(secret), nil}
 	value, err := json.Marshal(r)
 	if err == nil {
 		err = k.put(r.ID, value)

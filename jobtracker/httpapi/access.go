@@ -58,8 +58,8 @@ type Credentials struct {
 const strangerPatience = 5 * time.Second
 
 // guarded calls a handler if the request's credential holds, is within its limits and passes the rule.
-func (r *request) guarded(rule access, handle func(*request) (any, error)) (_ any, err error) {
-	if r.who, err = r.credentials.Keyring.Authenticate(r.bearer()); err != nil {
+func (r *request) guarded(bearers auth.Authenticator, rule access, handle func(*request) (any, error)) (_ any, err error) {
+	if r.who, err = bearers.Authenticate(r.bearer()); err != nil {
 		_ = http.NewResponseController(r.w).SetReadDeadline(time.Now().Add(strangerPatience))
 		r.w.Header().Set("WWW-Authenticate", "Bearer")
 		return nil, api.Errorf(http.StatusUnauthorized, "%v", err)

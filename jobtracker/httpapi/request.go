@@ -66,8 +66,8 @@ var refusalStatus = map[core.RefusalKind]int{
 	core.Forbidden: http.StatusForbidden, core.Conflict: http.StatusConflict,
 }
 
-// asError gives any error the API's one shape.
-func asError(err error) *api.Error {
+// AsError gives any error the API's one shape.
+func AsError(err error) *api.Error {
 	if shaped, ok := errors.AsType[*api.Error](err); ok {
 		return shaped
 	}
@@ -86,7 +86,7 @@ func asError(err error) *api.Error {
 func (r *request) respond(value any, err error) {
 	status := http.StatusOK
 	if err != nil {
-		shaped := asError(err)
+		shaped := AsError(err)
 		if value, status = shaped, shaped.Status; status == http.StatusInternalServerError {
 			r.log.WithError(err).Errorf("%s %q failed", r.Method, r.URL.Path)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/jobtracker"
+	"github.com/muster-mr/muster/jobtracker/auth"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
@@ -21,6 +22,7 @@ type route struct {
 
 var routes = []route{
 	{http.MethodGet, "/whoami", anyRole, whoAmI},
+	{http.MethodPost, "/ui/links", viewers, createLink},
 	{http.MethodGet, "/cluster", viewers, getCluster},
 	{http.MethodHead, "/blobs/{hash}", users, headBlob},
 	{http.MethodGet, "/blobs/{hash}", trackers, getBlob},
@@ -56,13 +58,15 @@ var routes = []route{
 	{http.MethodGet, "/authority", anyRole, getAuthority},
 }
 
-// Handler serves the routes under [api.Prefix].
-func Handler(jt *jobtracker.JobTracker, credentials *Credentials, log logrus.FieldLogger) http.Handler {
+// Handler serves the routes under [api.Prefix], and those for monitoring, to the bearers that an authenticator knows.
+func Handler(jt *jobtracker.JobTracker, credentials *Credentials, bearers auth.Authenticator, log logrus.FieldLogger) http.Handler {
 	// Credentials are checked for unknown routes too, which mux's own middleware would skip.
 	serve := func(rule access, handle func(*request) (any, error)) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
 			req := &request{Request: r, w: w, jt: jt, log: log, credentials: credentials}
-			req.respond(req.guarded(rule, handle))
+			result, err := req.guarded(bearers, rule, handle)
+			req.audit(result, err)
+			req.respond(result, err)
 		}
 	}
 	fail := func(status int, message string) http.Handler {
@@ -73,6 +77,9 @@ func Handler(jt *jobtracker.JobTracker, credentials *Credentials, log logrus.Fie
 	router.MethodNotAllowedHandler = fail(http.StatusMethodNotAllowed, "this route does not take that method")
 	for _, r := range routes {
 		router.Handle(api.Prefix+r.path, serve(r.access, r.handle)).Methods(r.method)
+	}
+	for _, r := range monitoringRoutes {
+		router.Handle(r.path, serve(r.access, r.handle)).Methods(r.method)
 	}
 	return router
 }

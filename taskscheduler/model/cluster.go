@@ -6,6 +6,7 @@
 package model
 
 import (
+	"iter"
 	"maps"
 	"slices"
 )
@@ -30,6 +31,11 @@ func (c *Configuration) Primary(kind TaskKind) Resource {
 		}
 	}
 	return Resource(kind)
+}
+
+// Measures returns the primary resources of maps and of reduces: two with typed slots, otherwise one.
+func (c *Configuration) Measures() []Resource {
+	return slices.Compact([]Resource{c.Primary(Map), c.Primary(Reduce)})
 }
 
 // ClusterStatus holds running totals. The arrays are indexed by Map and Reduce.
@@ -115,6 +121,9 @@ func (c *Cluster) Tracker(name string) *Tracker { return c.trackers[name] }
 
 // Trackers returns all trackers by name. It sorts, so keep it out of hot paths.
 func (c *Cluster) Trackers() []*Tracker { return valuesByKey(c.trackers) }
+
+// AllTrackers yields all trackers, in no particular order.
+func (c *Cluster) AllTrackers() iter.Seq[*Tracker] { return maps.Values(c.trackers) }
 
 // TrackersOn returns the trackers of one host, in no particular order.
 func (c *Cluster) TrackersOn(host string) []*Tracker { return c.hosts[host] }

@@ -34,6 +34,7 @@ const (
 var callers = map[string]string{
 	"GET /whoami":                   byAll,
 	"GET /authority":                byAll,
+	"POST /ui/links":                byViewers,
 	"GET /cluster":                  byViewers,
 	"HEAD /blobs/{hash}":            byUsers,
 	"PUT /blobs/{hash}":             byUsers,

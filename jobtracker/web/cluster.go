@@ -1,0 +1,99 @@
+package web
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/jobtracker"
+	"github.com/muster-mr/muster/jobtracker/view"
+	"github.com/muster-mr/muster/jobtracker/web/chart"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// How many of each thing the cluster's page shows. Other pages list them all.
+const (
+	shownJobs     = 8
+	shownFinished = 5
+	shownTroubled = 8
+)
+
+type clusterPage struct {
+	api.Cluster
+	Span                       time.Duration
+	Loads                      []loadChart
+	Running, Finished          []api.Job
+	Waiting                    []waitingJob
+	RunningCount, WaitingCount int
+	Fleet                      fleet
+}
+
+type loadChart struct {
+	jobtracker.Load
+	chart.Series
+}
+
+type waitingJob struct {
+	api.Job
+	Reasons []api.Reason
+}
+
+func loadCluster(r *request) (any, error) {
+	cluster, err := r.jt.Cluster(r.Context())
+	page := &clusterPage{Cluster: cluster, Span: r.span(), Fleet: loadFleet(r)}
+	page.Loads = loadCharts(r.jt.Usage(page.Span), page.Span)
+	return page, cmp.Or(err, page.loadJobs(r))
+}
+
+// span reads how far back charts reach.
+func (r *request) span() time.Duration {
+	span, err := time.ParseDuration(r.query.Get("span"))
+	if err != nil {
+		return 10 * time.Minute
+	}
+	return min(max(span, time.Minute), jobtracker.UsageTime)
+}
+
+func loadCharts(samples []jobtracker.Sample, span time.Duration) (charts []loadChart) {
+	present := samples[len(samples)-1]
+	for i, load := range present.Loads {
+		var points []chart.Point
+		for _, sample := range samples {
+			// The slot model may have been another.
+			if i < len(sample.Loads) && sample.Loads[i].Resource == load.Resource {
+				then := sample.Loads[i]
+				points = append(points, chart.Point{Age: present.Time.Sub(sample.Time), Value: float64(then.Used), Limit: float64(then.Capacity), Flagged: then.Demand > 0})
+			}
+		}
+		charts = append(charts, loadChart{load, chart.NewSeries(points, span)})
+	}
+	return charts
+}
+
+func (p *clusterPage) loadJobs(r *request) error {
+	active, noActive := r.jt.Jobs(r.Context(), jobtracker.JobFilter{States: jobStates["active"]}, view.Window{Limit: math.MaxInt})
+	finished, noFinished := r.jt.Jobs(r.Context(), jobtracker.JobFilter{States: []model.JobState{model.JobSucceeded, model.JobFailed, model.JobKilled}}, view.Window{Limit: shownFinished})
+	p.Finished = finished.Items
+	for _, job := range slices.Backward(active.Items) {
+		if job.Waiting() {
+			if p.WaitingCount++; p.WaitingCount <= shownJobs {
+				p.Waiting = append(p.Waiting, waitingJob{Job: job})
+			}
+		} else if p.RunningCount++; p.RunningCount <= shownJobs {
+			p.Running = append(p.Running, job)
+		}
+	}
+	// Asked together, the questions share a round of the scheduler.
+	var asking sync.WaitGroup
+	for i := range p.Waiting {
+		asking.Go(func() {
+			why, _ := r.jt.Why(r.Context(), p.Waiting[i].ID) // The job's own page reports an error.
+			p.Waiting[i].Reasons = why.Reasons
+		})
+	}
+	asking.Wait()
+	return cmp.Or(noActive, noFinished)
+}

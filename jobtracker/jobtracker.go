@@ -100,6 +100,7 @@ func Start(ctx context.Context, options Options, journal *store.Journal, events 
 	jt.rounds = rounds{jt: jt, news: make(chan struct{}, 1)}
 	jt.scheduler = pluginhost.NewSupervisor(jt.schedulerConfig(options.Settings), jt.swapped(), &jt.rounds, jt.log)
 	journal.Serve(journalOwner{jt})
+	journal.TimeWrites(jt.latencies.Store.Since)
 	jt.background.Go(func() {
 		jt.scheduler.Run(jt.running)
 		jt.stop(jt.Ready())

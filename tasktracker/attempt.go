@@ -167,6 +167,7 @@ func (t *tracker) finish(a *attempt, err error) {
 		}
 	}
 	report.Progress = a.progress
+	t.totals.ended[a.Attempt.Task.Kind][report.State].Add(1)
 	delete(t.running, a.Attempt)
 	if !purged {
 		t.ended[a.Attempt] = report

@@ -136,6 +136,7 @@ type tracker struct {
 	cleanups sync.WaitGroup
 	// checking puts the outcomes of disk checks in order.
 	checking sync.Mutex
+	totals   totals
 
 	// mu guards the fields below, and those of jobs and attempts that say so.
 	mu      sync.Mutex

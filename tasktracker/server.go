@@ -13,6 +13,8 @@ import (
 
 	"github.com/gorilla/mux"
 
+	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/monitor"
 	"github.com/muster-mr/muster/internal/shuffle"
 	"github.com/muster-mr/muster/internal/wire"
 	"github.com/muster-mr/muster/taskscheduler/model"
@@ -49,9 +51,11 @@ func (s serverLog) Write(line []byte) (int, error) {
 
 func (t *tracker) routes() http.Handler {
 	router := mux.NewRouter()
-	router.Handle(shuffle.Path, shuffle.Handler(t.openOutput)).Methods(http.MethodPost)
 	router.HandleFunc("/logs/{attempt}", t.forJobTracker(t.serveLog)).Methods(http.MethodGet)
 	router.HandleFunc(wire.ProbePath, t.forJobTracker(serveProbe)).Methods(http.MethodGet)
+	router.Handle(shuffle.Path, counted(shuffle.Handler(t.openOutput), &t.totals.shuffleBytes)).Methods(http.MethodPost)
+	router.Handle("/metrics", t.only(api.RoleMetrics, t.serveMetrics)).Methods(http.MethodGet)
+	router.PathPrefix(monitor.ProfilePrefix).Handler(t.only(api.RoleAdmin, monitor.Profile)).Methods(http.MethodGet)
 	router.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }).Methods(http.MethodGet, http.MethodHead)
 	router.HandleFunc("/readyz", t.serveReady).Methods(http.MethodGet, http.MethodHead)
 	return router

@@ -4,6 +4,7 @@ package task
 
 import (
 	"context"
+	"time"
 
 	"github.com/muster-mr/muster/internal/job"
 	"github.com/muster-mr/muster/taskscheduler/model"
@@ -69,6 +70,8 @@ type Progress struct {
 	InputBytes int64
 	// Status is the text last given by the user's code.
 	Status string
+	// AfterShuffle is how long a reduce worked after its shuffle. The host sets it, when the attempt ends.
+	AfterShuffle time.Duration
 }
 
 // MapOutput says where a reduce finds the output of one map.

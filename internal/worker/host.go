@@ -7,6 +7,7 @@ import (
 
 	"github.com/muster-mr/muster/internal/task"
 	"github.com/muster-mr/muster/internal/wire"
+	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
 // reportDelay gathers an attempt's reports into one reply. A short attempt sends none but its last.
@@ -19,6 +20,7 @@ type attempt struct {
 
 	mu       sync.Mutex
 	progress task.Progress
+	shuffled time.Time
 	// unsent is set from a report until a reply carries it.
 	unsent  bool
 	waiters int
@@ -39,7 +41,13 @@ func (a *attempt) update(change func()) {
 	}
 }
 
-func (a *attempt) Report(p task.Progress) { a.update(func() { a.progress = p }) }
+func (a *attempt) Report(p task.Progress) {
+	a.update(func() {
+		if a.progress = p; p.Phase > model.PhaseShuffle && a.shuffled.IsZero() {
+			a.shuffled = time.Now()
+		}
+	})
+}
 
 func (a *attempt) FetchFailed(f task.FetchFailure) { a.replies.send(a, Reply{FetchFailure: &f}) }
 
@@ -122,6 +130,9 @@ func (r *replier) send(a *attempt, reply Reply) {
 	}
 	a.mu.Lock()
 	reply.Progress, a.unsent = a.progress, false
+	if reply.End != nil && !a.shuffled.IsZero() {
+		reply.Progress.AfterShuffle = time.Since(a.shuffled)
+	}
 	waiting := a.waiters > 0
 	a.mu.Unlock()
 	if reply.End != nil {

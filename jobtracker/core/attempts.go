@@ -103,6 +103,12 @@ func (c *Core) report(t *tracker, report *wire.AttemptReport, fresh bool) {
 // settle decides what the reported end of an attempt amounts to.
 func (c *Core) settle(attempt *model.Attempt, report *wire.AttemptReport) {
 	j := c.jobs[report.ID.Task.Job]
+	// Heartbeats tell of the end of a shuffle late, and of a short reduce's not at all.
+	if worked := report.Progress.AfterShuffle; worked > 0 && worked <= c.now.Sub(attempt.Started) {
+		progress := attempt.AttemptProgress
+		progress.Shuffled = c.now.Add(-worked)
+		c.emit(&model.AttemptProgressed{Attempt: attempt.ID(), AttemptProgress: progress})
+	}
 	switch {
 	case report.State == model.AttemptSucceeded && attempt.Stopping == model.AttemptRunning:
 		c.succeed(j, attempt, report.Result)

@@ -32,6 +32,7 @@ type Journal struct {
 	mu      sync.Mutex
 	owner   Owner
 	records State
+	timer   func(start time.Time)
 	// open takes the changes, and is nil while there are none. latest is the newest group, open or not.
 	open, latest *group
 }
@@ -67,6 +68,21 @@ func (j *Journal) Serve(owner Owner) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.owner = owner
+}
+
+// TimeWrites has timer called after each write to the backend, with the time that it began.
+func (j *Journal) TimeWrites(timer func(start time.Time)) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.timer = timer
+}
+
+func (j *Journal) timeWrite(start time.Time) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.timer != nil {
+		j.timer(start)
+	}
 }
 
 // groupTime is how long changes that nobody waits for may gather. It bounds the rate of writes.

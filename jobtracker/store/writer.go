@@ -110,5 +110,6 @@ func (w *writer) append(e *entry) error {
 	frames := cut(encoded, w.next)
 	w.next += uint64(len(frames))
 	w.weigh(frames)
+	defer w.timeWrite(time.Now())
 	return w.backend.Append(frames)
 }

@@ -43,7 +43,7 @@ func Dev() *cobra.Command {
 		}
 		err = record(cluster.Server, cluster.Endpoint)
 		if err == nil {
-			err = kit.Printf(cmd, "Muster is ready at %s with %s and the %s scheduler. Ctrl-C stops it.\n",
+			err = kit.Printf(cmd, "Muster is ready at %s with %s and the %s scheduler. `muster ui` signs you in to the web UI there; Ctrl-C stops it.\n",
 				cluster.Endpoint.URLs[0], kit.Count(*trackers, "tracker"), kit.Line(cluster.JobTracker.Scheduler().Name))
 		}
 		if err == nil {

@@ -25,6 +25,11 @@ generate:
 test-interop:
 	go test -tags interop -count=1 -p=1 -timeout=30m ./test/interop/...
 
+# CHAOS takes -faults N, -seed N and -failover, which needs test/interop/failover/setup.
+.PHONY: chaos
+chaos:
+	go test -tags chaos -count=1 -timeout=60m -v ./test/chaos $(CHAOS)
+
 dist: build
 	packaging/dist "$(VERSION)" $(PLATFORMS)
 

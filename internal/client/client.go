@@ -91,7 +91,7 @@ func (c *Client) Do(ctx context.Context, request Request) (*http.Response, error
 	first := int(c.leader.Load())
 	for i := range c.endpoint.URLs {
 		index := (first + i) % len(c.endpoint.URLs)
-		response, err := c.send(ctx, c.endpoint.URLs[index], request)
+		response, err := c.sendUnlessReplaced(ctx, c.endpoint.URLs[index], request)
 		if status := Status(err); err == nil || status != 0 && status != http.StatusServiceUnavailable {
 			c.leader.Store(int32(index))
 			return response, err

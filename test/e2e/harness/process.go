@@ -21,7 +21,13 @@ type Process struct {
 // Start runs a muster command in the background.
 func (u *User) Start(args ...string) *Process {
 	u.t.Helper()
-	p := &Process{t: u.t, cmd: u.Command(args...), log: filepath.Join(u.t.TempDir(), "output"), done: make(chan struct{})}
+	return u.StartCommand(u.Command(args...))
+}
+
+// StartCommand runs any command in the background.
+func (u *User) StartCommand(cmd *exec.Cmd) *Process {
+	u.t.Helper()
+	p := &Process{t: u.t, cmd: cmd, log: filepath.Join(u.t.TempDir(), "output"), done: make(chan struct{})}
 	log, err := os.Create(p.log)
 	u.check(err)
 	defer log.Close()
@@ -34,7 +40,7 @@ func (u *User) Start(args ...string) *Process {
 	u.t.Cleanup(func() {
 		p.Stop()
 		if u.t.Failed() {
-			u.t.Logf("output of muster %q:\n%s", args, p.Output())
+			u.t.Logf("output of %q:\n%s", cmd.Args[1:], p.Output())
 		}
 	})
 	return p

@@ -1,0 +1,114 @@
+//go:build chaos && linux
+
+package chaos
+
+import (
+	"math/rand/v2"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// A fault strikes, and returns what ends it. It returns nil if it finds no victim. pick chooses among several.
+type fault struct {
+	name string
+	// longest bounds how long it lasts.
+	longest time.Duration
+	strike  func(c *cluster, pick int) (heal func())
+}
+
+var faults = []fault{
+	{"kill a JobTracker", time.Second, func(c *cluster, pick int) func() { return kill(c.jobTrackers, pick) }},
+	{"freeze a JobTracker", 3 * time.Second, func(c *cluster, pick int) func() { return freeze(c.jobTrackers, pick) }},
+	{"kill a tracker", 2 * time.Second, func(c *cluster, pick int) func() { return kill(c.trackers, pick) }},
+	{"freeze a tracker", 4 * time.Second, func(c *cluster, pick int) func() { return freeze(c.trackers, pick) }},
+	{"kill a worker", 0, func(c *cluster, pick int) func() { return signalBelow(c.trackers, pick, syscall.SIGKILL) }},
+	{"freeze a worker", 3 * time.Second, func(c *cluster, pick int) func() { return signalBelow(c.trackers, pick, syscall.SIGSTOP) }},
+	{"kill the plugin", 0, func(c *cluster, pick int) func() { return signalBelow(c.jobTrackers, pick, syscall.SIGKILL) }},
+	{"freeze the plugin", 2 * time.Second, func(c *cluster, pick int) func() { return signalBelow(c.jobTrackers, pick, syscall.SIGSTOP) }},
+}
+
+func strikeOne(daemons []*daemon, pick int, strike, heal func(*daemon)) func() {
+	d := daemons[pick%len(daemons)]
+	if d.struck {
+		return nil
+	}
+	strike(d)
+	d.struck = true
+	return func() {
+		heal(d)
+		d.struck = false
+	}
+}
+
+func kill(daemons []*daemon, pick int) func() {
+	return strikeOne(daemons, pick, func(d *daemon) {
+		// Any other code than a signal's means that it had ended by itself.
+		if d.Kill(); d.Wait() != -1 {
+			d.t.Errorf("%s had ended with %d:\n%s", d.args[0], d.Wait(), d.Output())
+		}
+	}, (*daemon).start)
+}
+
+func freeze(daemons []*daemon, pick int) func() {
+	return strikeOne(daemons, pick, func(d *daemon) { d.Signal(syscall.SIGSTOP) }, func(d *daemon) { d.Signal(syscall.SIGCONT) })
+}
+
+// signalBelow signals a descendant of the daemons: a plugin, or a worker, its keeper or one of a task's commands.
+func signalBelow(daemons []*daemon, pick int, signal syscall.Signal) func() {
+	d := daemons[pick%len(daemons)]
+	if d.struck {
+		return nil
+	}
+	below := descendants(d.PID())
+	if len(below) == 0 {
+		return nil
+	}
+	chosen := below[pick/len(daemons)%len(below)]
+	// The handle stays with this process, whoever gets its id later.
+	victim, _ := os.FindProcess(int(chosen.Pid))
+	if same, _ := chosen.IsRunning(); !same || victim.Signal(signal) != nil {
+		return nil
+	}
+	return func() {
+		_ = victim.Signal(syscall.SIGCONT)
+		_ = victim.Release()
+	}
+}
+
+// longestLull bounds the time between two faults. It is below most faults' length, so they overlap.
+const longestLull = 1200 * time.Millisecond
+
+// torment causes faults, ends them all, and returns how many there were of each.
+func (c *cluster) torment(random *rand.Rand, count int) map[string]int {
+	type cure struct {
+		at   time.Time
+		heal func()
+	}
+	var cures []cure
+	healUntil := func(end time.Time) {
+		slices.SortFunc(cures, func(a, b cure) int { return a.at.Compare(b.at) })
+		for ; len(cures) > 0 && cures[0].at.Before(end); cures = cures[1:] {
+			time.Sleep(time.Until(cures[0].at))
+			cures[0].heal()
+		}
+	}
+	defer healUntil(time.Now().Add(24 * time.Hour))
+	caused := map[string]int{}
+	for count > 0 && !c.t.Failed() {
+		f, pick, length, lull := faults[random.IntN(len(faults))], random.IntN(1<<20), random.Float64(), random.Float64()
+		if *failover && f.name == "freeze a JobTracker" {
+			length *= 3 // Past its session, in about half of the cases.
+		}
+		if heal := f.strike(c, pick); heal != nil {
+			cures = append(cures, cure{time.Now().Add(time.Duration(length * float64(f.longest))), heal})
+			caused[f.name]++
+			count--
+		}
+		next := time.Now().Add(time.Duration(lull * float64(longestLull)))
+		healUntil(next)
+		time.Sleep(time.Until(next))
+	}
+	return caused
+}

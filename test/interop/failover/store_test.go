@@ -1,0 +1,122 @@
+//go:build interop
+
+// Package failover_test runs the ZooKeeper store, and JobTrackers that fail over, against a real server on loopback.
+package failover_test
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+	"github.com/sirupsen/logrus"
+
+	"github.com/muster-mr/muster/jobtracker/store"
+	"github.com/muster-mr/muster/jobtracker/store/storetest"
+	"github.com/muster-mr/muster/test/e2e/harness"
+)
+
+func TestMain(m *testing.M) {
+	if log, err := exec.Command("./setup").CombinedOutput(); err != nil {
+		fmt.Fprintf(os.Stderr, "setup: %v\n%s", err, log)
+		os.Exit(1)
+	}
+	harness.Main(m)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newEnsemble(address string) *store.Ensemble {
+	return &store.Ensemble{Servers: []string{address}, Path: "/tests/" + rand.Text(), Secret: rand.Text(), Session: 30 * time.Second, Log: logrus.New()}
+}
+
+func elect(t *testing.T, e *store.Ensemble) store.Backend {
+	t.Helper()
+	backend, err := e.Campaign(t.Context(), func(string, func() (store.Records, error)) error { return nil })
+	must(t, err)
+	return backend
+}
+
+func connect(t *testing.T, address string) *zk.Conn {
+	conn, _, err := zk.Connect([]string{address}, 30*time.Second, zk.WithLogger(log.New(io.Discard, "", 0)))
+	must(t, err)
+	t.Cleanup(conn.Close)
+	return conn
+}
+
+func TestStore(t *testing.T) {
+	server := harness.NewZooKeeper(t)
+	one := []store.Frame{{Number: 1, Data: []byte("one")}}
+
+	storetest.Run(t, func(t *testing.T) func() store.Backend {
+		e := newEnsemble(server.Address)
+		return func() store.Backend { return elect(t, e) }
+	})
+
+	t.Run("a deposed leader that has not noticed cannot write", func(t *testing.T) {
+		e := newEnsemble(server.Address)
+		old := elect(t, e)
+		defer old.Close()
+		must(t, old.Append(one))
+		operator := connect(t, server.Address)
+		must(t, operator.AddAuth("digest", []byte("muster:"+e.Secret)))
+		must(t, operator.Delete(e.Path+"/leader", -1))
+		elected := elect(t, e)
+		defer elected.Close()
+		for _, err := range []error{old.Append([]store.Frame{{Number: 2, Data: []byte("late")}}), old.Trim(2), old.Check()} {
+			if !errors.Is(err, store.ErrDeposed) {
+				t.Errorf("got %v", err)
+			}
+		}
+		if frames, err := elected.Read(); err != nil || len(frames) != 1 {
+			t.Errorf("the new leader reads %v (%v)", frames, err)
+		}
+	})
+
+	t.Run("writes outlast broken connections", func(t *testing.T) {
+		relay := harness.NewRelay(t, server.Address)
+		backend := elect(t, newEnsemble(relay.Address))
+		defer backend.Close()
+		for number := range uint64(400) {
+			if number%100 == 50 {
+				time.AfterFunc(time.Millisecond, func() { relay.Cut(); relay.Mend() })
+			}
+			must(t, backend.Append([]store.Frame{{Number: number + 1, Data: []byte("data")}}))
+		}
+		if frames, err := backend.Read(); err != nil || len(frames) != 400 {
+			t.Errorf("read %d frames (%v)", len(frames), err)
+		}
+	})
+
+	t.Run("only the secret opens the nodes", func(t *testing.T) {
+		e := newEnsemble(server.Address)
+		backend := elect(t, e)
+		defer backend.Close()
+		must(t, backend.Append(one))
+		stranger := connect(t, server.Address)
+		for _, node := range []string{"", "/leader", "/fence", "/journal", "/journal/1"} {
+			if _, _, err := stranger.Get(e.Path + node); !errors.Is(err, zk.ErrNoAuth) {
+				t.Errorf("reading %s gave %v", node, err)
+			}
+		}
+		other := *e
+		other.Secret = "another"
+		ctx, cancel := context.WithTimeout(t.Context(), harness.Patience)
+		defer cancel()
+		if _, err := other.Campaign(ctx, nil); err == nil || ctx.Err() != nil {
+			t.Errorf("a campaign with another secret gave %v", err)
+		}
+	})
+}

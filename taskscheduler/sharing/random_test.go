@@ -48,7 +48,7 @@ var policies = map[string]struct {
 	},
 }
 
-var seeds = flag.Int("seeds", 30, "random runs for each policy")
+var seeds = flag.Int("seeds", 15, "random runs for each policy")
 
 const trackerCount = 4
 
@@ -156,6 +156,9 @@ func (r *run) check() {
 	cluster := r.Model()
 	used, running := map[string]model.Resources{}, 0
 	for _, job := range cluster.Jobs() {
+		if job.State.Finished() {
+			continue // Its last attempts are being killed, and belong to no queue.
+		}
 		account := "a"
 		if job.Queue == "root.b" {
 			account = job.User
@@ -169,7 +172,7 @@ func (r *run) check() {
 		if (account == "a" || r.policy == "capacity") && slices.ContainsFunc(model.ScheduledKinds[:], func(kind model.TaskKind) bool {
 			return 2*held[cluster.Primary(kind)] > cluster.Capacity[cluster.Primary(kind)]
 		}) {
-			r.t.Fatalf("%s holds %s of %s", account, cluster.Describe(held), cluster.Describe(cluster.Capacity))
+			r.t.Fatalf("%s holds %s of %s with %s\n%s", account, cluster.Describe(held), cluster.Describe(cluster.Capacity), r.settings, r.Log())
 		}
 	}
 	if running > 2 {

@@ -1,3 +1,6 @@
+# One setting for every build lets the tests, and the programs that they build, share the build cache.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 VERSION ?= $(shell bin/muster --version | sed 's/.* //')
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64

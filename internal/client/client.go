@@ -44,9 +44,9 @@ func New(endpoint api.Endpoint) (*Client, error) {
 	if _, err := ParseURLs(strings.Join(endpoint.URLs, ",")); err != nil {
 		return nil, err
 	}
-	// ProxyFromEnvironment exempts loopback. HTTP/2 stays off, because the tracker stream is an upgrade.
+	// No proxy: one that is set for downloads would swallow a private cluster's traffic.
+	// HTTP/2 stays off, because the tracker stream is an upgrade.
 	patient := &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		TLSHandshakeTimeout: connectTimeout,
 		MaxIdleConnsPerHost: 8,

@@ -71,8 +71,5 @@ func Accept(w http.ResponseWriter, r *http.Request) (*Conn, error) {
 	if err = errors.Join(err, socket.SetDeadline(time.Time{})); err != nil {
 		return nil, errors.Join(err, socket.Close())
 	}
-	metered := newMeter(buffered.Reader)
-	conn := NewConn(metered, socket)
-	conn.meter = metered
-	return conn, nil
+	return newMeteredConn(buffered.Reader, socket, MaxMessageBytes), nil
 }

@@ -3,12 +3,13 @@ package wire
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"time"
 
 	"golang.org/x/time/rate"
 )
 
-// The limits of what one tracker sends. The inventory of a job of the greatest size takes a third of a message.
+// The limits of what one tracker sends. A message has room for an inventory of millions of map outputs.
 const (
 	MaxMessageBytes   = 128 << 20
 	messagesPerSecond = 20_000
@@ -21,16 +22,19 @@ var ErrTooLarge = fmt.Errorf("the tracker's message is larger than the limit of 
 // gob from reading ahead into the next message.
 type meter struct {
 	*bufio.Reader
-	left int
-	rate *rate.Limiter
+	limit, left int
+	rate        *rate.Limiter
 }
 
-func newMeter(r *bufio.Reader) *meter {
-	return &meter{Reader: r, rate: rate.NewLimiter(messagesPerSecond, messagesPerSecond)}
+func newMeteredConn(r *bufio.Reader, w io.WriteCloser, limit int) *Conn {
+	m := &meter{Reader: r, limit: limit, rate: rate.NewLimiter(messagesPerSecond, messagesPerSecond)}
+	conn := NewConn(m, w)
+	conn.meter = m
+	return conn
 }
 
 func (m *meter) nextMessage() {
-	m.left = MaxMessageBytes
+	m.left = m.limit
 	time.Sleep(m.rate.Reserve().Delay())
 }
 

@@ -3,6 +3,7 @@ package model
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Queue is a queue as the operator declared it to the JobTracker, which enforces this under every scheduler.
@@ -48,9 +49,17 @@ func (a ACL) Allows(user string, groups []string) bool {
 
 func (a ACL) names() (users, groups []string) {
 	// People type a blank after a comma; only a blank elsewhere separates users from groups.
-	userList, groupList, _ := strings.Cut(strings.ReplaceAll(string(a), ", ", ","), " ")
+	userList, groupList, _ := strings.Cut(strings.ReplaceAll(strings.Map(plainBlank, string(a)), ", ", ","), " ")
 	isComma := func(r rune) bool { return r == ',' }
 	return strings.FieldsFunc(strings.TrimSpace(userList), isComma), strings.FieldsFunc(strings.TrimSpace(groupList), isComma)
+}
+
+// plainBlank turns tabs, and the no-break spaces of pasted text, into blanks.
+func plainBlank(r rune) rune {
+	if unicode.IsSpace(r) {
+		return ' '
+	}
+	return r
 }
 
 // JoinACLs returns the list that allows whoever one of the given ones does.

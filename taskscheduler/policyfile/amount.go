@@ -47,7 +47,7 @@ func (a *Amount) UnmarshalText(text []byte) error {
 		a.parts = map[string]quantity{}
 	}
 	// YARN also takes "1024 mb 2 vcores".
-	for part := range strings.SplitSeq(gapPattern().ReplaceAllString(string(text), "$1,$2"), ",") {
+	for part := range strings.SplitSeq(gapPattern().ReplaceAllString(strings.Join(strings.Fields(string(text)), " "), "$1,$2"), ",") {
 		found := partPattern().FindStringSubmatch(strings.TrimSpace(part))
 		if found == nil || found[1]+found[3]+found[4] == "" {
 			return fmt.Errorf(`%q is not an amount: write "10 maps, 5 reduces", "8 slots", "4096 mb, 2 cores" or "50%%"`, text)

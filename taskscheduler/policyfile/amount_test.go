@@ -13,7 +13,7 @@ func TestAmountsUnderEachSlotModel(t *testing.T) {
 	capacity := model.Resources{40, 20, 60, 10000, 30, 4}
 	for text, want := range map[string][3]string{
 		"10 maps, 5 reduces":       {"10 map slots, 5 reduce slots", "15 slots", "7680 MB"},
-		"8 Slots":                  {"8 map slots, 8 reduce slots", "8 slots", "4096 MB"},
+		"8\u00a0Slots":             {"8 map slots, 8 reduce slots", "8 slots", "4096 MB"},
 		"4096mb,2vcores":           {"4 map slots, 4 reduce slots", "4 slots", "4096 MB, 2 cores"},
 		"2 GB 0 vcores":            {"2 map slots, 2 reduce slots", "2 slots", "2048 MB"},
 		"memory-mb=2048, gpu=1":    {"2 map slots, 2 reduce slots, 1 gpu", "2 slots, 1 gpu", "2048 MB, 1 gpu"},

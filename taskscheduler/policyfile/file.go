@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -30,6 +31,7 @@ type File struct {
 	// inTOML holds the keys that the TOML sets, and origins where each other key came from.
 	inTOML  map[string]bool
 	origins map[string]Origin
+	remarks int
 }
 
 // Origin is a setting in an XML file.
@@ -52,6 +54,10 @@ func Read(settings *taskscheduler.Settings, into any, translate func(f *File, pa
 	f = &File{settings: settings, root: reflect.ValueOf(into).Elem(), inTOML: map[string]bool{}, origins: map[string]Origin{}}
 	if conf.IsXML(settings.Content) {
 		return f, translate(f, settings.Path, settings.Content)
+	}
+	if strings.EqualFold(filepath.Ext(settings.Path), ".xml") {
+		// Above all an empty one, which as TOML would drop every queue and ACL.
+		return nil, fmt.Errorf("%s:1: the file does not start with an XML element", settings.Path)
 	}
 	if f.toml, err = conf.ParseTOML(settings.Path, settings.Content); err != nil {
 		return nil, err
@@ -188,9 +194,16 @@ func (f *File) Errorf(key []string, format string, args ...any) error {
 	return fmt.Errorf("%s: %w", f.place(key), fmt.Errorf(format, args...))
 }
 
+// maxRemarks bounds the calls of Warnf that are heard, since finding a line in TOML costs a pass over the file.
+const maxRemarks = 50
+
 // Warnf tells the operator something about a key.
 func (f *File) Warnf(key []string, format string, args ...any) {
-	f.settings.Warnf("%s: %s", f.place(key), fmt.Sprintf(format, args...))
+	if f.remarks++; f.remarks <= maxRemarks {
+		f.settings.Warnf("%s: %s", f.place(key), fmt.Sprintf(format, args...))
+	} else if f.remarks == maxRemarks+1 {
+		f.settings.Warnf("%s: there are more such warnings than these %d", f.settings.Path, maxRemarks)
+	}
 }
 
 // Queues checks the names of the [queues] tables, and returns the tables by full name. The root and all other

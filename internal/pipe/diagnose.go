@@ -8,6 +8,39 @@ import (
 	"strings"
 )
 
+// Exit codes of sh(1), and the first of env(1) too.
+const (
+	notFound  = 127
+	badSyntax = 2
+)
+
+// MissingProgram explains that a command's program is nowhere to be found.
+func MissingProgram(name string) string {
+	return fmt.Sprintf("there is no %s in the task's folder or on this host's PATH; ship it with -files, or install it", name)
+}
+
+// MissingScript explains that an interpreter was given a file that tasks lack.
+func MissingScript(name string) string {
+	return fmt.Sprintf("there is no %s in the task's folder; ship it with -files", name)
+}
+
+// MissingInterpreter explains that the program of a script's #! line is not installed.
+func MissingInterpreter(script, interpreter string) string {
+	return fmt.Sprintf("the #! line of %s needs %s, which this host lacks; install it or change that line", script, interpreter)
+}
+
+// Interpreter returns the program that the #! line of the file at path names, directly or through env(1), or nothing.
+func Interpreter(path string) string {
+	switch words := interpreterOf(readHead(path)); {
+	case words == nil:
+		return ""
+	case len(words) == 2 && filepath.Base(words[0]) == "env" && !strings.Contains(words[1], " ") && words[1][0] != '-':
+		return words[1]
+	default:
+		return words[0]
+	}
+}
+
 // CheckScript reports why the local file at path could not be started as name on any host.
 func CheckScript(name, path string) error { return scriptProblem(name, readHead(path)) }
 
@@ -29,15 +62,17 @@ func (c *Command) diagnose(exitCode int) string {
 	if problem := scriptProblem(c.Args[0], head); problem != nil {
 		return problem.Error()
 	}
-	// env(1) exits with 127 when it cannot find its program.
-	if words := interpreterOf(head); exitCode == 127 && len(words) == 2 && filepath.Base(words[0]) == "env" {
-		if _, found := find(words[1], c.Env); !found && !strings.Contains(words[1], " ") {
-			return missingInterpreter(c.Args[0], words[1])
+	if interpreter := Interpreter(path); exitCode == notFound && interpreter != "" {
+		if _, found := find(interpreter, c.Env); !found {
+			return MissingInterpreter(c.Args[0], interpreter)
 		}
+	}
+	if (exitCode == notFound || exitCode == badSyntax) && isText(head) && interpreterOf(head) == nil && filepath.Ext(path) != ".sh" {
+		return c.Args[0] + " has no #! line, so sh ran it; if it is in another language, add one or name its interpreter in the command"
 	}
 	script := Script(c.Args)
 	if _, err := os.Stat(script); script != "" && err != nil {
-		return fmt.Sprintf("there is no %s in the task's folder; ship it with -files", script)
+		return MissingScript(script)
 	}
 	if strings.HasSuffix(c.Args[0], "sh") && bytes.Contains(readHead(script), []byte("\r\n")) {
 		return script + " has Windows line ends (CRLF); convert it with dos2unix"

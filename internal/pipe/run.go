@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -16,7 +15,8 @@ import (
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
-// Command is a program with what serves its streams. Feed, Consume and Stderr run on different goroutines.
+// Command is a program with what serves its streams. Feed, Consume and Stderr may run at once or
+// in that order, so none may wait for another.
 type Command struct {
 	// Name starts the messages about it.
 	Name string
@@ -50,22 +50,25 @@ func (c *Command) Run(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(ctx, func() { _ = process.Kill() })() // it may have exited
-	var streams sync.WaitGroup
-	serve := func(fd int, use func(*stream) error) {
-		streams.Go(func() {
+	var duties crew
+	serve := func(fd int, use func(*stream) error) func() {
+		return func() {
 			defer unix.Close(fd)
-			if err := use(&stream{fd: fd, exit: exited}); err != nil && !errors.Is(err, errUnread) {
+			if err := use(&stream{fd: fd, exit: exited, crew: &duties}); err != nil && !errors.Is(err, errUnread) {
 				cancel(err)
 				_ = process.Kill() // before the pipe closes, so that the command cannot take its input for complete
 			}
-		})
+		}
 	}
-	serve(own[0], func(s *stream) error { return c.Feed(s) })
-	serve(own[1], func(s *stream) error { return c.Consume(s) })
-	serve(own[2], func(s *stream) error { return c.Stderr(s) })
-	state, err := process.Wait()
-	exited.announce()
-	streams.Wait()
+	var state *os.ProcessState
+	duties.work(
+		serve(own[0], func(s *stream) error { return c.Feed(s) }),
+		serve(own[1], func(s *stream) error { return c.Consume(s) }),
+		serve(own[2], func(s *stream) error { return c.Stderr(s) }),
+		func() {
+			state, err = process.Wait()
+			exited.announce()
+		})
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return err
 	}

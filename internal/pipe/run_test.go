@@ -37,6 +37,13 @@ func TestAllThreeStreamsFlow(t *testing.T) {
 	}
 }
 
+func TestFullStderrDoesNotBlockAQuietStdout(t *testing.T) {
+	c, stdout := command(0, "awk", `BEGIN { for (i = 0; i < 100000; i++) print i > "/dev/stderr"; print "done" }`)
+	if err := c.Run(t.Context()); err != nil || stdout.String() != "done\n" {
+		t.Fatalf("got %q, %v", stdout, err)
+	}
+}
+
 func TestEndWithInputUnread(t *testing.T) {
 	for script, want := range map[string]model.Failure{
 		"exit 3":        {Cause: model.CauseExit, ExitCode: 3, Message: "it exited with code 3"},
@@ -67,7 +74,7 @@ func TestSlowConsumerLosesNothing(t *testing.T) {
 	defer r.Close()
 	defer w.Close()
 	fmt.Fprint(w, "left in the pipe")
-	s := &stream{fd: int(r.Fd()), exit: &exit{}}
+	s := &stream{fd: int(r.Fd()), exit: &exit{}, crew: &crew{}}
 	s.exit.deadline.Store(new(time.Time))
 	if err := syscall.SetNonblock(s.fd, true); err != nil {
 		t.Fatal(err)
@@ -115,6 +122,7 @@ func TestStartingScripts(t *testing.T) {
 		{"job", "\xef\xbb\xbf#!/bin/sh\n", 0o700, "byte order mark"},
 		{"job", "#!/no/python -u\n", 0o700, "needs /no/python, which this host lacks"},
 		{"job", "#!/usr/bin/env no-python\n", 0o700, "needs no-python, which this host lacks"},
+		{"job", "def f(): pass\n", 0o700, "job has no #! line, so sh ran it"},
 		{"job", "\x7fELF\x00\x00", 0o700, "not a program for this host"},
 		{"sh job", "true\r\n", 0o600, "job has Windows line ends"},
 		{"sh other", "", 0o600, "no other in the task's folder"},

@@ -17,7 +17,7 @@ import (
 func spawn(args []string, attr *os.ProcAttr) (*os.Process, error) {
 	path, found := find(args[0], attr.Env)
 	if !found {
-		return nil, fmt.Errorf("there is no %s in the task's folder or on this host's PATH; ship it with -files, or install it", args[0])
+		return nil, errors.New(MissingProgram(args[0]))
 	}
 	process, err := os.StartProcess(path, append([]string{argumentZero(args[0], path)}, args[1:]...), attr)
 	if err == nil {
@@ -28,7 +28,7 @@ func spawn(args []string, attr *os.ProcAttr) (*os.Process, error) {
 		return nil, problem
 	}
 	interpreter := interpreterOf(head)
-	if (errors.Is(err, syscall.ENOEXEC) || errors.Is(err, syscall.EACCES)) && len(head) > 0 && bytes.IndexByte(head, 0) < 0 {
+	if (errors.Is(err, syscall.ENOEXEC) || errors.Is(err, syscall.EACCES)) && isText(head) {
 		if interpreter == nil {
 			interpreter = []string{"/bin/sh"}
 		}
@@ -38,7 +38,7 @@ func spawn(args []string, attr *os.ProcAttr) (*os.Process, error) {
 	case err == nil:
 		return process, nil
 	case errors.Is(err, fs.ErrNotExist) && interpreter != nil:
-		return nil, errors.New(missingInterpreter(args[0], interpreter[0]))
+		return nil, errors.New(MissingInterpreter(args[0], interpreter[0]))
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOEXEC):
 		return nil, fmt.Errorf("%s is not a program for this host's system and processor", args[0])
 	}
@@ -51,10 +51,6 @@ func argumentZero(name, path string) string {
 		return name
 	}
 	return path
-}
-
-func missingInterpreter(script, interpreter string) string {
-	return fmt.Sprintf("the #! line of %s needs %s, which this host lacks; install it or change that line", script, interpreter)
 }
 
 // onPath remembers where a name was found on a PATH, since a worker starts the same few programs over and over.
@@ -100,6 +96,8 @@ func readHead(path string) []byte {
 	head, _ := io.ReadAll(io.LimitReader(file, 256))
 	return head
 }
+
+func isText(head []byte) bool { return len(head) > 0 && bytes.IndexByte(head, 0) < 0 }
 
 // interpreterOf returns the program of a #! line and its one optional argument, or nil.
 func interpreterOf(head []byte) []string {

@@ -51,6 +51,7 @@ func (e *exit) overdue() bool {
 type stream struct {
 	fd   int
 	exit *exit
+	crew *crew
 
 	moved, capacity int
 	// busySince is when moved passed bulk.
@@ -100,6 +101,7 @@ func (s *stream) Write(p []byte) (written int, _ error) {
 func (s *stream) count(n int) {
 	if s.moved += n; s.moved >= bulk && s.busySince.IsZero() {
 		s.busySince, s.capacity = time.Now(), widen(s.fd)
+		s.crew.spread()
 	}
 }
 
@@ -107,7 +109,12 @@ func (s *stream) count(n int) {
 func (s *stream) await(events int16, tries int) {
 	fds := []unix.PollFd{{Fd: int32(s.fd), Events: events}, {Fd: int32(s.exit.pipe[0]), Events: unix.POLLIN}}
 	timeout := -time.Millisecond
-	if deadline := s.exit.deadline.Load(); deadline != nil {
+	if s.crew.solo() {
+		if fds, timeout = fds[:1], time.Until(s.crew.soloEnd); timeout < time.Millisecond {
+			s.crew.spread()
+			return
+		}
+	} else if deadline := s.exit.deadline.Load(); deadline != nil {
 		fds, timeout = fds[:1], max(time.Until(*deadline), 0)+time.Millisecond
 	} else if batch := s.batchTime(); tries == 0 && batch >= time.Millisecond {
 		select {

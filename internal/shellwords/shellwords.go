@@ -5,7 +5,10 @@ package shellwords
 import (
 	"errors"
 	"fmt"
+	"path"
+	"slices"
 	"strings"
+	"unicode"
 )
 
 const (
@@ -42,7 +45,7 @@ func Split(command string) ([]string, error) {
 	args := make([]string, len(words))
 	for i, w := range words {
 		if needsShell(words, i) {
-			return nil, fmt.Errorf("%s needs a shell, and commands run without one: write sh -c %s", w.raw, Quote(command))
+			return nil, fmt.Errorf("%s needs a shell, and commands run without one: write sh -c %s, or quote it if it is a plain argument", w.raw, Quote(command))
 		}
 		args[i] = w.text
 	}
@@ -90,6 +93,9 @@ func needsShell(words []word, i int) bool {
 	if i == 0 && raw == words[i].text && strings.ContainsAny(raw, operators) {
 		return true
 	}
+	if i > 0 && isSet(words, i) {
+		return false
+	}
 	if len(raw) > 1 && isOneOf(raw[0], "012") && isOneOf(raw[1], "<>") {
 		raw = raw[1:]
 	}
@@ -101,7 +107,15 @@ func needsShell(words []word, i int) bool {
 	return ends && i+1 < len(words) && isName(words[i+1].text)
 }
 
+// isSet reports whether word i is the first set of characters of a tr(1), where no command can end.
+func isSet(words []word, i int) bool {
+	return path.Base(words[0].text) == "tr" && !slices.ContainsFunc(words[1:i], func(w word) bool { return !strings.HasPrefix(w.text, "-") })
+}
+
+// isName reports whether text could be the name of a command or file, and is not an option or mere punctuation.
 func isName(text string) bool {
-	const first = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_./$~"
-	return len(text) > 1 && isOneOf(text[0], first) && strings.Trim(text, first+"0123456789+-={}") == ""
+	isOther := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_./$~+-={}", r)
+	}
+	return strings.ContainsFunc(text, unicode.IsLetter) && !isOneOf(text[0], "+-={}") && !strings.ContainsFunc(text, isOther)
 }

@@ -20,6 +20,10 @@ func TestSplit(t *testing.T) {
 		`tr \t |`:            {"tr", `\t`, "|"},
 		`tr ; \n`:            {"tr", ";", `\n`},
 		`cut -d | -f 1`:      {"cut", "-d", "|", "-f", "1"},
+		`tr | x`:             {"tr", "|", "x"},
+		`tr -s <> ab`:        {"tr", "-s", "<>", "ab"},
+		`awk -F| $2`:         {"awk", "-F|", "$2"},
+		`awk -F ; {print}`:   {"awk", "-F", ";", "{print}"},
 		`cut -d; -f1`:        {"cut", "-d;", "-f1"},
 		`egrep foo|bar`:      {"egrep", "foo|bar"},
 		`grep <title>`:       {"grep", "<title>"},
@@ -36,6 +40,8 @@ func TestRefusals(t *testing.T) {
 		"cut -f1 | sort": "write sh -c 'cut -f1 | sort'", "cat|sort": "sh -c", "cut -f1 |sort": "sh -c", "cut -f1| sort": "sh -c",
 		"cat > out.txt": "sh -c", "map.py 2>/dev/null": "sh -c", "map.py 2>&1": "sh -c", "map.py <table": "sh -c",
 		"cd lib && ./run": "sh -c", "echo 'a'; cat": `sh -c 'echo '\''a'\''; cat'`,
+		"map.py > o": "sh -c", "map.py 2>e": "sh -c", "map.py >> 1.log": "sh -c", "cat | R --slave": "sh -c", "cat | été.py": "sh -c",
+		"tr -d x | sort": "sh -c", "tr a b | sort": "sh -c", "grep >gene": "or quote it",
 		"awk '{": "quote is not closed", " ": "empty",
 	} {
 		if _, err := Split(command); err == nil || !strings.Contains(err.Error(), want) {

@@ -35,15 +35,25 @@ func shipmentOf(r job.Request) shipment {
 	return shipped
 }
 
+// holds reports whether a relative path is a shipped name, or lies below one.
+func (s shipment) holds(path string) bool {
+	top, _, _ := strings.Cut(filepath.Clean(path), "/")
+	return s[top] != ""
+}
+
+// rolesOf returns the roles in which a job runs anything.
+func rolesOf(p conf.Properties) []*role {
+	if conf.Reduces.Get(p) == 0 {
+		return []*role{&mapper}
+	}
+	return []*role{&mapper, &combiner, &reducer}
+}
+
 // check finds at submission what would make every attempt fail, whatever the trackers have installed.
 func check(r job.Request) error {
-	roles := []*role{&mapper, &combiner, &reducer}
-	if conf.Reduces.Get(r.Properties) == 0 {
-		roles = roles[:1]
-	}
 	shipped := shipmentOf(r)
 	kinds := map[*role]stepKind{}
-	for _, role := range roles {
+	for _, role := range rolesOf(r.Properties) {
 		s, err := role.step(r.Properties)
 		if err != nil {
 			return err
@@ -78,8 +88,7 @@ func (s shipment) checkCommand(args []string) error {
 
 // checkShipped refuses a relative path that is a file here but would not be one in the task's folder.
 func (s shipment) checkShipped(path string) error {
-	top, _, _ := strings.Cut(filepath.Clean(path), "/")
-	if info, err := os.Stat(path); err != nil || info.IsDir() || filepath.IsAbs(path) || s[top] != "" {
+	if info, err := os.Stat(path); err != nil || info.IsDir() || filepath.IsAbs(path) || s.holds(path) {
 		return nil
 	}
 	for name, source := range s {

@@ -44,21 +44,26 @@ func TestScenarios(t *testing.T) {
 	})
 }
 
+func requestOf(args []string) (job.Request, error) {
+	request := job.Request{Properties: conf.Properties{}}
+	options, err := ParseOptions(args)
+	if err != nil {
+		return request, err
+	}
+	for _, definition := range options["-jobconf"] {
+		name, value, _ := strings.Cut(definition, "=")
+		request.Properties.Set(name, value)
+	}
+	return options.Request(request)
+}
+
 func runJob(t *testing.T, d *datadriven.TestData) string {
 	defer os.RemoveAll("out")
 	args, err := shellwords.Split("-output out " + d.Input)
 	if err != nil {
 		t.Fatal(err)
 	}
-	request := job.Request{Properties: conf.Properties{}}
-	options, err := ParseOptions(args)
-	if err == nil {
-		for _, definition := range options["-jobconf"] {
-			name, value, _ := strings.Cut(definition, "=")
-			request.Properties.Set(name, value)
-		}
-		request, err = options.Request(request)
-	}
+	request, err := requestOf(args)
 	if err != nil {
 		return "refused: " + err.Error()
 	}

@@ -100,7 +100,27 @@ func run(cmd *cobra.Command, args []string, hadoopLog bool) error {
 	if err != nil {
 		return kit.Refuse(err)
 	}
+	if err := checkHost(cmd, generic, request); err != nil {
+		return err
+	}
 	generic.Files, generic.Archives = nil, nil // the request has them now
 	generic.HadoopLog, generic.Detach = hadoopLog, generic.Detach || options.Has("-background")
 	return jobrun.One(cmd, generic, request)
+}
+
+// checkHost refuses an embedded job that needs what this host lacks. Other trackers may have it, so their job gets a warning.
+func checkHost(cmd *cobra.Command, generic *jobrun.Options, request job.Request) error {
+	problem := streaming.CheckHost(request)
+	if problem == nil {
+		return nil
+	}
+	endpoint, err := generic.Cluster.Endpoint()
+	switch {
+	case err != nil:
+		return err
+	case len(endpoint.URLs) == 0:
+		return kit.Refuse(problem)
+	}
+	cmd.PrintErrln("muster: warning: unless the trackers differ from this host, the job will fail:", kit.Line(problem.Error()))
+	return nil
 }

@@ -2,7 +2,6 @@ package queuetree
 
 import (
 	"cmp"
-	"container/heap"
 	"encoding/binary"
 	"strings"
 )
@@ -54,27 +53,62 @@ func Compare(a, b *Account) int {
 		cmp.Compare(a.tie, b.tie), strings.Compare(a.Queue.Name, b.Queue.Name))
 }
 
-// ranking is a heap of accounts, each of which knows its slot.
+// ranking is a heap of accounts, each of which knows its slot. Every move writes to an account that is likely
+// out of the cache, so the heap is wide, and sifting moves each entry once instead of swapping.
 type ranking []ranked
 
-func (h *ranking) Len() int           { return len(*h) }
-func (h *ranking) Less(i, j int) bool { return (*h)[i].before(&(*h)[j]) }
+// fanOut is the number of children of a slot.
+const fanOut = 4
 
-func (h *ranking) Swap(i, j int) {
-	entries := *h
-	entries[i], entries[j] = entries[j], entries[i]
-	entries[i].account.slot, entries[j].account.slot = i, j
+// place puts an entry where it belongs, starting from a slot whose content is of no more use.
+func (h ranking) place(entry ranked, slot int) {
+	start := slot
+	for slot > 0 && entry.before(&h[(slot-1)/fanOut]) {
+		slot = h.move((slot-1)/fanOut, slot)
+	}
+	for rose := slot != start; !rose; {
+		first := h.firstChild(slot)
+		if first == unlisted || !h[first].before(&entry) {
+			break
+		}
+		slot = h.move(first, slot)
+	}
+	h[slot], entry.account.slot = entry, slot
 }
 
-func (h *ranking) Push(account any) {
-	a := account.(*Account)
-	a.slot, *h = len(*h), append(*h, a.ranked())
+// move returns the slot that it leaves free.
+func (h ranking) move(from, to int) int {
+	h[to], h[from].account.slot = h[from], to
+	return from
 }
 
-func (h *ranking) Pop() any {
-	last := &(*h)[len(*h)-1]
-	last.account.slot, *last, *h = unlisted, ranked{}, (*h)[:len(*h)-1]
-	return nil
+// children returns the range of the slots below one.
+func (h ranking) children(slot int) (from, to int) {
+	return fanOut*slot + 1, min(fanOut*(slot+1)+1, len(h))
+}
+
+func (h ranking) firstChild(slot int) int {
+	first := unlisted
+	for child, end := h.children(slot); child < end; child++ {
+		if first == unlisted || h[child].before(&h[first]) {
+			first = child
+		}
+	}
+	return first
+}
+
+func (h *ranking) add(entry ranked) {
+	*h = append(*h, entry)
+	h.place(entry, len(*h)-1)
+}
+
+func (h *ranking) remove(a *Account) {
+	end := len(*h) - 1
+	last := (*h)[end]
+	if (*h)[end], *h = (ranked{}), (*h)[:end]; last.account != a {
+		h.place(last, a.slot)
+	}
+	a.slot = unlisted
 }
 
 // Waiting reports whether a walk would find anything in or below the account.
@@ -92,14 +126,11 @@ func (a *Account) relist() {
 	}
 	switch siblings, waiting := &a.Parent.waiting, a.Waiting(); {
 	case waiting && a.slot == unlisted:
-		heap.Push(siblings, a)
+		siblings.add(a.ranked())
 	case waiting:
-		if entry, rank := &(*siblings)[a.slot], a.Ledger.tree.order.Rank(a); rank != entry.Rank {
-			entry.Rank = rank
-			heap.Fix(siblings, a.slot)
-		}
+		siblings.place(a.ranked(), a.slot)
 	case a.slot != unlisted:
-		heap.Remove(siblings, a.slot)
+		siblings.remove(a)
 	}
 }
 
@@ -107,89 +138,4 @@ func (a *Account) relistUpward() {
 	for ; a.Parent != nil; a = a.Parent {
 		a.relist()
 	}
-}
-
-// Verdict is what a walk makes of a claim.
-type Verdict uint8
-
-// The verdicts.
-const (
-	// Held means that the job can start nothing anywhere until something in its leaf, or the capacity, changes.
-	// A leaf with only such jobs is left out of walks until then.
-	Held Verdict = iota
-	// Pass goes on to the next claim.
-	Pass
-	// Done ends the walk. It is the only verdict that may follow a change to the ledger.
-	Done
-)
-
-// Walk visits the claims in and below a queue that have a task to start, in order of rank at every level.
-// It costs the logarithm of the tree's breadth for each claim visited.
-func (a *Account) Walk(visit func(claim *Account) Verdict) {
-	if !a.Waiting() {
-		return
-	}
-	l := a.Ledger
-	a.walk(visit)
-	for _, leaf := range l.held {
-		leaf.parked = true
-		leaf.relistUpward()
-	}
-	clear(l.held)
-	l.held = l.held[:0]
-}
-
-func (a *Account) walk(visit func(*Account) Verdict) Verdict {
-	if a.Job != nil {
-		return visit(a)
-	}
-	verdict := a.waiting[0].account.walk(visit)
-	if verdict != Done && len(a.waiting) > 1 {
-		verdict = max(verdict, a.walkRest(visit))
-	}
-	if verdict == Held && !a.Queue.IsParent {
-		a.Ledger.held = append(a.Ledger.held, a)
-	}
-	return verdict
-}
-
-// walkRest visits all but the first of the ranking in order, without disturbing it: the next entry is always
-// a child, in the heap, of one that has been visited.
-func (a *Account) walkRest(visit func(*Account) Verdict) (verdict Verdict) {
-	next := &frontier{of: a.waiting}
-	for next.open(0); next.Len() > 0; {
-		slot := next.slots[0]
-		if verdict = max(verdict, next.of[slot].account.walk(visit)); verdict == Done {
-			break
-		}
-		heap.Pop(next)
-		next.open(slot)
-	}
-	return verdict
-}
-
-// frontier is a heap of slots of a ranking.
-type frontier struct {
-	of    ranking
-	slots []int
-}
-
-// open adds the children of a slot.
-func (f *frontier) open(slot int) {
-	for child := 2*slot + 1; child <= 2*slot+2 && child < len(f.of); child++ {
-		f.slots = append(f.slots, child)
-		heap.Push(f, nil)
-	}
-}
-
-func (f *frontier) Len() int           { return len(f.slots) }
-func (f *frontier) Less(i, j int) bool { return f.of.Less(f.slots[i], f.slots[j]) }
-func (f *frontier) Swap(i, j int)      { f.slots[i], f.slots[j] = f.slots[j], f.slots[i] }
-
-// Push leaves the appending to open, which spares an allocation for each slot.
-func (*frontier) Push(any) {}
-
-func (f *frontier) Pop() any {
-	f.slots = f.slots[:len(f.slots)-1]
-	return nil
 }

@@ -19,6 +19,9 @@ type turn struct {
 	// freeAtStart and taken are in the primary resource of maps.
 	freeAtStart, taken int64
 
+	// launching spares the listener a look-up of the job that it is about to hear of.
+	launching *job
+
 	// The rest describes one walk. full means that not even the smallest task fits, and looks is how many more
 	// jobs are then asked whether they would reserve.
 	full, crowded bool
@@ -127,6 +130,7 @@ func (s *Scheduler) offerTo(claim *queuetree.Account, kind model.TaskKind) queue
 func (s *Scheduler) launch(claim *queuetree.Account, task *model.TaskInProgress) bool {
 	t, j, kind := &s.turn, claim.Owner.(*job), task.ID.Kind
 	fresh := len(task.Attempts) == 0
+	t.launching = j
 	attempt := s.manager.Assign(task, t.tracker)
 	if attempt == nil {
 		return false

@@ -14,9 +14,13 @@ type job struct {
 	*model.JobInProgress
 	// claims starts with one for each ledger of the job's own partition. Those in lent ledgers follow.
 	claims []*queuetree.Account
+	// firstClaims keeps the usual one or two beside the rest of what a decision reads.
+	firstClaims [2]*queuetree.Account
 	// claimsByKind means that there is just one for maps and one for reduces.
 	claimsByKind bool
 	counts       [2]queuetree.Counts
+	// borrowed holds the attempts that run in other partitions.
+	borrowed []loan
 	// active means that the job counts as started.
 	active, removed bool
 	// located means that some map is better off on one tracker than on another.
@@ -29,8 +33,6 @@ type job struct {
 	wait  Wait
 	// lastTurn is the serial of the last turn that counted towards the wait.
 	lastTurn int
-	// borrowed holds the attempts that run in other partitions.
-	borrowed []loan
 	// reserved holds when the job's latest reservation of a tracker ends, until it starts a task there.
 	reserved map[*model.Tracker]time.Time
 }
@@ -53,7 +55,10 @@ func (l listener) JobAdded(info *model.JobInProgress) {
 }
 
 func (l listener) JobUpdated(info *model.JobInProgress, change model.Change) {
-	j := l.jobs[info]
+	j := l.turn.launching
+	if j == nil || j.JobInProgress != info {
+		j = l.jobs[info]
+	}
 	if change == model.StateChanged {
 		l.followState(j)
 	}
@@ -82,7 +87,7 @@ func (l listener) JobRemoved(info *model.JobInProgress) {
 
 // enter puts a job in the present tree.
 func (s *Scheduler) enter(j *job) {
-	j.leaf, j.active, j.claims, j.borrowed = s.tree.Add(j.JobInProgress), false, nil, nil
+	j.leaf, j.active, j.claims, j.borrowed = s.tree.Add(j.JobInProgress), false, j.firstClaims[:0], nil
 	j.terms = s.policy.Terms(&j.JobInfo, j.leaf)
 	j.terms.Farthest = min(j.terms.Farthest, ParseLocality(conf.StrictLocality.Get(j.Properties)))
 	j.home = s.homeOf(&j.JobInfo, j.terms)

@@ -84,6 +84,9 @@ func (jt *JobTracker) prepare(ctx context.Context, who auth.Principal, s *api.Su
 	if s.Entry == "" || s.Nonce == "" {
 		return core.Submission{}, refuse(core.Invalid, "a submission needs an entry and a nonce")
 	}
+	if err := jt.splitByFile(ctx, who, s); err != nil {
+		return core.Submission{}, err
+	}
 	for _, blob := range s.Blobs() {
 		if err := jt.HasBlob(ctx, who, blob); errors.Is(err, fs.ErrNotExist) {
 			return core.Submission{}, refuse(core.Invalid, "blob %q has not been uploaded", blob)

@@ -1,37 +1,6 @@
 // Package api holds the JSON shapes of the JobTracker's HTTP API, for its server and its clients.
 //
-// Routes lie under [Prefix] and take "Authorization: Bearer TOKEN". {job} may be "last", the caller's newest job.
-//
-//	GET  /whoami                           Identity
-//	GET  /cluster                          Cluster
-//	HEAD /blobs/{hash}, GET, PUT           a shipped file
-//	POST /jobs                             Submission -> Job
-//	GET  /jobs?state=&user=&queue=&key=&q=&offset=&limit=   Page[Job], newest first; state may be "active"
-//	GET  /jobs/{job}                       JobDetail
-//	GET  /jobs/{job}/events                server-sent events: a JobDetail at each change, until the job ends
-//	GET  /jobs/{job}/spec                  job.Spec, without secrets
-//	GET  /jobs/{job}/blobs/{hash}          a file that the job ships
-//	GET  /jobs/{job}/why                   Why
-//	GET  /jobs/{job}/tasks?kind=&state=&offset=&limit=      Page[Task]
-//	POST /jobs/{job}/kill                  -> Job
-//	POST /jobs/{job}/priority              PriorityChange -> Job
-//	POST /attempts/{attempt}/kill, /fail
-//	GET  /attempts/{attempt}/log?follow=true                text, relayed from the tracker's GET /logs/{attempt}
-//	GET  /trackers?offset=&limit=          Page[Tracker]
-//	GET  /trackers/stream                  the TaskTracker protocol
-//	POST /trackers/{name}/drain?wait=true, /resume          -> Tracker
-//	GET  /queues                           []Queue
-//	GET  /scheduler                        Scheduler
-//	GET  /scheduler/programs               []SchedulerProgram
-//	POST /scheduler/swap                   SchedulerSwap -> Scheduler
-//	POST /admin/refresh                    -> Refresh
-//	POST /admin/safemode                   SafeMode -> SafeMode
-//	GET  /admin/backup                     a backup, which holds every secret
-//	GET  /tokens                           []Token
-//	POST /tokens                           Identity -> NewToken
-//	POST /tokens/{id}/revoke               -> Token
-//	GET  /authority                        Authority
-//	POST /trackers/certificate             CertificateRequest -> Certificate
+// jobtracker/httpapi/openapi.json describes the routes, and takes its words on these types from their comments.
 package api
 
 import "fmt"

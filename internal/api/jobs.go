@@ -11,6 +11,8 @@ import (
 type Submission struct {
 	job.Spec
 	Maps []MapInput `json:"maps"`
+	// InputFiles may stand in for Splits and Maps: it holds the URLs of files, each of which one map reads whole.
+	InputFiles []string `json:"input_files,omitempty"`
 	// Key makes the submission return the caller's unfinished or succeeded job with the same key, if there is one.
 	Key string `json:"key,omitempty"`
 }

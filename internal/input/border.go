@@ -13,6 +13,9 @@ const byteOrderMark = "\xef\xbb\xbf"
 // openPiece puts the scanner on the first record of the piece. A record belongs to the piece that holds the
 // byte before it, so each piece but a file's first drops its first record and each reads on past its end.
 func (r *Reader) openPiece() error {
+	if err := r.measure(); err != nil {
+		return err
+	}
 	piece := r.Piece()
 	r.textStart = 0
 	switch r.last = piece.Start + piece.Length; {

@@ -66,6 +66,28 @@ func (r *Reader) open(offset int64) error {
 	return nil
 }
 
+// measure fills in the current piece if it only names its file.
+func (r *Reader) measure() error {
+	piece := &r.pieces[r.opened-1]
+	if !piece.Whole {
+		return nil
+	}
+	url, err := storage.Parse(piece.URL)
+	if err != nil {
+		return err
+	}
+	info, err := r.store.Stat(r.ctx, url)
+	if err != nil {
+		return err
+	}
+	if info.Mode.IsDir() {
+		return errors.New("it is a folder: name each of its files")
+	}
+	*piece = job.Piece{URL: piece.URL, Length: info.Size, Size: info.Size, Modified: info.Modified.UnixNano()}
+	r.total += info.Size
+	return nil
+}
+
 func (r *Reader) unchanged(info storage.Info) error {
 	if piece := r.Piece(); info.Size != piece.Size || info.Modified.UnixNano() != piece.Modified {
 		return errChanged
@@ -114,6 +136,9 @@ func Describe(pieces ...job.Piece) string {
 		return ""
 	}
 	first := pieces[0]
+	if first.Whole {
+		return fileName(first)
+	}
 	text := fmt.Sprintf("%s, bytes %d to %d", fileName(first), first.Start, first.Start+first.Length)
 	if more := len(pieces) - 1; more > 0 {
 		text += fmt.Sprintf(", and %d more files", more)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -68,7 +69,7 @@ func Open(ctx context.Context, store storage.FileSystem, split job.Split, p conf
 		_, size := utf8.DecodeRuneInString(separator)
 		f.keySeparator = []byte(separator[:size])
 	}
-	r := &Reader{ctx: ctx, store: store, pieces: split.Pieces, format: f, scanner: lines.NewScanner(f.delimiter, f.limit)}
+	r := &Reader{ctx: ctx, store: store, pieces: slices.Clone(split.Pieces), format: f, scanner: lines.NewScanner(f.delimiter, f.limit)}
 	for _, piece := range split.Pieces {
 		r.total += piece.Length
 	}

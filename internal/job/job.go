@@ -74,6 +74,8 @@ type Piece struct {
 	Size   int64  `json:"size"`
 	// Modified is in Unix nanoseconds.
 	Modified int64 `json:"modified"`
+	// Whole means all of the file as the map finds it, for a submitter who has not looked at it.
+	Whole bool `json:"whole,omitempty"`
 }
 
 // Blobs lists the blobs that the job needs.

@@ -43,7 +43,7 @@ func (a *attempt) update(change func()) {
 
 func (a *attempt) Report(p task.Progress) {
 	a.update(func() {
-		if a.progress = p; p.Phase > model.PhaseShuffle && a.shuffled.IsZero() {
+		if a.progress = p; p.Phase > model.PhaseShuffle && a.shuffled.IsZero() && a.task.Attempt.Task.Kind == model.Reduce {
 			a.shuffled = time.Now()
 		}
 	})

@@ -67,11 +67,8 @@ func readRecord(ctx context.Context, from *shelf.Shelf, name string) (*Record, e
 		if err != nil {
 			return err
 		}
-		events, err := protocol.UnmarshalEvents(stored)
 		cluster := model.NewCluster()
-		for _, event := range events {
-			cluster.Apply(event)
-		}
+		err = protocol.ReplayEvents(stored, cluster.Apply)
 		if record.Job = cluster.Job(summary.ID); err == nil && (record.Job == nil || !record.Job.State.Finished()) {
 			return io.ErrUnexpectedEOF
 		}

@@ -21,6 +21,7 @@ type route struct {
 }
 
 var routes = []route{
+	{http.MethodGet, "/openapi.json", anyRole, getDescription},
 	{http.MethodGet, "/whoami", anyRole, whoAmI},
 	{http.MethodPost, "/ui/links", viewers, createLink},
 	{http.MethodGet, "/cluster", viewers, getCluster},

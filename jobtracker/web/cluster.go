@@ -48,11 +48,11 @@ func loadCluster(r *request) (any, error) {
 	return page, cmp.Or(err, page.loadJobs(r))
 }
 
-// span reads how far back charts reach.
+// span reads how far back charts reach. Unless asked for, they show no long time before the JobTracker started.
 func (r *request) span() time.Duration {
 	span, err := time.ParseDuration(r.query.Get("span"))
 	if err != nil {
-		return 10 * time.Minute
+		span = min(time.Since(started).Truncate(time.Minute)+time.Minute, 10*time.Minute)
 	}
 	return min(max(span, time.Minute), jobtracker.UsageTime)
 }

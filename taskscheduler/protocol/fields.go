@@ -117,6 +117,20 @@ func (r *reader) moment() time.Time { return decodeTime(r.int64()) }
 // text shares the message's memory, which never changes once it is being read.
 func (r *reader) text() string { return unsafe.String(unsafe.SliceData(r.bytes), len(r.bytes)) }
 
+// signedNumbers reads a packed field of sint64.
+func (r *reader) signedNumbers() []int64 {
+	numbers := make([]int64, 0, 16)
+	for packed := r.bytes; len(packed) > 0; {
+		bits, size := protowire.ConsumeVarint(packed)
+		if size < 0 {
+			*r.err = protowire.ParseError(size)
+			break
+		}
+		numbers, packed = append(numbers, protowire.DecodeZigZag(bits)), packed[size:]
+	}
+	return numbers
+}
+
 // count returns how many of the remaining fields have a number.
 func (r reader) count(number protowire.Number) (n int) {
 	for r.next() {

@@ -104,6 +104,13 @@ func TestStoredEventsKeepEveryFieldAndConcatenate(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantEqual(t, slices.Concat(events, events), read)
+	err = protocol.ReplayEvents(slices.Concat(stored, stored), func(event model.Event) {
+		wantEqual(t, read[0], event)
+		read = read[1:]
+	})
+	if err != nil || len(read) > 0 {
+		t.Errorf("%d events were not replayed: %v", len(read), err)
+	}
 }
 
 func TestRoundKeepsAllButResultsAndLogs(t *testing.T) {

@@ -54,6 +54,19 @@ func (rr *RoundReader) Unmarshal(data []byte) (_ *Round, err error) {
 	return &rr.round, err
 }
 
+// ReplayEvents is [UnmarshalEvents] for events that are applied at once: each is good only until apply returns.
+// It keeps data, which the caller must not change.
+func ReplayEvents(data []byte, apply func(model.Event)) (err error) {
+	var rr RoundReader
+	for r := (reader{rest: data, err: &err}); r.next() && err == nil; {
+		rr.started, rr.ended, rr.progressed = rr.started[:0], rr.ended[:0], rr.progressed[:0]
+		if event := rr.readEvent(r.nested()); event != nil && err == nil {
+			apply(event)
+		}
+	}
+	return err
+}
+
 // readEvent returns nil for an event of a newer JobTracker.
 func (rr *RoundReader) readEvent(r reader) model.Event {
 	r.next()
@@ -118,9 +131,28 @@ func readEnded(r reader, e *model.AttemptEnded) *model.AttemptEnded {
 			e.Failure = decodeFailure(&failure)
 		case 6:
 			e.Result.OutputBytes = r.int64()
+		case 7:
+			readResult(r.nested(), &e.Result)
 		}
 	}
 	return e
+}
+
+func readResult(r reader, result *model.Result) {
+	for r.next() {
+		switch r.number {
+		case 1:
+			result.Digest = r.bits
+		case 2:
+			result.Manifest = slices.Clip(r.bytes)
+		case 3:
+			result.Counters.Builtin = r.signedNumbers()
+		case 4:
+			var c pb.Counter
+			r.generated(r.bytes, &c)
+			result.Counters.User = append(result.Counters.User, decodeCounter(&c))
+		}
+	}
 }
 
 func readProgressed(r reader, e *model.AttemptProgressed) *model.AttemptProgressed {

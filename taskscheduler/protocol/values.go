@@ -102,13 +102,14 @@ func encodeResult(r *model.Result) *pb.Result {
 }
 
 func decodeResult(r *pb.Result, outputBytes int64) model.Result {
-	user := convert(r.GetUserCounters(), func(c *pb.Counter) model.Counter {
-		return model.Counter{Group: string(c.Group), Name: string(c.Name), Value: c.Value}
-	})
 	return model.Result{
 		Digest: r.GetDigest(), Manifest: r.GetManifest(), OutputBytes: outputBytes,
-		Counters: model.Counters{Builtin: r.GetBuiltinCounters(), User: user},
+		Counters: model.Counters{Builtin: r.GetBuiltinCounters(), User: convert(r.GetUserCounters(), decodeCounter)},
 	}
+}
+
+func decodeCounter(c *pb.Counter) model.Counter {
+	return model.Counter{Group: string(c.Group), Name: string(c.Name), Value: c.Value}
 }
 
 func encodeJobInfo(j *model.JobInfo) *pb.JobInfo {

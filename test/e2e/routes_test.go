@@ -32,6 +32,7 @@ const (
 
 // callers needs a row for every route of the JobTracker's API.
 var callers = map[string]string{
+	"GET /openapi.json":             byAll,
 	"GET /whoami":                   byAll,
 	"GET /authority":                byAll,
 	"POST /ui/links":                byViewers,

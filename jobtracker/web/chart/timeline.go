@@ -155,7 +155,7 @@ type Tick struct {
 	X, Width Percent
 }
 
-const maxTicks = 8
+const maxTicks = 10
 
 func (t *Timeline) ticks() (ticks []Tick) {
 	step := roundStep((t.to - t.from + maxTicks - 1) / maxTicks)

@@ -46,6 +46,7 @@ var functions = template.FuncMap{
 	"clip":     clip,
 	"short":    shortAttempt,
 	"list":     func(values ...any) []any { return values },
+	"done":     done,
 	"grouped":  grouped,
 }
 

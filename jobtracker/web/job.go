@@ -23,6 +23,14 @@ func (jobHead) Priorities() []model.Priority {
 	return []model.Priority{model.VeryHigh, model.High, model.Normal, model.Low, model.VeryLow}
 }
 
+// Settled reports whether the page can stop updating. A job's last attempts may end a little after it.
+func (h jobHead) Settled() bool { return h.State.Finished() && time.Since(h.Finished) > 5*time.Second }
+
+// done is progress without the tasks that have failed for good.
+func done(counts api.TaskCounts) float64 {
+	return max(counts.Progress-float64(counts.Failed)/float64(max(counts.Total, 1)), 0)
+}
+
 func (r *request) head(tab string) (jobHead, error) {
 	id, err := r.jt.FindJob(r.Context(), r.who.User, r.variable("job"))
 	if err != nil {

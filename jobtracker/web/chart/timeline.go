@@ -100,6 +100,16 @@ func NewTimeline(all []Run, zoom Zoom) *Timeline {
 	return t
 }
 
+// NamesWidth is the pixels that the rows' labels need, up to a limit.
+func (t *Timeline) NamesWidth() int {
+	const letter, longest, more, margin = 7, 20, 5, 10
+	letters := 0
+	for _, row := range t.Rows {
+		letters = max(letters, min(len(row.First), longest)+more*min(row.More, 1))
+	}
+	return letters*letter + margin
+}
+
 func (t *Timeline) x(at time.Duration) Percent {
 	return Percent(100 * min(max(float64(at-t.from)/float64(t.to-t.from), 0), 1))
 }

@@ -67,7 +67,7 @@ func TestUI(t *testing.T) {
 	c.start()
 	c.url, c.user = c.dev.Await(`ready at (http://[\d.:]+\d)`), c.admin.Invite("ops", "--role", "admin")
 	c.browser = newBrowser(t)
-	for _, step := range []func(){c.signIn, c.drain, c.timeline, c.liveLogAndFailure, c.steer, c.searchByKeyboard, c.otherUser, c.restartAndRevoke} {
+	for _, step := range []func(){c.signIn, c.drain, c.timeline, c.denseTimeline, c.liveLogAndFailure, c.steer, c.searchByKeyboard, c.otherUser, c.restartAndRevoke} {
 		step()
 	}
 }
@@ -121,8 +121,9 @@ func (c *cluster) timeline() {
 	c.run("scrollTo(0, 0); document.activeElement.blur()")
 	c.inspect("job")
 	// The picture for the README leaves out the test's folder.
+	c.await("document.querySelector('[data-settled]')")
 	c.run("document.querySelector('.title .facts').lastElementChild.remove()")
-	c.resize(1280, 920)
+	c.resize(1280, 985)
 	c.photograph("readme", chromedp.CaptureScreenshot())
 	c.click("#theme")
 	c.check("getComputedStyle(document.body).backgroundColor == 'rgb(14, 17, 22)'")
@@ -133,6 +134,15 @@ func (c *cluster) timeline() {
 	c.await("document.querySelectorAll('.names a').length == 4")
 	c.inspect("job-dark")
 	c.click("#theme")
+}
+
+func (c *cluster) denseTimeline() {
+	c.user.Run("example", "sleep", "-m", "2000", "-r", "2", "-mt", "10", "-rt", "500")
+	c.open(c.url + "/jobs/last")
+	c.check("document.querySelector('.plot path.map').getBBox().width > 0 && document.querySelectorAll('.plot *').length < 1000")
+	c.inspect("job-dense")
+	c.click(".ticks a:nth-child(2)")
+	c.await("document.querySelector('#unzoom') && !document.querySelector('.plot path')")
 }
 
 func (c *cluster) liveLogAndFailure() {

@@ -178,7 +178,8 @@ func (b *bench) check(ctx context.Context, r row, want string) error {
 
 // startDev starts the cluster that the row's commands then find.
 func (b *bench) startDev(ctx context.Context, r row) (stop func(), _ error) {
-	cmd := b.command(ctx, r, fmt.Sprintf("exec muster dev --listen 127.0.0.1:0 --trackers %d 2>&1", r.trackers))
+	cmd := b.command(ctx, r, fmt.Sprintf(
+		"exec muster dev --listen 127.0.0.1:0 --trackers %d --config /dev/stdin 2>&1 <<END\njobtracker.tls.on_loopback = %t\nEND", r.trackers, r.tls))
 	log, err := cmd.StdoutPipe()
 	if err != nil {
 		return nil, err

@@ -9,7 +9,9 @@ type row struct {
 	count int
 	// trackers is the size of the "muster dev" that the row runs on; 0 means an embedded cluster.
 	trackers int
-	muster   string
+	// tls puts that cluster's shuffle and API behind TLS, as on several hosts.
+	tls    bool
+	muster string
 	// got prints Muster's result, and want prints the same from standard tools. Both are empty if there is no output.
 	got, want string
 	// shared is the workload of the peers script, and peers are commands by name.
@@ -110,6 +112,7 @@ var wideRows = []row{
 	sorting("reversed", input{"reversed", 1000 * mb}, 1, 1),
 	sorting("large-records", input{"large", 1000 * mb}, 1, 1),
 	sorting("three-trackers", records, 3, 1),
+	sorting("three-trackers-tls", records, 3, 1).with(func(r *row) { r.tls = true }),
 	sorting("wide-shuffle", records, 1, 1).with(func(r *row) {
 		r.count, r.muster = 500, `muster example sort -D mapred.map.tasks=$((2 * N)) -D mapred.reduce.tasks="$N" "$IN" "$OUT"`
 	}),

@@ -40,8 +40,8 @@ func (jt *JobTracker) Refresh(ctx context.Context) (report api.Refresh, err erro
 		if err := c.Reconfigure(config); err != nil {
 			return err
 		}
-		if settings.JobTracker.Listen != jt.settings.JobTracker.Listen {
-			report.Warnings = append(report.Warnings, "jobtracker.listen takes effect at the next start")
+		if next, now := &settings.JobTracker, &jt.settings.JobTracker; next.Listen != now.Listen || next.Advertise != now.Advertise || next.TLS != now.TLS {
+			report.Warnings = append(report.Warnings, "jobtracker.listen, advertise and [jobtracker.tls] take effect at the next start")
 		}
 		if !reflect.DeepEqual(settings.Failover, jt.settings.Failover) || settings.JobTracker.Store != jt.settings.JobTracker.Store {
 			report.Warnings = append(report.Warnings, "jobtracker.store and [failover] take effect at the next start")

@@ -30,6 +30,7 @@ func (t *tracker) serve() (stop func(), err error) {
 	server := &http.Server{
 		Handler:           t.routes(),
 		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       time.Minute,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    16 << 10,
 		ErrorLog:          log.New(serverLog{t}, "", 0),
@@ -49,7 +50,7 @@ func (s serverLog) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-func (t *tracker) routes() http.Handler {
+func (t *tracker) routes() *mux.Router {
 	router := mux.NewRouter()
 	router.HandleFunc("/logs/{attempt}", t.forJobTracker(t.serveLog)).Methods(http.MethodGet)
 	router.HandleFunc(wire.ProbePath, t.forJobTracker(serveProbe)).Methods(http.MethodGet)

@@ -11,11 +11,15 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"testing"
+
+	"github.com/gorilla/mux"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/shuffle"
+	"github.com/muster-mr/muster/internal/wire"
 	"github.com/muster-mr/muster/tasktracker/account"
 )
 
@@ -25,6 +29,7 @@ func TestEachSecretOpensOnlyItsOwn(t *testing.T) {
 	id := mapOf(mine, 0)
 	r.succeed(id)
 	fetch := fmt.Sprintf(`{"outputs": [{"attempt": %q}]}`, id)
+	var tried []string
 	for _, c := range []struct {
 		method, path, secret string
 		want                 int
@@ -37,12 +42,22 @@ func TestEachSecretOpensOnlyItsOwn(t *testing.T) {
 		{http.MethodGet, "/logs/" + id.String(), "secret of " + mine.String(), http.StatusUnauthorized},
 		{http.MethodGet, "/logs/" + id.String(), "", http.StatusUnauthorized},
 		{http.MethodGet, "/logs/passwd", r.hello.Secret, http.StatusBadRequest},
+		{http.MethodGet, wire.ProbePath, r.hello.Secret, http.StatusNoContent},
+		{http.MethodGet, wire.ProbePath, "secret of " + mine.String(), http.StatusUnauthorized},
+		{http.MethodGet, "/metrics", "", http.StatusUnauthorized},
+		{http.MethodGet, "/debug/pprof/heap", "", http.StatusUnauthorized},
 		{http.MethodGet, "/healthz", "", http.StatusOK},
 		{http.MethodGet, "/readyz", "", http.StatusOK},
 	} {
 		status, _ := r.call(c.method, c.path, c.secret, fetch)
 		expect(t, fmt.Sprintf("%s with %q", c.path, c.secret), status, c.want)
+		tried = append(tried, c.path)
 	}
+	r.check(new(tracker).routes().Walk(func(route *mux.Route, _ *mux.Router, _ []*mux.Route) error {
+		pattern, err := route.GetPathRegexp()
+		expect(t, "a row for "+pattern, slices.ContainsFunc(tried, regexp.MustCompile(pattern).MatchString), true)
+		return err
+	}))
 }
 
 func TestOnlyPlainFilesAreServedAsMapOutput(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/trust"
@@ -54,13 +53,9 @@ type Credentials struct {
 	Public api.Endpoint
 }
 
-// strangerPatience is how long the server reads on from a caller without a credential.
-const strangerPatience = 5 * time.Second
-
 // guarded calls a handler if the request's credential holds, is within its limits and passes the rule.
 func (r *request) guarded(bearers auth.Authenticator, rule access, handle func(*request) (any, error)) (_ any, err error) {
 	if r.who, err = bearers.Authenticate(r.bearer()); err != nil {
-		_ = http.NewResponseController(r.w).SetReadDeadline(time.Now().Add(strangerPatience))
 		r.w.Header().Set("WWW-Authenticate", "Bearer")
 		return nil, api.Errorf(http.StatusUnauthorized, "%v", err)
 	}

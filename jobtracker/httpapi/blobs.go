@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"time"
 
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/job"
@@ -50,5 +51,6 @@ func putBlob(r *request) (any, error) {
 	if r.ContentLength > maxBlobBytes {
 		return nil, &http.MaxBytesError{Limit: maxBlobBytes}
 	}
+	r.readUntil(time.Time{})
 	return struct{}{}, blobError(r.jt.PutBlob(r.Context(), r.who, r.blob(), http.MaxBytesReader(r.w, r.Body, maxBlobBytes)))
 }

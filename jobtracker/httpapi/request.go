@@ -102,14 +102,18 @@ func invalid(format string, args ...any) error {
 	return api.Errorf(http.StatusBadRequest, format, args...)
 }
 
+// readUntil gives a body that is wanted more time than the server gives to anybody's.
+func (r *request) readUntil(deadline time.Time) {
+	_ = http.NewResponseController(r.w).SetReadDeadline(deadline) // A closed connection fails the read too.
+}
+
 func (r *request) decode(into any, limit int64) error {
 	if r.ContentLength > limit {
 		return &http.MaxBytesError{Limit: limit}
 	}
-	control := http.NewResponseController(r.w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyPatience))
+	r.readUntil(time.Now().Add(bodyPatience))
+	defer r.readUntil(time.Time{}) // A deadline that passes later would end the request.
 	err := json.NewDecoder(http.MaxBytesReader(r.w, r.Body, limit)).Decode(into)
-	_ = control.SetReadDeadline(time.Time{})
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err != nil && !tooLarge {
 		return invalid("cannot read the request's JSON: %v", err)
 	}

@@ -44,7 +44,7 @@ func (s *Server) open(ctx context.Context, records store.Records) (err error) {
 	}
 	log := s.options.Log
 	s.http = &http.Server{
-		Handler: s, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		Handler: s, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: stdlog.New(debugLog{log}, "", 0),
 	}
 	go func() {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"crypto/sha256"
+	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -17,6 +18,7 @@ import (
 	"github.com/muster-mr/muster/internal/trust"
 	"github.com/muster-mr/muster/internal/wire"
 	"github.com/muster-mr/muster/jobtracker/httpapi"
+	"github.com/muster-mr/muster/taskscheduler/model"
 	"github.com/muster-mr/muster/test/e2e/harness"
 )
 
@@ -138,14 +140,14 @@ func ask(t *testing.T, c *client.Client, method, path, body string) (int, string
 func TestWhoMayDoWhat(t *testing.T) {
 	t.Parallel()
 	c := newGuardedCluster(t)
-	t.Run("routes of the JobTracker", c.walkJobTracker)
-	t.Run("routes of a tracker", c.walkTracker)
+	t.Run("routes of the API", c.walkAPI)
+	t.Run("other routes of both daemons", c.walkBeside)
 	t.Run("logs in details", c.detailsAreConcealed)
 	t.Run("secrets", c.secretsStayHidden)
 	t.Run("blobs", c.aHashOpensNothing)
 }
 
-func (c *guardedCluster) walkJobTracker(t *testing.T) {
+func (c *guardedCluster) walkAPI(t *testing.T) {
 	clients := map[string]*client.Client{}
 	for name, token := range c.tokens {
 		clients[name] = c.admin.Connect(token)
@@ -181,36 +183,60 @@ func (c *guardedCluster) walkJobTracker(t *testing.T) {
 	}
 }
 
-// walkTracker shows that no role opens a tracker's logs or map outputs: each has a secret of its own.
-func (c *guardedCluster) walkTracker(t *testing.T) {
-	admin := c.admin.Connect(c.tokens["admin"])
+// walkBeside takes the routes that lie outside the API, on both daemons. No role opens a tracker's logs or map
+// outputs, each of which has a secret of its own, and no token is a browser's session.
+func (c *guardedCluster) walkBeside(t *testing.T) {
+	admin, ana := c.admin.Connect(c.tokens["admin"]), c.user(t, "owner")
+	ana.Run("example", "sleep", "--detach", "-mt", "0", "-rt", "600000")
+	defer ana.Run("job", "kill", "last")
+	var maps []api.Task
+	owner := c.admin.Connect(c.tokens["owner"])
+	harness.Eventually(t, "a map's output", func() bool {
+		maps, _ = owner.Tasks(t.Context(), client.Last, "map", "")
+		return len(maps) > 0 && maps[0].State == model.TaskComplete
+	})
 	trackers, err := admin.Trackers(t.Context())
 	if err != nil || !strings.HasPrefix(trackers[0].URL, "https://") {
 		t.Fatal(trackers, err)
 	}
-	transport := &http.Transport{TLSClientConfig: trust.ToTracker([]byte(c.admin.Read(c.admin.Home + "/authority.pem")))}
+	const byAnybody = byAll + " nobody"
+	attempt, authority := maps[0].Attempts[0].ID.String(), []byte(c.admin.Read(c.admin.Home+"/authority.pem"))
+	c.walk(t, admin.URL(), trust.ToJobTracker(admin.Endpoint().Pin), "", map[string]string{
+		"GET /healthz": byAnybody, "GET /readyz": byAnybody, "GET /metrics": "admin metrics", "GET /debug/pprof/cmdline": byAdmins,
+		"GET /": "", "GET /jobs/" + c.job.ID.String(): "", "GET /ui" + api.Prefix + "/attempts/" + attempt + "/log": "",
+	})
+	c.walk(t, trackers[0].URL, trust.ToTracker(authority), fmt.Sprintf(`{"outputs": [{"attempt": %q}]}`, attempt), map[string]string{
+		"GET /healthz": byAnybody, "GET /readyz": byAnybody, "GET /metrics": "admin metrics", "GET /debug/pprof/cmdline": byAdmins,
+		"GET " + wire.ProbePath: "", "GET /logs/" + attempt: "", "POST " + shuffle.Path: "",
+	})
+	impostor := admin.Endpoint()
+	impostor.URLs = []string{trackers[0].URL}
+	if _, err := c.admin.Connect(client.EncodeToken(impostor)).WhoAmI(t.Context()); !strings.Contains(fmt.Sprint(err), "certificate") {
+		t.Errorf("a tracker was taken for the JobTracker: %v", err)
+	}
+}
+
+func (c *guardedCluster) walk(t *testing.T, base string, config *tls.Config, body string, routes map[string]string) {
+	transport := &http.Transport{TLSClientConfig: config}
 	defer transport.CloseIdleConnections()
-	for route, want := range map[string]int{
-		"GET /healthz": http.StatusOK, "GET /readyz": http.StatusOK, "GET " + wire.ProbePath: http.StatusUnauthorized,
-		"GET /logs/" + c.job.Failure.Attempt.String(): http.StatusUnauthorized, "POST " + shuffle.Path: http.StatusBadRequest,
-	} {
+	for route, allowed := range routes {
 		method, path, _ := strings.Cut(route, " ")
-		for _, name := range strings.Fields(byAll + " nobody") {
-			request, _ := http.NewRequestWithContext(t.Context(), method, trackers[0].URL+path, nil)
+		for _, name := range strings.Fields(byAll + " revoked nobody") {
+			request, _ := http.NewRequestWithContext(t.Context(), method, base+path, strings.NewReader(body))
 			request.Header.Set("Authorization", "Bearer "+c.tokens[name])
 			response, err := transport.RoundTrip(request)
 			if err != nil {
 				t.Fatal(err)
 			}
-			if _ = response.Body.Close(); response.StatusCode != want && (name != "nobody" || want == http.StatusOK || response.StatusCode != http.StatusUnauthorized) {
-				t.Errorf("%s by %s: %s", route, name, response.Status)
+			_ = response.Body.Close()
+			want := []int{http.StatusUnauthorized, http.StatusForbidden}
+			if strings.Contains(allowed, name) || strings.Contains(allowed, "nobody") {
+				want = []int{http.StatusOK}
+			}
+			if !slices.Contains(want, response.StatusCode) {
+				t.Errorf("%s at %s by %s: %s", route, base, name, response.Status)
 			}
 		}
-	}
-	impostor := admin.Endpoint()
-	impostor.URLs = []string{trackers[0].URL}
-	if _, err := c.admin.Connect(client.EncodeToken(impostor)).WhoAmI(t.Context()); !strings.Contains(fmt.Sprint(err), "certificate") {
-		t.Errorf("a tracker was taken for the JobTracker: %v", err)
 	}
 }
 
@@ -240,7 +266,8 @@ func (c *guardedCluster) secretsStayHidden(t *testing.T) {
 		t.Errorf("a task's environment: %s", environment)
 	}
 	_, listed := ask(t, admin, http.MethodGet, "/tokens", "")
-	stored := listed + c.admin.Read(c.admin.Home+"/*.db")
+	_, backup := ask(t, admin, http.MethodGet, "/admin/backup", "")
+	stored := backup + listed + c.admin.Read(c.admin.Home+"/*.db")
 	for name, token := range c.tokens {
 		if strings.Contains(stored, c.admin.Connect(token).Endpoint().Token) {
 			t.Errorf("the secret of %s is stored", name)

@@ -18,7 +18,8 @@ import (
 )
 
 // masterFlags defines the flags of a command that runs a JobTracker, and returns what reads them and the settings.
-func masterFlags(cmd *cobra.Command) func() (jobtracker.Options, error) {
+// adjust has the last word.
+func masterFlags(cmd *cobra.Command, adjust func(*conf.JobTracker)) func() (jobtracker.Options, error) {
 	config, flags := kit.ConfigFlag(cmd), cmd.Flags()
 	listen := flags.String("listen", "", "serve on `HOST:PORT` (default "+conf.DefaultSettings().JobTracker.Listen+")")
 	scheduler := flags.String("scheduler", "", "run the scheduler `NAME|PATH` (default fifo)")
@@ -38,6 +39,7 @@ func masterFlags(cmd *cobra.Command) func() (jobtracker.Options, error) {
 		if *schedulerSettings != "" {
 			settings.Scheduler.Settings = *schedulerSettings
 		}
+		adjust(&settings.JobTracker)
 		return settings, err
 	}
 	return func() (jobtracker.Options, error) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/cli/kit"
 	"github.com/muster-mr/muster/internal/home"
 	"github.com/muster-mr/muster/internal/localcluster"
@@ -23,7 +24,8 @@ func Dev() *cobra.Command {
   muster dev --trackers 3 --scheduler ./myscheduler`,
 		Args: cobra.NoArgs,
 	}
-	read := masterFlags(cmd)
+	// An advertised address in the settings is another JobTracker's.
+	read := masterFlags(cmd, func(s *conf.JobTracker) { s.Advertise = "" })
 	trackers := cmd.Flags().Int("trackers", 1, "run `N` TaskTrackers")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		options, err := read()
@@ -33,7 +35,6 @@ func Dev() *cobra.Command {
 		if *trackers < 0 || *trackers > maxDevTrackers {
 			return kit.Refusef("--trackers takes 0 to %d", maxDevTrackers)
 		}
-		options.Settings.JobTracker.Advertise = ""
 		ctx, stop := kit.Interruptible(cmd.Context())
 		defer stop()
 		hangups := catchHangups()

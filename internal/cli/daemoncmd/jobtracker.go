@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/cli/kit"
 	"github.com/muster-mr/muster/internal/client"
@@ -24,14 +25,13 @@ It records an admin's token in $MUSTER_HOME. SIGHUP reloads the settings, and re
 		Example: "  muster jobtracker --listen 0.0.0.0:8021 --scheduler fair",
 		Args:    cobra.NoArgs,
 	}
-	read := masterFlags(cmd)
 	advertise := cmd.Flags().String("advertise", "", "the `HOST[:PORT]` by which others reach it (default: the listen address, or the first interface's)")
+	read := masterFlags(cmd, func(s *conf.JobTracker) { s.Advertise = cmp.Or(*advertise, s.Advertise) })
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		options, err := read()
 		if err != nil {
 			return err
 		}
-		options.Settings.JobTracker.Advertise = cmp.Or(*advertise, options.Settings.JobTracker.Advertise)
 		ctx, stop := kit.Interruptible(cmd.Context())
 		defer stop()
 		hangups := catchHangups()

@@ -22,6 +22,9 @@ const (
 	longestPause = 200 * time.Millisecond
 )
 
+// complaintInterval is the least time between warnings about one address. Only a new cause draws another.
+const complaintInterval = 5 * time.Second
+
 // address is one JobTracker.
 type address struct {
 	*client.Client
@@ -88,7 +91,7 @@ func (d *dialer) dial(ctx context.Context, except *address) (conn *wire.Conn, to
 
 // insist tries one address until it serves.
 func (d *dialer) insist(ctx context.Context, a *address) (*wire.Conn, error) {
-	wait, complained := time.Until(a.restUntil), false
+	wait, complaint, complained := time.Until(a.restUntil), "", time.Time{}
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		if err := rest(ctx, wait); err != nil {
 			return nil, err
@@ -100,8 +103,8 @@ func (d *dialer) insist(ctx context.Context, a *address) (*wire.Conn, error) {
 			return conn, nil
 		case status == http.StatusUnauthorized || status == http.StatusForbidden:
 			return nil, fmt.Errorf("%w's token: %w", ErrRefused, err)
-		case pause == longestPause && ctx.Err() == nil && !complained:
-			complained = true
+		case pause == longestPause && ctx.Err() == nil && err.Error() != complaint && time.Since(complained) > complaintInterval:
+			complaint, complained = err.Error(), time.Now()
 			d.log.Warnf("%v; still trying", err)
 		}
 		wait = pause/2 + rand.N(pause/2)

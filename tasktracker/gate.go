@@ -41,7 +41,7 @@ func (t *tracker) only(role api.Role, next http.HandlerFunc) http.Handler {
 }
 
 func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	token, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+	_, token, _ := strings.Cut(r.Header.Get("Authorization"), "Bearer ")
 	if last := g.admitted.Load(); last == nil || !sameSecret(token, last.token) || time.Now().After(last.until) {
 		if refusal := g.check(r.Context(), token); refusal != nil {
 			http.Error(w, refusal.Message, refusal.Status)

@@ -89,7 +89,10 @@ func (d debugLog) Write(line []byte) (int, error) {
 
 func (s *Server) listen(ctx context.Context, records store.Records) (net.Listener, error) {
 	address := s.options.Settings.JobTracker.Listen
-	host, port, _ := net.SplitHostPort(address)
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not an address to listen on: write HOST:PORT, such as 0.0.0.0:8021", address)
+	}
 	if port == "0" && s.failover() {
 		return nil, errors.New("failover needs a fixed port, the one that failover.jobtrackers has for this host: set it with --listen")
 	}

@@ -9,13 +9,6 @@ import (
 	"github.com/muster-mr/muster/test/e2e/harness"
 )
 
-func expectRefusal(t *testing.T, u *harness.User, want string, args ...string) {
-	t.Helper()
-	if result := u.Try(args...); result.Code != 2 || !strings.Contains(result.Stderr, want) {
-		t.Errorf("muster %q: want a refusal with %q, got %+v", args, want, result)
-	}
-}
-
 func TestABackupBringsBackALostJobTracker(t *testing.T) {
 	t.Parallel()
 	u := harness.New(t)

@@ -202,11 +202,11 @@ func (c *guardedCluster) walkBeside(t *testing.T) {
 	const byAnybody = byAll + " nobody"
 	attempt, authority := maps[0].Attempts[0].ID.String(), []byte(c.admin.Read(c.admin.Home+"/authority.pem"))
 	c.walk(t, admin.URL(), trust.ToJobTracker(admin.Endpoint().Pin), "", map[string]string{
-		"GET /healthz": byAnybody, "GET /readyz": byAnybody, "GET /metrics": "admin metrics", "GET /debug/pprof/cmdline": byAdmins,
+		"GET /healthz": byAnybody, "GET /readyz": byAnybody, "GET /metrics": "admin metrics", "GET /debug/pprof/heap": byAdmins,
 		"GET /": "", "GET /jobs/" + c.job.ID.String(): "", "GET /ui" + api.Prefix + "/attempts/" + attempt + "/log": "",
 	})
 	c.walk(t, trackers[0].URL, trust.ToTracker(authority), fmt.Sprintf(`{"outputs": [{"attempt": %q}]}`, attempt), map[string]string{
-		"GET /healthz": byAnybody, "GET /readyz": byAnybody, "GET /metrics": "admin metrics", "GET /debug/pprof/cmdline": byAdmins,
+		"GET /healthz": byAnybody, "GET /readyz": byAnybody, "GET /metrics": "admin metrics", "GET /debug/pprof/heap": byAdmins,
 		"GET " + wire.ProbePath: "", "GET /logs/" + attempt: "", "POST " + shuffle.Path: "",
 	})
 	impostor := admin.Endpoint()

@@ -28,7 +28,7 @@ func secureAdmin(t *testing.T, settings string) (*harness.User, *harness.JobTrac
 	return admin, admin.JobTracker()
 }
 
-func TestTokensOutliveARestartAndTheOwnersIsRecoverable(t *testing.T) {
+func TestTokensOutliveARestartAndARestoreAndTheOwnersIsRecoverable(t *testing.T) {
 	admin, jt := secureAdmin(t, "")
 	ana, bob := admin.Invite("ana"), admin.Invite("bob")
 	admin.Run("token", "revoke", "--user", "bob")
@@ -54,8 +54,17 @@ func TestTokensOutliveARestartAndTheOwnersIsRecoverable(t *testing.T) {
 	admin.Run("token", "list")
 	expectRefusal(t, finder, "revoked", "token", "list")
 	ana.Run("job", "list")
+	admin.Run("admin", "backup", "saved")
 	again.Signal(syscall.SIGTERM)
 	expectExit(t, again.Process, 0)
+
+	heir := harness.New(t)
+	heir.Write(heir.Home+"/muster.toml", admin.Read(admin.Home+"/muster.toml"))
+	heir.Run("admin", "restore", admin.Path("saved"))
+	heir.JobTracker()
+	heir.Run("token", "list")
+	ana.Run("job", "list")
+	expectRefusal(t, bob, "revoked", "job", "list")
 }
 
 func TestRevokingEndsOpenStreams(t *testing.T) {
@@ -69,7 +78,7 @@ func TestRevokingEndsOpenStreams(t *testing.T) {
 	}
 
 	tracker := jt.TaskTracker("worker", "")
-	admin.Run("token", "revoke", "--user", "tracker")
+	admin.Run("token", "revoke", jt.JoinToken)
 	if tracker.Wait() != 2 || !strings.Contains(tracker.Output(), "revoked") {
 		t.Errorf("the tracker: %s", tracker.Output())
 	}

@@ -37,9 +37,13 @@ Without an argument the token is read from standard input, which keeps it out of
 			if err != nil {
 				return kit.Refuse(err)
 			}
+			earlier, _ := home.ReadEndpoint() // A damaged record is worth no note.
 			who, err := login(cmd.Context(), endpoint)
 			if err != nil {
 				return err
+			}
+			if earlier.Token != "" && earlier.Token != endpoint.Token {
+				cmd.PrintErrln("This replaces the token that was recorded here. If a JobTracker recorded that, SIGHUP makes it record a new one.")
 			}
 			return kit.Printf(cmd, "You are %s, with the role %s, on the cluster at %s. It is recorded in %s.\n",
 				kit.Line(who.User), kit.Line(string(who.Role)), kit.Line(strings.Join(endpoint.URLs, ", ")), home.EndpointFile())

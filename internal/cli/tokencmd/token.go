@@ -130,7 +130,7 @@ func list() *cobra.Command {
 
 func revoke() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "revoke ID... | --user NAME",
+		Use:   "revoke ID|TOKEN... | --user NAME",
 		Short: "End tokens at once",
 		Long: `End tokens at once, and the connections that are open under them. Trackers that joined with one stop.
 Jobs that were submitted with one go on until they are killed.`,
@@ -167,7 +167,10 @@ func choose(ctx context.Context, cluster *client.Client, ids []string, user stri
 		return nil, err
 	}
 	for i, id := range ids {
-		if ids[i] = strings.ToLower(id); !slices.ContainsFunc(tokens, func(t api.Token) bool { return t.ID == ids[i] }) {
+		if ids[i], err = idOf(ctx, cluster, id); err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(tokens, func(t api.Token) bool { return t.ID == ids[i] }) {
 			return nil, kit.Refusef("%.12q is no token's id, so nothing was revoked: see `muster token list`", id)
 		}
 	}
@@ -184,4 +187,20 @@ func choose(ctx context.Context, cluster *client.Client, ids []string, user stri
 		return nil, kit.Refusef("%q has no token: see `muster token list`", user)
 	}
 	return chosen, nil
+}
+
+// idOf takes an id, or a whole token such as one that has leaked.
+func idOf(ctx context.Context, cluster *client.Client, text string) (string, error) {
+	if !client.IsToken(text) {
+		return strings.ToLower(text), nil
+	}
+	endpoint := cluster.Endpoint()
+	endpoint.Token = strings.TrimSpace(text)
+	holder, err := client.New(endpoint)
+	if err != nil {
+		return "", err
+	}
+	defer holder.Close()
+	who, err := holder.WhoAmI(ctx)
+	return who.ID, err
 }

@@ -44,10 +44,19 @@ func (c *child) Start(context.Context) error {
 	if err := guard.Start(); err != nil {
 		return err
 	}
-	c.kill = sync.OnceFunc(func() {
-		_ = syscall.Kill(-guard.Process.Pid, syscall.SIGKILL)
-		_ = guard.Wait()
-	})
+	killGroup, reaped := sync.OnceFunc(func() { _ = syscall.Kill(-guard.Process.Pid, syscall.SIGKILL) }), make(chan struct{})
+	c.kill = func() {
+		killGroup()
+		<-reaped
+	}
+	// A plugin that has lost its watchdog could outlive the JobTracker, so it ends too.
+	defer func() {
+		go func() {
+			_ = guard.Wait()
+			killGroup()
+			close(reaped)
+		}()
+	}()
 	printed, sink, err := os.Pipe()
 	if err != nil {
 		return err

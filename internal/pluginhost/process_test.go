@@ -197,6 +197,18 @@ func TestNoPluginOutlivesAKilledHost(t *testing.T) {
 	}
 }
 
+func TestAPluginEndsWithItsWatchdog(t *testing.T) {
+	p, _ := started(t, script(t, ""))
+	watchdog, err := syscall.Getpgid(p.PID())
+	if err == nil {
+		err = syscall.Kill(watchdog, syscall.SIGKILL)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	awaitDeath(t, strconv.Itoa(p.PID()))
+}
+
 func TestRoundOverGRPCsDefaultLimit(t *testing.T) {
 	t.Parallel()
 	p, _ := started(t, script(t, ""))

@@ -12,8 +12,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/BurntSushi/toml"
-
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/client"
 	"github.com/muster-mr/muster/taskscheduler/model"
@@ -145,11 +143,7 @@ func (c *faultCluster) until(what string, done func() bool) {
 // api asks without starting a process, which matters to tests that poll.
 func (c *faultCluster) api() *client.Client {
 	if c.client == nil {
-		var endpoint api.Endpoint
-		_, err := toml.DecodeFile(filepath.Join(c.Home, "cluster.toml"), &endpoint)
-		c.check(err)
-		c.client, err = client.New(endpoint)
-		c.check(err)
+		c.client = c.Client()
 	}
 	return c.client
 }

@@ -5,6 +5,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/BurntSushi/toml"
+
+	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/client"
 )
 
@@ -27,6 +30,20 @@ func (u *User) Connect(token string) *client.Client {
 	u.t.Helper()
 	endpoint, err := client.DecodeToken(token)
 	u.check(err)
+	return u.connect(endpoint)
+}
+
+// Client returns a client of the user's recorded cluster. Tests that poll use it to spare a process each time.
+func (u *User) Client() *client.Client {
+	u.t.Helper()
+	var endpoint api.Endpoint
+	_, err := toml.DecodeFile(filepath.Join(u.Home, "cluster.toml"), &endpoint)
+	u.check(err)
+	return u.connect(endpoint)
+}
+
+func (u *User) connect(endpoint api.Endpoint) *client.Client {
+	u.t.Helper()
 	c, err := client.New(endpoint)
 	u.check(err)
 	u.t.Cleanup(c.Close)

@@ -66,6 +66,9 @@ func (a *Attempt) close() {
 // before the attempt emits anything.
 func (a *Attempt) WorkDir() (string, error) { return a.output.WorkDir(a.Context) }
 
+// RenewFolder makes the working folder as fresh as the attempt found it. Nothing else may be using that folder.
+func (a *Attempt) RenewFolder() error { return a.host.RenewFolder() }
+
 // Tick is [Attempt.Alive] for every record: it costs a load, and only now and then reports. It returns
 // an error soon after the attempt is killed.
 func (a *Attempt) Tick() error {

@@ -58,6 +58,8 @@ func (r *rig) MapOutputs(ctx context.Context) ([]task.MapOutput, error) {
 
 func (r *rig) FetchFailed(f task.FetchFailure) { r.failures <- f }
 
+func (*rig) RenewFolder() error { return nil }
+
 func (r *rig) task(kind model.TaskKind, index, number int) *task.Task {
 	id := model.AttemptID{Task: model.TaskID{Job: r.job.ID, Kind: kind, Index: index}, Number: number}
 	return &task.Task{Attempt: id, OutputFile: filepath.Join(r.dir, id.String()), ScratchDir: filepath.Join(r.dir, "scratch")}

@@ -117,6 +117,9 @@ type host struct {
 
 func (*host) Report(task.Progress) {}
 
+// RenewFolder does nothing, because the folder is the caller's.
+func (*host) RenewFolder() error { return nil }
+
 func (h *host) MapOutputs(ctx context.Context) ([]task.MapOutput, error) {
 	if outputs := h.outputs; outputs != nil {
 		h.outputs = nil

@@ -64,6 +64,10 @@ type File struct {
 // Split is the input of one map: a range of one file, or several small files.
 type Split struct {
 	Pieces []Piece `json:"pieces"`
+	// Where small files share maps, each piece has the number that a map of its own could have had, out of Unpacked.
+	// The first piece has its map's, and the others count up from Second.
+	Second   int `json:"second,omitempty"`
+	Unpacked int `json:"unpacked,omitempty"`
 }
 
 // Piece is a byte range of a file. Size and Modified let a task notice that the file has changed.

@@ -61,7 +61,9 @@ func Plan(ctx context.Context, store *storage.Client, inputs []string, p conf.Pr
 	if err != nil {
 		return Set{}, err
 	}
-	plan.sort(splits)
+	if plan.sort(splits); plan.packs() {
+		numberPieces(splits)
+	}
 	maps, err := locate(ctx, store, files, splits)
 	note := plan.note(len(splits), reason)
 	if err != nil {
@@ -81,6 +83,18 @@ func (plan *planner) sort(splits []job.Split) {
 		return size(s)
 	}
 	slices.SortStableFunc(splits, func(a, b job.Split) int { return cmp.Compare(weight(b), weight(a)) })
+}
+
+// numberPieces gives each piece that shares a map a number beyond those of the maps.
+func numberPieces(splits []job.Split) {
+	next := len(splits)
+	for i := range splits {
+		splits[i].Second = next
+		next += len(splits[i].Pieces) - 1
+	}
+	for i := range splits {
+		splits[i].Unpacked = next
+	}
 }
 
 func (plan *planner) note(maps int, reason string) string {

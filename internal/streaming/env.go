@@ -28,7 +28,7 @@ var exportedDefaults = []*conf.Definition{
 }
 
 // taskProperties returns the job's properties and the attempt's, under the names of both generations.
-func taskProperties(j *task.Job, attempt model.AttemptID, workDir string) conf.Properties {
+func taskProperties(j *task.Job, id identity, workDir string) conf.Properties {
 	all := make(conf.Properties, 2*len(j.Properties)+48)
 	set := func(value string, names ...string) {
 		for _, name := range names {
@@ -48,8 +48,7 @@ func taskProperties(j *task.Job, attempt model.AttemptID, workDir string) conf.P
 	if inputs, ok := all[inputDir]; ok {
 		set(inputs, "mapred.input.dir")
 	}
-	identify(set, attempt, j.Maps, j.Reduces)
-	set(strconv.FormatBool(attempt.Task.Kind == model.Map), "mapreduce.task.ismap", "mapred.task.is.map")
+	id.export(set)
 	set(j.Output, "mapreduce.output.fileoutputformat.outputdir", "mapred.output.dir")
 	set(workDir, "mapreduce.task.output.dir", "mapred.work.output.dir")
 	set(os.TempDir(), "mapreduce.job.local.dir", "job.local.dir")
@@ -65,25 +64,6 @@ func taskProperties(j *task.Job, attempt model.AttemptID, workDir string) conf.P
 	return all
 }
 
-// identify sets the properties that tell an attempt who it is.
-func identify(set func(value string, names ...string), attempt model.AttemptID, maps, reduces int) {
-	set(strconv.Itoa(maps), conf.Maps.Names...)
-	set(strconv.Itoa(reduces), conf.Reduces.Names...)
-	set(attempt.Task.Job.String(), "mapreduce.job.id", "mapred.job.id")
-	set(attempt.Task.String(), "mapreduce.task.id", "mapred.tip.id")
-	set(attempt.String(), "mapreduce.task.attempt.id", "mapred.task.id")
-	set(strconv.Itoa(attempt.Task.Index), "mapreduce.task.partition", "mapred.task.partition")
-}
-
-// Impersonate makes the commands of the job with properties p take themselves for an attempt of another job.
-func Impersonate(p conf.Properties, attempt model.AttemptID, maps, reduces int) {
-	identify(func(value string, names ...string) {
-		for _, name := range names {
-			p[conf.StreamEnvPrefix+variableName(name)] = value
-		}
-	}, attempt, maps, reduces)
-}
-
 func variableName(property string) string {
 	return strings.Map(func(r rune) rune {
 		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
@@ -95,12 +75,16 @@ func variableName(property string) string {
 
 // environment returns the variables of an attempt's commands: this process's, overridden by the
 // properties, overridden by the author's own. It tells log of any that it has to leave out.
-func environment(j *task.Job, attempt model.AttemptID, workDir string, log io.Writer) []string {
-	properties := taskProperties(j, attempt, workDir)
+func environment(j *task.Job, id identity, workDir string, log io.Writer) []string {
+	properties := taskProperties(j, id, workDir)
 	env := make(map[string]string, len(properties)+32)
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
 		env[name] = value
+	}
+	// As under Hadoop, temporary files are the attempt's own, and go with it.
+	if dir, err := os.Getwd(); err == nil {
+		env["TMPDIR"] = dir
 	}
 	limit := conf.StreamTruncateLimit.Get(j.Properties)
 	names := slices.Sorted(maps.Keys(properties))
@@ -113,7 +97,7 @@ func environment(j *task.Job, attempt model.AttemptID, workDir string, log io.Wr
 			env[variableName(name)] = value
 		}
 	}
-	for _, pair := range childEnv(properties, attempt.Task.Kind) {
+	for _, pair := range childEnv(properties, id.Attempt.Task.Kind) {
 		if name, value, ok := strings.Cut(pair, "="); ok {
 			env[name] = os.Expand(value, func(name string) string { return env[name] })
 		}

@@ -2,6 +2,7 @@ package streaming
 
 import (
 	"errors"
+	"io"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/input"
@@ -56,15 +57,18 @@ func (a *attempt) mapByClass(in *input.Reader, out record.Sink) error {
 }
 
 // mapByCommand starts the mapper for each file of the split. A mapper thus sees what it would under
-// Hadoop, the name of its file included, however the files were packed into maps.
+// Hadoop, however the files were packed into maps: its file's name, a number of its own and a fresh folder.
 func (a *attempt) mapByCommand(in *input.Reader, out record.Sink) error {
+	p := protocolOf(conf.StreamMap, a.props)
+	format := conf.InputFormat.Get(a.props)
+	perFile := format != conf.CombineInput && conf.StreamMapperPerFile.Get(a.props)
+	if perFile {
+		a.id = a.id.ofPiece(a.Task.Split, 0)
+	}
 	env, err := a.environment()
 	if err != nil {
 		return err
 	}
-	p := protocolOf(conf.StreamMap, a.props)
-	format := conf.InputFormat.Get(a.props)
-	perFile := format != conf.CombineInput && conf.StreamMapperPerFile.Get(a.props)
 	send := a.sender(format)
 	write := func(f *feeder) error {
 		for {
@@ -76,7 +80,13 @@ func (a *attempt) mapByCommand(in *input.Reader, out record.Sink) error {
 			}
 		}
 	}
-	for in.NextPiece() {
+	for n := 0; in.NextPiece(); n++ {
+		if n > 0 {
+			if err := a.RenewFolder(); err != nil {
+				return err
+			}
+			env = environment(a.Job, a.id.ofPiece(a.Task.Split, n), a.workDir, io.Discard)
+		}
 		piece := in.Piece()
 		err := a.run(&a.mapper, &p, withPiece(env, piece), out, write)
 		if failure, ok := errors.AsType[*model.Failure](err); ok && perFile && failure.Input == "" {

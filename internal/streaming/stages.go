@@ -25,12 +25,14 @@ type attempt struct {
 	*engine.Attempt
 	props                     conf.Properties
 	mapper, combiner, reducer step
+	id                        identity
 	// env is made for the first command, so that an attempt without one pays for no work folder.
-	env []string
+	env     []string
+	workDir string
 }
 
 func prepare(base *engine.Attempt) (engine.Stages, error) {
-	a := &attempt{Attempt: base, props: base.Job.Properties}
+	a := &attempt{Attempt: base, props: base.Job.Properties, id: identityOf(base.Job, base.Task.Attempt)}
 	var errs [3]error
 	a.mapper, errs[0] = mapper.step(a.props)
 	if a.Job.Reduces > 0 {
@@ -119,13 +121,12 @@ func (a *attempt) reduceByAggregate(in engine.Sorted, out record.Sink) error {
 	return err
 }
 
-func (a *attempt) environment() ([]string, error) {
+func (a *attempt) environment() (_ []string, err error) {
 	if a.env == nil {
-		workDir, err := a.WorkDir()
-		if err != nil {
+		if a.workDir, err = a.WorkDir(); err != nil {
 			return nil, err
 		}
-		a.env = environment(a.Job, a.Task.Attempt, workDir, os.Stderr)
+		a.env = environment(a.Job, a.id, a.workDir, os.Stderr)
 	}
 	return a.env, nil
 }

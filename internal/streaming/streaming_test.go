@@ -17,7 +17,6 @@ import (
 	"github.com/muster-mr/muster/internal/job"
 	"github.com/muster-mr/muster/internal/shellwords"
 	"github.com/muster-mr/muster/internal/task"
-	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
 // TestScenarios runs testdata. "files" makes a fresh folder from lines of NAME and quoted content.
@@ -106,7 +105,7 @@ func TestHugePropertiesDoNotStopACommand(t *testing.T) {
 
 func TestSecretsStayOutOfTheEnvironment(t *testing.T) {
 	j := &task.Job{Spec: job.Spec{Nonce: "hush", Secrets: map[string]string{"key": "hush"}}, ShuffleSecret: "hush"}
-	if env := strings.Join(environment(j, model.AttemptID{}, "", io.Discard), "\n"); strings.Contains(env, "hush") {
+	if env := strings.Join(environment(j, identity{}, "", io.Discard), "\n"); strings.Contains(env, "hush") {
 		t.Fatal(env)
 	}
 }

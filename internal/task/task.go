@@ -48,7 +48,7 @@ type Winner struct {
 	Manifest []byte
 }
 
-// Host is what a running attempt may ask of its host. All methods are safe for concurrent use.
+// Host is what a running attempt may ask of its host. All methods but RenewFolder are safe for concurrent use.
 type Host interface {
 	// Report publishes progress and shows that the attempt is alive, so call it only when something has
 	// moved. It costs a lock; the host decides how often the tracker hears.
@@ -59,6 +59,8 @@ type Host interface {
 	// FetchFailed reports a map output as unreachable or corrupt. The reduce goes on retrying,
 	// and reporting, until it succeeds or MapOutputs brings a replacement.
 	FetchFailed(FetchFailure)
+	// RenewFolder makes the working folder as fresh as the attempt found it. No command may be running.
+	RenewFolder() error
 }
 
 // Progress is how far an attempt has come.

@@ -17,6 +17,7 @@ const reportDelay = 100 * time.Millisecond
 type attempt struct {
 	task    *task.Task
 	replies *replier
+	site    *site
 
 	mu       sync.Mutex
 	progress task.Progress
@@ -47,6 +48,13 @@ func (a *attempt) Report(p task.Progress) {
 			a.shuffled = time.Now()
 		}
 	})
+}
+
+func (a *attempt) RenewFolder() error {
+	if err := a.site.restore(); err != nil {
+		return &model.Failure{Cause: model.CauseSetup, Message: "cannot prepare the task's folder: " + err.Error()}
+	}
+	return nil
 }
 
 func (a *attempt) FetchFailed(f task.FetchFailure) { a.replies.send(a, Reply{FetchFailure: &f}) }

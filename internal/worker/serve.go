@@ -48,7 +48,7 @@ func serve(run task.Runner) {
 			w.job, w.site.Site = request.Job, request.Site
 		}
 		if request.Task != nil {
-			current = &attempt{task: request.Task, replies: w.replies}
+			current = &attempt{task: request.Task, replies: w.replies, site: &w.site}
 			// Only a reduce gets requests while it runs. The others save two switches of thread.
 			if current.task.Attempt.Task.Kind == model.Reduce {
 				go w.carryOut(current)
@@ -115,8 +115,8 @@ func (w *worker) carryOut(a *attempt) {
 }
 
 func (w *worker) runFresh(a *attempt) (_ model.Result, err error) {
-	if err := w.site.restore(); err != nil {
-		return model.Result{}, &model.Failure{Cause: model.CauseSetup, Message: "cannot prepare the task's folder: " + err.Error()}
+	if err := a.RenewFolder(); err != nil {
+		return model.Result{}, err
 	}
 	defer func() {
 		if value := recover(); value != nil {

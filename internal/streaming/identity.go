@@ -1,0 +1,58 @@
+package streaming
+
+import (
+	"encoding/json"
+	"strconv"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// impersonated is the property that holds the identity from [Impersonate].
+const impersonated = "muster.streaming.identity"
+
+// identity is who a command is told that it is.
+type identity struct {
+	Attempt       model.AttemptID
+	Maps, Reduces int
+}
+
+// Impersonate makes the commands of the job with properties p take themselves for an attempt of another job.
+func Impersonate(p conf.Properties, attempt model.AttemptID, maps, reduces int) {
+	text, _ := json.Marshal(identity{attempt, maps, reduces}) // it has only text and numbers
+	p[impersonated] = string(text)
+}
+
+func identityOf(j *task.Job, attempt model.AttemptID) identity {
+	var other identity
+	if text, ok := j.Properties[impersonated]; ok && json.Unmarshal([]byte(text), &other) == nil {
+		return other
+	}
+	return identity{attempt, j.Maps, j.Reduces}
+}
+
+// ofPiece returns the identity of the mapper that is started for the nth piece of a split. Scripts make file
+// names and ids from their task's number, so no two mappers of a job may have the same.
+func (id identity) ofPiece(split job.Split, n int) identity {
+	if split.Unpacked == 0 {
+		return id
+	}
+	if id.Maps = split.Unpacked; n > 0 {
+		id.Attempt.Task.Index = split.Second + n - 1
+	}
+	return id
+}
+
+// export sets the properties that tell a command who it is.
+func (id identity) export(set func(value string, names ...string)) {
+	t := id.Attempt.Task
+	set(strconv.Itoa(id.Maps), conf.Maps.Names...)
+	set(strconv.Itoa(id.Reduces), conf.Reduces.Names...)
+	set(t.Job.String(), "mapreduce.job.id", "mapred.job.id")
+	set(t.String(), "mapreduce.task.id", "mapred.tip.id")
+	set(id.Attempt.String(), "mapreduce.task.attempt.id", "mapred.task.id")
+	set(strconv.Itoa(t.Index), "mapreduce.task.partition", "mapred.task.partition")
+	set(strconv.FormatBool(t.Kind == model.Map), "mapreduce.task.ismap", "mapred.task.is.map")
+}

@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/muster-mr/muster/internal/engine"
+	"github.com/muster-mr/muster/internal/ranges"
 )
 
 // Job is one MapReduce step whose maps emit keys of type K and values of type V. Only Name and Map
@@ -64,7 +65,7 @@ const (
 type AnyJob interface {
 	outline() outline
 	stages(*Task) (engine.Stages, error)
-	sampleKeys(t *Task, lines iter.Seq[[]byte]) ([][]byte, error)
+	sampleKeys(t *Task, lines iter.Seq[[]byte]) ([]ranges.Key, error)
 }
 
 // Jobs is a list of jobs of any types.

@@ -59,6 +59,15 @@ func TestJobs(t *testing.T) {
 			job:  stringJob{Reduces: 3, TotalOrder: true, Order: mr.String.Descending, Reduce: listGroups},
 			want: "c\t\nb\t14\na\t2\nB\t3\n",
 		},
+		"total order of groups": {
+			job: stringJob{
+				Reduces: 3, TotalOrder: true, GroupBy: lower, Reduce: listGroups,
+				Order: func(dst []byte, key string) []byte {
+					return append(mr.String.Descending(dst, strings.ToLower(key)), key...)
+				},
+			},
+			want: "c\t\nB\t314\na\t2\n",
+		},
 		"groups left unread": {
 			job: stringJob{Reduce: func(t *mr.Task, groups stringGroups, _ func(string, string)) error {
 				for g := range groups {

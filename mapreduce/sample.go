@@ -27,12 +27,12 @@ const (
 	maxSample   = 200_000
 )
 
-func readRanges(t *Task) (record.Partitioner, error) {
+func (j *Job[K, V]) readRanges(t *Task) (record.Partitioner, error) {
 	file, err := t.ReadFile(rangesFile)
 	if err != nil {
 		return nil, err
 	}
-	return ranges.Partitioner(file)
+	return ranges.Partitioner(file, j.rank(t), j.ofKey(j.GroupBy))
 }
 
 // chooseRanges runs the job's map over a sample of files. A sample that cannot be read or mapped only
@@ -44,7 +44,7 @@ func chooseRanges(ctx context.Context, j AnyJob, files []storage.Info, p conf.Pr
 	if conf.InputFormat.Get(p) == conf.NLineInput { // whose pieces would have to start on a line
 		conf.InputFormat.Set(p, conf.TextInput)
 	}
-	var sample [][]byte
+	var sample []ranges.Key
 	err := engine.Rehearse(ctx, &task.Job{Spec: job.Spec{Properties: p}, Maps: 1, Reduces: reduces}, &task.Task{}, func(a *engine.Attempt) (err error) {
 		t := &Task{attempt: a, generated: generated, reader: input.Open(ctx, storage.ForUser(p), job.Split{Pieces: pieces}, p)}
 		defer t.reader.Close()
@@ -103,18 +103,25 @@ func windowed(r *input.Reader, windows []int) iter.Seq[[]byte] {
 	}
 }
 
-func (j *Job[K, V]) sampleKeys(t *Task, lines iter.Seq[[]byte]) (sample [][]byte, err error) {
-	encode, rank := j.Key.encoder(), j.rank(t)
+func (j *Job[K, V]) sampleKeys(t *Task, lines iter.Seq[[]byte]) (sample []ranges.Key, err error) {
+	encode, rank, groupOf := j.Key.encoder(), j.rank(t), j.ofKey(j.GroupBy)
 	seen, every := 0, 1
 	err = j.Map(t, lines, func(k K, _ V) {
 		if seen++; seen%every != 0 {
 			return
 		}
 		key := encode(k)
+		var group []byte
+		if groupOf != nil {
+			group = append([]byte{}, groupOf(key)...)
+		}
 		if rank != nil {
 			key = rank(key)
 		}
-		if sample = append(sample, bytes.Clone(key[:min(len(key), ranges.KeyBytes)])); len(sample) == maxSample {
+		if group != nil && max(len(key), len(group)) > ranges.KeyBytes {
+			return
+		}
+		if sample = append(sample, ranges.Key{Order: bytes.Clone(key[:min(len(key), ranges.KeyBytes)]), Group: group}); len(sample) == maxSample {
 			for i := range maxSample / 2 {
 				sample[i] = sample[2*i+1]
 			}

@@ -131,11 +131,8 @@ func (j *Job[K, V]) ofKey(f func([]byte, K) []byte) func(key []byte) []byte {
 	return func(key []byte) []byte { return apply(decode(key)) }
 }
 
-// rank returns the bytes by which keys are grouped and groups are ordered, or nil if those are the key's own.
+// rank returns the bytes by which keys are sorted, or nil if those are the key's own.
 func (j *Job[K, V]) rank(t *Task) func(key []byte) []byte {
-	if j.GroupBy != nil {
-		return j.ofKey(j.GroupBy)
-	}
 	if order := j.order(t); order != nil {
 		return buffered(order)
 	}
@@ -143,21 +140,19 @@ func (j *Job[K, V]) rank(t *Task) func(key []byte) []byte {
 }
 
 func (j *Job[K, V]) partitioner(t *Task) (record.Partitioner, error) {
-	partition := record.Partitioner(record.HashPartitioner)
+	var groupOf func(key []byte) []byte
 	switch {
 	case j.Partition != nil:
 		decode := j.Key.orDefault().Decode
 		return func(key []byte, n int) int { return j.Partition(decode(key), n) }, nil
 	case j.TotalOrder:
-		var err error
-		if partition, err = readRanges(t); err != nil {
-			return nil, err
-		}
-	case j.GroupBy == nil && j.Order == nil:
+		return j.readRanges(t)
+	case j.GroupBy != nil:
+		groupOf = j.ofKey(j.GroupBy)
+	case j.Order != nil:
+		groupOf = j.rank(t)
+	default:
 		return keys.NewPartitioner(t.attempt.Job.Properties), nil
 	}
-	if rank := j.rank(t); rank != nil {
-		return func(key []byte, n int) int { return partition(rank(key), n) }, nil
-	}
-	return partition, nil
+	return func(key []byte, n int) int { return record.HashPartitioner(groupOf(key), n) }, nil
 }

@@ -10,20 +10,20 @@ import (
 )
 
 func sizes(t interface{ Fatalf(string, ...any) }, records recordtest.List, partitions int) []int {
-	var sample [][]byte
+	var sample []Key
 	for _, r := range records {
-		sample = append(sample, []byte(r.Key))
+		sample = append(sample, Key{Order: []byte(r.Key)})
 	}
 	file, err := Choose(sample, partitions)
-	partition, readErr := Partitioner(file)
+	partition, readErr := Partitioner(file, nil, nil)
 	if err != nil || readErr != nil {
 		t.Fatalf("%v, %v", err, readErr)
 	}
 	counts, last := make([]int, partitions), 0
 	for _, key := range sample {
-		p := partition(key, partitions)
+		p := partition(key.Order, partitions)
 		if p < last {
-			t.Fatalf("%q goes to %d, after a smaller key went to %d", key, p, last)
+			t.Fatalf("%q goes to %d, after a smaller key went to %d", key.Order, p, last)
 		}
 		counts[p], last = counts[p]+1, p
 	}
@@ -44,4 +44,28 @@ func TestHotKeyLeavesNoRangeEmpty(t *testing.T) {
 	if got := sizes(t, records, 3); !slices.Equal(got, []int{100, 2, 2}) {
 		t.Errorf("sizes %v", got)
 	}
+}
+
+func TestGroupsStayWholeAndInOrder(t *testing.T) {
+	// Neither is a prefix of the other, and they run in opposite directions.
+	order := func(key []byte) []byte { return []byte{^key[0]} }
+	group := func(key []byte) []byte { return []byte{key[0] / 10} }
+	rapid.Check(t, func(t *rapid.T) {
+		var sample []Key
+		for _, b := range rapid.SliceOf(rapid.Byte()).Draw(t, "sample") {
+			sample = append(sample, Key{order([]byte{b}), group([]byte{b})})
+		}
+		partitions := rapid.IntRange(1, 12).Draw(t, "partitions")
+		file, _ := Choose(sample, partitions)
+		partition, err := Partitioner(file, order, group)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for b := range byte(255) {
+			p, before := partition([]byte{b}, partitions), partition([]byte{b + 1}, partitions)
+			if p >= partitions || p < before || p != before && b/10 == (b+1)/10 {
+				t.Fatalf("%d goes to %d, after %d went to %d", b, p, b+1, before)
+			}
+		}
+	})
 }

@@ -15,11 +15,13 @@ import (
 	"time"
 )
 
+// RenewalTime is the age at which a certificate's holder gets a new one.
+const RenewalTime = 24 * time.Hour
+
 const (
 	authorityLife = 30 * 365 * 24 * time.Hour
-	// life is short because nothing revokes a certificate. Its holder renews it after RenewalTime.
-	life        = 7 * 24 * time.Hour
-	RenewalTime = 24 * time.Hour
+	// life is short because nothing revokes a certificate.
+	life = 7 * 24 * time.Hour
 	// skew is how far another host's clock may lag.
 	skew = 24 * time.Hour
 )

@@ -21,15 +21,15 @@ func expectRefusal(t *testing.T, u *harness.User, words string, args ...string) 
 	}
 }
 
-func secureAdmin(t *testing.T, settings string) (*harness.User, *harness.JobTracker) {
+func secureAdmin(t *testing.T) (*harness.User, *harness.JobTracker) {
 	t.Parallel()
 	admin := harness.New(t)
-	admin.Write(admin.Home+"/muster.toml", "[jobtracker.tls]\non_loopback = true\n"+settings)
+	admin.Write(admin.Home+"/muster.toml", "[jobtracker.tls]\non_loopback = true\n")
 	return admin, admin.JobTracker()
 }
 
 func TestTokensOutliveARestartAndARestoreAndTheOwnersIsRecoverable(t *testing.T) {
-	admin, jt := secureAdmin(t, "")
+	admin, jt := secureAdmin(t)
 	ana, bob := admin.Invite("ana"), admin.Invite("bob")
 	admin.Run("token", "revoke", "--user", "bob")
 	record := admin.Home + "/cluster.toml"
@@ -68,7 +68,7 @@ func TestTokensOutliveARestartAndARestoreAndTheOwnersIsRecoverable(t *testing.T)
 }
 
 func TestRevokingEndsOpenStreams(t *testing.T) {
-	admin, jt := secureAdmin(t, "")
+	admin, jt := secureAdmin(t)
 	ana := admin.Invite("ana")
 	attached := ana.Start("example", "sleep", "-m", "1", "-r", "0")
 	attached.Await(`job_\d+`)
@@ -88,7 +88,7 @@ func TestRevokingEndsOpenStreams(t *testing.T) {
 }
 
 func TestWhatGoesWrongAtJoinAndLoginIsNamed(t *testing.T) {
-	admin, jt := secureAdmin(t, "")
+	admin, jt := secureAdmin(t)
 	u, token := harness.New(t), admin.Token("--user", "ana")
 	wall := harness.NewRelay(t, "")
 	wall.Cut()
@@ -147,7 +147,7 @@ func TestQueueACLsDecideBetweenTwoUsers(t *testing.T) {
 }
 
 func TestATrackerThatIsNotRootRunsOnlyItsUsersJobs(t *testing.T) {
-	admin, jt := secureAdmin(t, "")
+	admin, jt := secureAdmin(t)
 	operator := harness.New(t).Share()
 	if os.Geteuid() == 0 {
 		operator.Account = &syscall.Credential{Uid: 65534, Gid: 65534}

@@ -26,10 +26,10 @@ func person(t *testing.T, admin *harness.User, name string) *harness.User {
 	return u
 }
 
-func script(u *harness.User, output, text string, more ...string) []string {
+func script(u *harness.User, text string, more ...string) []string {
 	u.Write("in", "line\n")
 	u.Write("task.sh", "#!/bin/sh\n"+text+"\n")
-	return append([]string{"streaming", "-input", "in", "-output", output, "-files", "task.sh", "-mapper", "task.sh"}, more...)
+	return append([]string{"streaming", "-input", "in", "-output", "out", "-files", "task.sh", "-mapper", "task.sh"}, more...)
 }
 
 func TestARootTrackerRunsEachUsersTasksUnderTheirAccount(t *testing.T) {
@@ -42,10 +42,10 @@ func TestARootTrackerRunsEachUsersTasksUnderTheirAccount(t *testing.T) {
 	tracker.Await("joined")
 	first, second := person(t, admin, "daemon"), person(t, admin, "nobody")
 
-	held := first.Start(script(first, "out", `cd -P . && pwd > $DIR/at.new && mv $DIR/at.new $DIR/at
+	held := first.Start(script(first, `cd -P . && pwd > $DIR/at.new && mv $DIR/at.new $DIR/at
 until [ -e $DIR/go ]; do sleep 0.05; done; id -un`, "-cmdenv", "DIR="+first.Dir, "-D", "user.name=root")...)
 	harness.Eventually(t, "the first user's task", func() bool { _, err := os.Stat(first.Path("at")); return err == nil })
-	second.Run(script(second, "out", fmt.Sprintf(`id -un
+	second.Run(script(second, fmt.Sprintf(`id -un
 cat %s/task.sh >/dev/null && echo reads the neighbour
 { env; cat /proc/%[2]d/environ /proc/%[2]d/cmdline; } | grep -qa muster1 && echo finds the join token
 exit 0`, strings.TrimSpace(first.Read("at")), tracker.PID()))...)
@@ -62,6 +62,6 @@ exit 0`, strings.TrimSpace(first.Read("at")), tracker.PID()))...)
 	}
 
 	stranger := admin.Invite("no-such-account").Share()
-	expectRefusal(t, stranger.Try(script(stranger, "out", "true")...), "account")
-	expectRefusal(t, admin.Try(script(admin, "out", "true")...), "allow")
+	expectRefusal(t, stranger.Try(script(stranger, "true")...), "account")
+	expectRefusal(t, admin.Try(script(admin, "true")...), "allow")
 }

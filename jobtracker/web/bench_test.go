@@ -8,8 +8,10 @@ import (
 	"net"
 	"net/http"
 	"net/http/cookiejar"
+	"runtime"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -159,10 +161,19 @@ func (s *stage) submit() model.JobID {
 
 func (s *stage) measure(b *testing.B, name, path string) {
 	b.Run(name, func(b *testing.B) {
+		start := cpuMillis()
 		for b.Loop() {
 			b.ReportMetric(float64(s.visit(path))/1000, "kB")
 		}
+		b.ReportMetric((cpuMillis()-start)/float64(b.N), "cpu-ms/op")
 	})
+}
+
+// cpuMillis is what this process has used. It holds on a busy machine, where the clock does not.
+func cpuMillis() float64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e6
 }
 
 // BenchmarkPages times pages over HTTP, with 10,000 trackers and a job of 100,000 tasks.
@@ -189,13 +200,18 @@ func BenchmarkPastJob(b *testing.B) {
 	s := newStage(b, 100)
 	id := s.submit()
 	<-s.server.Leader().Finished(id)
+	spent := 0.0
 	for b.Loop() {
 		b.StopTimer()
 		s.check(s.server.Close())
 		s.start()
+		runtime.GC()
 		b.StartTimer()
+		start := cpuMillis()
 		s.visit("/jobs/" + id.String())
+		spent += cpuMillis() - start
 	}
+	b.ReportMetric(spent/float64(b.N), "cpu-ms/op")
 }
 
 // BenchmarkOpenUI runs jobs of 100,000 empty tasks, by turns with and without a browser on the job's page,

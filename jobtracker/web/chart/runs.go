@@ -80,24 +80,20 @@ func (r *Run) concern() int {
 
 // Notable returns up to limit failures, stragglers, backups and retries, in that order and longest first.
 func Notable(runs []Run, limit int) []Run {
-	var notable []Run
-	trim := func() {
-		slices.SortStableFunc(notable, func(a, b Run) int {
-			return cmp.Or(cmp.Compare(b.concern(), a.concern()), cmp.Compare(b.Took(), a.Took()))
-		})
-		notable = notable[:min(len(notable), limit)]
+	order := func(a, b *Run) int {
+		return cmp.Or(cmp.Compare(b.concern(), a.concern()), cmp.Compare(b.Took(), a.Took()))
 	}
-	least := 1
+	var first []*Run
 	for i := range runs {
-		if runs[i].concern() < least {
-			continue
-		}
-		if notable = append(notable, runs[i]); len(notable) > 8*limit {
-			trim()
-			least = notable[limit-1].concern()
+		if run := &runs[i]; run.concern() > 0 && (len(first) < limit || order(run, first[limit-1]) < 0) {
+			place, _ := slices.BinarySearchFunc(first, run, order)
+			first = slices.Insert(first[:min(len(first), limit-1)], place, run)
 		}
 	}
-	trim()
+	notable := make([]Run, len(first))
+	for i, run := range first {
+		notable[i] = *run
+	}
 	return notable
 }
 

@@ -27,7 +27,7 @@ function selecting() {
   return !selection.isCollapsed && main.contains(selection.anchorNode) && !selection.anchorNode.parentElement.closest("[data-keep]");
 }
 
-// A page that is slow to make is asked for less often: the JobTracker spends at most about 3% of a core on it.
+// A page that is slow to make is asked for less often: the JobTracker spends about 3% of a core on it.
 async function keepFresh() {
   for (let pause = 1000; !main.querySelector("[data-settled]"); ) {
     await new Promise((resume) => setTimeout(resume, pause));

@@ -30,12 +30,13 @@ type browser struct {
 
 // newBrowser fails the test at any error of a script and any breach of the content security policy.
 func newBrowser(t *testing.T) browser {
-	path, err := exec.LookPath("chromium")
-	if err != nil {
-		t.Fatalf("install Chromium, such as Debian's package chromium: %v", err)
+	if _, err := exec.LookPath("chromium"); err != nil {
+		if log, err := exec.Command("../../debian", "chromium").CombinedOutput(); err != nil {
+			t.Fatalf("put chromium on the PATH; installing it failed: %v\n%s", err, log)
+		}
 	}
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.UserDataDir(t.TempDir()), chromedp.StartTimeout(harness.Patience),
+		chromedp.ExecPath("chromium"), chromedp.DisableGPU, chromedp.UserDataDir(t.TempDir()), chromedp.StartTimeout(harness.Patience),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-background-networking", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-sandbox", os.Geteuid() == 0),

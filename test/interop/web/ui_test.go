@@ -213,7 +213,8 @@ func (c *cluster) refuseAnotherSite(job string) {
 func (c *cluster) searchByKeyboard() {
 	c.open(c.url + "/jobs")
 	c.see("td", "Count page visits")
-	c.press("/rebuild" + kb.Enter)
+	// chromedp types a key's character even when the page has taken the key.
+	c.press("/" + kb.Backspace + "rebuild" + kb.Enter)
 	c.await("location.search.includes('q=rebuild') && document.querySelectorAll('tbody tr').length == 1")
 	c.see("td", "Rebuild the index")
 }

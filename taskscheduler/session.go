@@ -104,9 +104,12 @@ func (s *Session) catchUp(round *protocol.Round, proposed []model.Event) bool {
 
 func (s *Session) replay(events []model.Event) {
 	s.notifier.merging = true
-	for _, event := range events {
-		s.mirror.Apply(event)
-	}
+	s.mirror.Prefetching(len(events), func(i int) model.TaskID {
+		if ended, ok := events[i].(*model.AttemptEnded); ok {
+			return ended.Attempt.Task
+		}
+		return model.TaskID{}
+	}, func(i int) { s.mirror.Apply(events[i]) })
 	s.notifier.merging = false
 }
 

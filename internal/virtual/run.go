@@ -81,7 +81,7 @@ func (r *Run) Succeed() {
 		return
 	case kind == model.Reduce:
 		r.Result.Digest = r.job.digest
-	case kind == model.Map && r.job.reduces > 0:
+	case kind == model.Map && r.job != nil:
 		r.job.outputs = append(r.job.outputs, r.ID)
 	}
 	r.end(model.AttemptSucceeded, nil)

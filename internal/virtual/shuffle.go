@@ -9,8 +9,8 @@ import (
 
 // heldJob is what a tracker holds of a job: its own map outputs, and what it has been told of all of them.
 type heldJob struct {
-	maps, reduces int
-	outputs       []model.AttemptID
+	maps    int
+	outputs []model.AttemptID
 	// heard has a bit for each map that the tracker has been told of, and count is the number of them.
 	heard []uint64
 	count int

@@ -25,8 +25,9 @@ type Tracker struct {
 	runs             []*Run
 	// ended holds the endings that the core has yet to hear. Its journal is durable at once, so none is kept longer.
 	ended []wire.AttemptReport
-	jobs  map[model.JobID]*heldJob
-	due   bool
+	// jobs holds those that have reduces: the others leave nothing on a tracker.
+	jobs map[model.JobID]*heldJob
+	due  bool
 }
 
 // AddTracker registers a new tracker. Its host defaults to its name.
@@ -141,8 +142,8 @@ func (t *Tracker) send(beat *wire.Heartbeat) {
 
 func (t *Tracker) obey(orders *wire.Orders) {
 	for i := range orders.Jobs {
-		if job := &orders.Jobs[i]; t.jobs[job.ID] == nil {
-			t.jobs[job.ID] = &heldJob{maps: job.Maps, reduces: job.Reduces}
+		if job := &orders.Jobs[i]; job.Reduces > 0 && t.jobs[job.ID] == nil {
+			t.jobs[job.ID] = &heldJob{maps: job.Maps}
 		}
 	}
 	t.hear(orders.MapOutputs)

@@ -13,13 +13,15 @@ import (
 type job struct {
 	*model.JobInProgress
 	// visits holds the trackers that have had an attempt of the job, in order of their first.
-	visits    []*visit
-	visitTo   map[*tracker]*visit
-	shuffle   shuffleState
-	pace      [2]pace
-	marks     map[*model.Attempt]mark
-	memoryMB  [2]int64
-	tolerated [2]int
+	visits []*visit
+	// The first visits are found by a search of firstVisited, which is quicker than a map, and the rest in laterVisits.
+	firstVisited []*tracker
+	laterVisits  map[*tracker]*visit
+	shuffle      shuffleState
+	pace         [2]pace
+	marks        map[*model.Attempt]mark
+	memoryMB     [2]int64
+	tolerated    [2]int
 	// trackerFailures and counterLimit are the job's properties.
 	trackerFailures, counterLimit int
 	// troubled counts the visits with more failures than successes, and givenUp the trackers found unreliable.
@@ -56,7 +58,7 @@ type visit struct {
 func (c *Core) track(admitted *model.JobInProgress) {
 	p := conf.Properties(admitted.Properties)
 	j := &job{
-		JobInProgress: admitted, visitTo: map[*tracker]*visit{}, recovered: admitted.Epoch < c.cluster.Epoch,
+		JobInProgress: admitted, recovered: admitted.Epoch < c.cluster.Epoch,
 		reservations: map[string]*tracker{}, marks: map[*model.Attempt]mark{},
 		trackerFailures: conf.TrackerFailures.Get(p), counterLimit: conf.CounterLimit.Get(p),
 	}
@@ -69,11 +71,30 @@ func (c *Core) track(admitted *model.JobInProgress) {
 	c.jobs[j.ID], c.jobList = j, append(c.jobList, j)
 }
 
+const searchedVisits = 256
+
+// visited returns nil if the job has not been on the tracker.
+func (j *job) visited(t *tracker) *visit {
+	for i, visited := range slices.Backward(j.firstVisited) {
+		if visited == t {
+			return j.visits[i]
+		}
+	}
+	return j.laterVisits[t]
+}
+
 func (j *job) visit(t *tracker) *visit {
-	v := j.visitTo[t]
-	if v == nil {
-		v = &visit{tracker: t}
-		j.visitTo[t], j.visits = v, append(j.visits, v)
+	if v := j.visited(t); v != nil {
+		return v
+	}
+	v := &visit{tracker: t}
+	switch j.visits = append(j.visits, v); {
+	case len(j.firstVisited) < searchedVisits:
+		j.firstVisited = append(j.firstVisited, t)
+	case j.laterVisits == nil:
+		j.laterVisits = map[*tracker]*visit{t: v}
+	default:
+		j.laterVisits[t] = v
 	}
 	return v
 }

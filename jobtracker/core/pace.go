@@ -95,8 +95,9 @@ func (p *pace) yardstick() *yardstick {
 // tardy reports whether an attempt took far longer than usual, and than anything recent on other trackers:
 // where those are sometimes as slow, the tasks differ, not the trackers.
 func (p *pace) tardy(s sample) bool {
-	return s.took >= noise && p.winners > 0 && s.took > tardyFactor*p.yardstick().expected(s.bytes) &&
-		!slices.ContainsFunc(p.recent, func(other sample) bool { return other.tracker != s.tracker && 2*other.took > s.took })
+	return s.took >= noise && p.winners > 0 &&
+		!slices.ContainsFunc(p.recent, func(other sample) bool { return 2*other.took > s.took && other.tracker != s.tracker }) &&
+		s.took > tardyFactor*p.yardstick().expected(s.bytes)
 }
 
 // measure returns how long an attempt has worked, and on how much. A reduce's wait for the maps is not its own.
@@ -153,7 +154,7 @@ func (j *job) vouchedFor(t *tracker, attempt *model.Attempt) bool {
 	if attempt.Task.ID.Kind == model.Reduce && since.Before(j.lastMapEnded) {
 		since = j.lastMapEnded
 	}
-	v := j.visitTo[t]
+	v := j.visited(t)
 	return v != nil && v.punctual.After(since.Add(j.pace[attempt.Task.ID.Kind].usual.median/2))
 }
 

@@ -125,13 +125,13 @@ func (c *Core) Decide(answer *protocol.Answer) []protocol.Rejection {
 	if round.Candidate != nil {
 		c.admit(round.Candidate, answer.Queue, answer.Refusal)
 	}
-	for i := range answer.Proposals {
+	c.cluster.Prefetching(len(answer.Proposals), func(i int) model.TaskID { return answer.Proposals[i].Target.Task }, func(i int) {
 		if reason := c.verify(&answer.Proposals[i]); reason != "" {
 			s.rejections = append(s.rejections, protocol.Rejection{Proposal: i, Reason: reason})
 		} else if answer.KeepsMirror && answer.Proposals[i].Action == protocol.AssignTask {
 			s.echoes++
 		}
-	}
+	})
 	c.noteReasons(round.Questions, answer.Reasons)
 	if round.WantQueues || len(answer.Queues) > 0 {
 		s.queues = answer.Queues

@@ -35,6 +35,9 @@ func (e *AttemptStarted) apply(c *Cluster) {
 		Locality: e.Locality, Backup: e.Backup, Started: e.Time, tracker: c.trackers[e.Tracker],
 	}
 	task.edit(func() {
+		if task.Attempts == nil {
+			task.Attempts = task.first[:0]
+		}
 		// An attempt adopted after a restart may be older than the ones already known.
 		i, _ := slices.BinarySearchFunc(task.Attempts, attempt.Number, func(a *Attempt, n int) int { return cmp.Compare(a.Number, n) })
 		task.Attempts = slices.Insert(task.Attempts, i, attempt)

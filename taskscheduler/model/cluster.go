@@ -73,6 +73,8 @@ type Cluster struct {
 	lastMatch string
 	// liveSum is the sum of the hashes of all live attempts.
 	liveSum uint64
+	// prefetched keeps the compiler from dropping the reads of a prefetch.
+	prefetched byte
 }
 
 // Observer hears of changes to the jobs of a [Cluster].

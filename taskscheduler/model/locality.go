@@ -32,25 +32,32 @@ type localityIndex struct {
 }
 
 func indexSplits(splits []Split) localityIndex {
-	x := localityIndex{byHost: map[string]*freshList{}, byRack: map[string]*freshList{}}
-	add := func(lists map[string]*freshList, places []string, index int32) {
-		for _, place := range places {
-			if lists[place] == nil {
-				lists[place] = &freshList{}
-			}
-			lists[place].indexes = append(lists[place].indexes, index)
-		}
-	}
+	var x localityIndex
 	for i, split := range splits {
 		all := &x.located
 		if len(split.Hosts) == 0 {
 			all = &x.unlocated
 		}
 		all.indexes = append(all.indexes, int32(i))
-		add(x.byHost, split.Hosts, int32(i))
-		add(x.byRack, split.Racks, int32(i))
+		x.byHost, x.byRack = listAt(x.byHost, split.Hosts, int32(i)), listAt(x.byRack, split.Racks, int32(i))
 	}
 	return x
+}
+
+// listAt adds a task to the lists of some places. The map stays nil, and free to search, while there are none.
+func listAt(lists map[string]*freshList, places []string, index int32) map[string]*freshList {
+	for _, place := range places {
+		if lists == nil {
+			lists = map[string]*freshList{}
+		}
+		list := lists[place]
+		if list == nil {
+			list = &freshList{}
+			lists[place] = list
+		}
+		list.indexes = append(list.indexes, index)
+	}
+	return lists
 }
 
 // restore makes a task findable again after its only attempt was undone.

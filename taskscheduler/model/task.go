@@ -17,6 +17,8 @@ type TaskInProgress struct {
 	// Winner is the one attempt whose output counts; nil until the task is complete.
 	Winner *Attempt
 
+	// first is where Attempts begins: most tasks have one attempt, which then needs no list of its own.
+	first [1]*Attempt
 	// counted is the latest winner, even if revoked: its result stands until another wins or the task fails.
 	counted *Attempt
 	// gain is the time that a backup would save; 0 when none is wanted.

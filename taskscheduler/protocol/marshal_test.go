@@ -21,6 +21,7 @@ func anyValue[V any]() *rapid.Generator[V] {
 		reflect.TypeFor[time.Time]():   rapid.Map(rapid.Int64(), decodeTime).AsAny(),
 		reflect.TypeFor[float64]():     rapid.Float64Range(0, math.MaxFloat64).AsAny(),
 		reflect.TypeFor[Action]():      rapid.Map(rapid.Uint8Max(9), func(n uint8) Action { return Action(n) }).AsAny(),
+		reflect.TypeFor[[]Settings]():  rapid.Just([]Settings{{Path: "included"}}).AsAny(),
 		reflect.TypeFor[model.Event](): rapid.Just[model.Event](&model.JobRetired{Job: 1}).AsAny(),
 	}})
 }

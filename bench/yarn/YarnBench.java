@@ -239,7 +239,7 @@ public final class YarnBench {
       settings.setFloat(prefix + "maximum-am-resource-percent", 1);
       settings.setInt(prefix + "node-locality-delay", 0);
       settings.setInt(prefix + "per-node-heartbeat.maximum-offswitch-assignments", SLOTS);
-      settings.setBoolean(prefix + "schedule-asynchronously.enable", Boolean.getBoolean("async"));
+      settings.setBoolean(prefix + "schedule-asynchronously.enable", false);
       children.forEach((path, names) -> {
         settings.set(prefix + path + ".queues", String.join(",", names));
         for (String name : names) {

@@ -90,7 +90,7 @@ func (c *Core) report(t *tracker, report *wire.AttemptReport, fresh bool) {
 	switch {
 	case report.State != model.AttemptRunning:
 		if ours {
-			c.settle(attempt, report)
+			c.settle(t, attempt, report)
 		}
 		c.whenStored(deferred{link: t.link, attempt: report.ID})
 	case !ours:
@@ -101,7 +101,7 @@ func (c *Core) report(t *tracker, report *wire.AttemptReport, fresh bool) {
 }
 
 // settle decides what the reported end of an attempt amounts to.
-func (c *Core) settle(attempt *model.Attempt, report *wire.AttemptReport) {
+func (c *Core) settle(t *tracker, attempt *model.Attempt, report *wire.AttemptReport) {
 	j := c.jobs[report.ID.Task.Job]
 	// Heartbeats tell of the end of a shuffle late, and of a short reduce's not at all.
 	if worked := report.Progress.AfterShuffle; worked > 0 && worked <= c.now.Sub(attempt.Started) {
@@ -111,7 +111,7 @@ func (c *Core) settle(attempt *model.Attempt, report *wire.AttemptReport) {
 	}
 	switch {
 	case report.State == model.AttemptSucceeded && attempt.Stopping == model.AttemptRunning:
-		c.succeed(j, attempt, report.Result)
+		c.succeed(j, t, attempt, report.Result)
 	case report.State == model.AttemptFailed && (report.Failure == nil || report.Failure.Cause != model.CauseFetch):
 		c.abandon(attempt, model.AttemptFailed, report.Failure)
 	default:
@@ -120,8 +120,8 @@ func (c *Core) settle(attempt *model.Attempt, report *wire.AttemptReport) {
 	}
 }
 
-func (c *Core) succeed(j *job, attempt *model.Attempt, result model.Result) {
-	won, t := attempt.Task, c.trackers[attempt.Tracker]
+func (c *Core) succeed(j *job, t *tracker, attempt *model.Attempt, result model.Result) {
+	won := attempt.Task
 	if won.ID.Kind == model.Reduce && j.Done(model.Map) && result.Digest != j.MapDigest() {
 		c.abandon(attempt, j.staleState(attempt), readStaleOutput())
 		return

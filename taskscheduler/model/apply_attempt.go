@@ -52,7 +52,11 @@ func (a *Attempt) confirm(e *AttemptStarted) {
 		return
 	}
 	a.Started = e.Time
-	if tracker := a.Task.Job.cluster.trackers[a.Tracker]; tracker != a.tracker || a.Host != e.Host || a.Locality != e.Locality {
+	tracker := a.tracker
+	if tracker == nil || tracker.State != TrackerActive { // One that has left is never active.
+		tracker = a.Task.Job.cluster.trackers[a.Tracker]
+	}
+	if tracker != a.tracker || a.Host != e.Host || a.Locality != e.Locality {
 		a.hold(-1)
 		a.countLaunch(-1)
 		a.tracker, a.Host, a.Locality = tracker, e.Host, e.Locality

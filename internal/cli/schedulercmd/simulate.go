@@ -129,7 +129,7 @@ func (s *simulation) compare(ctx context.Context, plan *simulator.Plan, settings
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.name, err)
 		}
-		result.Add(c.name, c.settings.Content, outcome)
+		result.Add(c.name, c.settings, outcome)
 	}
 	return result, nil
 }

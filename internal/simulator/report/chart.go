@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// The plot's edges within a chart's 520 by 290 units. page.html draws the frame to match.
+// The plot's edges within a chart's 536 by 290 units. page.html draws the frame to match.
 const plotLeft, plotRight, plotTop, plotBottom = 56, 504, 12, 244
 
 // chart is a line chart in the coordinates of its picture, with one line for each scheduler.

@@ -59,7 +59,8 @@ func (r *Report) charts() (charts []chart) {
 
 // appendDistribution charts the share of jobs that stay within each time, if the class has any.
 func (r *Report) appendDistribution(charts []chart, title, class string, of func(*simulator.Job) time.Duration) []chart {
-	floor := max(r.Model.Clock.Quantum.Duration, time.Millisecond).Seconds()
+	// No time at all is drawn at the left edge, the power of ten below one step of the clock.
+	floor := math.Pow(10, math.Floor(math.Log10(r.Model.Clock.Quantum.Seconds()/2)))
 	lines, least, most := make([][]point, len(r.Schedulers)), math.Inf(1), 0.0
 	for i, run := range r.Schedulers {
 		times, reached := run.outcome.Times(class, of), 0
@@ -74,7 +75,7 @@ func (r *Report) appendDistribution(charts []chart, title, class string, of func
 	if most == 0 {
 		return charts
 	}
-	return append(charts, newChart(title, "Share of jobs within so many seconds", logAxis(least, most), linearAxis(100, "%"), lines))
+	return append(charts, newChart(title, "Seconds that this share of the jobs stays within", logAxis(least, most), linearAxis(100, "%"), lines))
 }
 
 // timeline charts the mean, over each stretch of the run, of the weights of some intervals.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/simulator"
+	"github.com/muster-mr/muster/taskscheduler/protocol"
 )
 
 // formatVersion is that of the JSON and of the folder.
@@ -32,7 +33,7 @@ type Report struct {
 // Run is one scheduler's part.
 type Run struct {
 	Name string `json:"name"`
-	// Settings is the content of its own file.
+	// Settings is the content of its own file, and of those that it includes.
 	Settings string `json:"settings"`
 	simulator.Summary
 	outcome *simulator.Outcome
@@ -49,8 +50,12 @@ func New(trace string, model simulator.Model, settings conf.Settings) (*Report, 
 }
 
 // Add appends a run.
-func (r *Report) Add(name string, settings []byte, outcome *simulator.Outcome) {
-	r.Schedulers = append(r.Schedulers, Run{name, string(conf.DecodeText(settings)), outcome.Summary(), outcome})
+func (r *Report) Add(name string, settings protocol.Settings, outcome *simulator.Outcome) {
+	text := string(conf.DecodeText(settings.Content))
+	for _, included := range settings.Included {
+		text += fmt.Sprintf("\n# %s\n%s", included.Path, conf.DecodeText(included.Content))
+	}
+	r.Schedulers = append(r.Schedulers, Run{name, text, outcome.Summary(), outcome})
 }
 
 // Page is the file of a report's folder that people open.

@@ -20,8 +20,8 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.*;
  *
  * <p>Every doubt goes YARN's way. The scheduler is called directly, in a ResourceManager that is never
  * started and opens no port. Events for the rest of the ResourceManager are dropped, nothing is logged, no
- * tokens are signed, jobs have no ApplicationMaster containers, and the queues form the tree that suits
- * YARN best. Nodes take turns to report one finished container, and each finished job is replaced.
+ * tokens are signed, jobs have no ApplicationMaster containers, and the queues form a narrow
+ * tree. Nodes take turns to report one finished container, and each finished job is replaced.
  */
 public final class YarnBench {
   // As in internal/schedbench.
@@ -62,6 +62,7 @@ public final class YarnBench {
 
   void start(String name) throws Exception {
     settings.set(YarnConfiguration.RM_HOSTNAME, "127.0.0.1");
+    settings.set("hadoop.security.group.mapping", org.apache.hadoop.security.NullGroupsMapping.class.getName());
     settings.setBoolean(YarnConfiguration.RM_WORK_PRESERVING_RECOVERY_ENABLED, false);
     settings.setBoolean(YarnConfiguration.APPLICATION_HISTORY_SAVE_NON_AM_CONTAINER_META_INFO, false);
     if (name.equals("fair")) {
@@ -194,7 +195,7 @@ public final class YarnBench {
 
   /** Queues of equal weight. YARN sorts a parent's children for each allocation, so a narrow tree is quickest. */
   static final class QueueTree {
-    static final int FAN_OUT = Integer.getInteger("fanOut", 7);
+    static final int FAN_OUT = 7;
     final Map<String, List<String>> children = new LinkedHashMap<>();
     final List<String> leaves = new ArrayList<>();
 

@@ -222,6 +222,7 @@ public final class YarnBench {
       Files.writeString(file, "<allocations><queueMaxAMShareDefault>-1</queueMaxAMShareDefault>" + fairQueues("root") + "</allocations>");
       settings.set(YarnConfiguration.RM_SCHEDULER, org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler.class.getName());
       settings.set("yarn.scheduler.fair.allocation.file", file.toString());
+      settings.setInt("yarn.scheduler.fair.update-interval-ms", 5000); // An update stops all scheduling.
       settings.setBoolean("yarn.scheduler.fair.assignmultiple", true);
       settings.setBoolean("yarn.scheduler.fair.dynamic.max.assign", false);
     }

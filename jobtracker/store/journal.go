@@ -48,8 +48,9 @@ type group struct {
 func Open(backend Backend) (*Journal, []model.Event, error) {
 	frames, err := backend.Read()
 	var state State
+	var base int
 	if err == nil {
-		state, err = Replay(frames)
+		state, base, err = replay(frames)
 	}
 	if err != nil {
 		return nil, nil, errors.Join(explain(backend, err), backend.Close())
@@ -59,7 +60,7 @@ func Open(backend Backend) (*Journal, []model.Event, error) {
 		records: State{Records: state.Records},
 	}
 	j.alive, j.fail = context.WithCancelCause(context.Background())
-	go newWriter(j, frames, state).run()
+	go newWriter(j, frames, state, base).run()
 	return j, state.Events, nil
 }
 

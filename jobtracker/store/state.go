@@ -73,22 +73,29 @@ func (s State) Replace(backend Backend) error {
 
 // Replay returns the state that frames hold: their last whole snapshot, and the changes since.
 func Replay(frames []Frame) (State, error) {
-	state := State{Records: map[string][]byte{}}
+	state, _, err := replay(frames)
+	return state, err
+}
+
+// replay also returns the size of the entries that hold the snapshot.
+func replay(frames []Frame) (state State, snapshotBytes int, err error) {
+	state = State{Records: map[string][]byte{}}
 	encoded, err := join(frames)
 	// Before its first entry is whole, a store has nothing.
 	if err != nil || len(frames) == 0 || len(encoded) == 0 && frames[0].Number == 1 {
-		return state, err
+		return state, 0, err
 	}
 	begin, end := lastSnapshot(encoded)
 	if begin < 0 {
-		return state, errors.New("its snapshot is missing")
+		return state, 0, errors.New("its snapshot is missing")
 	}
 	entries, err := decodeAll(encoded[begin:])
 	if err != nil {
-		return state, err
+		return state, 0, err
 	}
 	var events [][]model.Event
-	for _, e := range entries[:end-begin+1] {
+	for i, e := range entries[:end-begin+1] {
+		snapshotBytes += len(encoded[begin+i])
 		events = append(events, e.snapshot.Events)
 		state.set(e.snapshot.Records)
 	}
@@ -97,7 +104,7 @@ func Replay(frames []Frame) (State, error) {
 		state.set(e.change.Records)
 	}
 	state.Events = slices.Concat(events...)
-	return state, nil
+	return state, snapshotBytes, nil
 }
 
 // lastSnapshot returns the entries that begin and end the last whole snapshot, or -1.

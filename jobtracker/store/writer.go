@@ -30,8 +30,8 @@ type writer struct {
 	begun uint64
 }
 
-func newWriter(j *Journal, frames []Frame, state State) *writer {
-	w := &writer{Journal: j, next: after(frames), blank: len(state.Events)+len(state.Records) == 0}
+func newWriter(j *Journal, frames []Frame, state State, base int) *writer {
+	w := &writer{Journal: j, next: after(frames), weight: -base, base: base, blank: len(state.Events)+len(state.Records) == 0}
 	w.weigh(frames)
 	return w
 }

@@ -168,6 +168,27 @@ func TestWhatWasAcknowledgedSurvivesARestart(t *testing.T) {
 	}
 }
 
+func TestAJobStaysInTheStoreUntilItsHistoryIsWritten(t *testing.T) {
+	t.Parallel()
+	u := harness.New(t)
+	dev := u.Dev()
+	client := u.Start(heldJob(u)...)
+	heldMapper(t, u)
+	u.Write(u.Home+"/history", "a file where the folder should be")
+	u.Write("gate", "")
+	expectExit(t, client, 0)
+	dev.Await("cannot write the history")
+	dev.Stop()
+	if err := os.Remove(u.Home + "/history"); err != nil {
+		t.Fatal(err)
+	}
+	u.Dev().Stop()
+	// With no cluster recorded, this reads the history's files alone.
+	if job := harness.JSON[api.JobDetail](u, "job", "status", "last"); job.State != model.JobSucceeded {
+		t.Errorf("the job is %s", job.State)
+	}
+}
+
 func TestQueueUsageIsRebuilt(t *testing.T) {
 	c := newRestartCluster(t)
 	c.Run("scheduler", "swap", "fair")

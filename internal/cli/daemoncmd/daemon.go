@@ -43,6 +43,7 @@ func masterFlags(cmd *cobra.Command, adjust func(*conf.JobTracker)) func() (jobt
 		return settings, err
 	}
 	return func() (jobtracker.Options, error) {
+		protocol.RelaxGC()
 		settings, err := load()
 		return jobtracker.Options{Settings: settings, Reload: load, Dir: home.Dir(), Log: kit.NewLogger(cmd.ErrOrStderr(), settings.Log)}, err
 	}
@@ -57,7 +58,6 @@ func catchHangups() chan os.Signal {
 
 // serveUntilDone reloads the settings at each SIGHUP, and then calls reloaded.
 func serveUntilDone(ctx context.Context, master *server.Server, hangups <-chan os.Signal, options jobtracker.Options, reloaded func()) {
-	protocol.RelaxGC()
 	for {
 		select {
 		case <-ctx.Done():

@@ -1,0 +1,58 @@
+//go:build interop
+
+package storage_test
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"testing"
+	"time"
+
+	"github.com/muster-mr/muster/internal/storage"
+	"github.com/muster-mr/muster/jobtracker/shelf"
+)
+
+func TestSharedFolderOnS3(t *testing.T) {
+	testSharedFolder(t, s3Client(startSeaweedFS(t)), "s3://data/muster")
+}
+
+func TestSharedFolderOnHDFS(t *testing.T) {
+	t.Setenv("HADOOP_CONF_DIR", startHDFS(t))
+	testSharedFolder(t, storage.ForUser(nil), "hdfs:///muster")
+}
+
+// testSharedFolder uses a store as two JobTrackers do for their blobs and history.
+func testSharedFolder(t *testing.T, files *storage.Client, typed string) {
+	ctx := t.Context()
+	dir, err := files.ResolveLocal(typed)
+	must(t, err)
+	leader := shelf.New(files, dir).Sub("blobs")
+	expect := func(want int) {
+		t.Helper()
+		if listed, err := leader.List(ctx); err != nil || len(listed) != want {
+			t.Fatalf("want %d files, got %v (%v)", want, listed, err)
+		}
+	}
+	expect(0)
+	for _, name := range []string{"used", "unused", "used"} {
+		must(t, leader.Write(ctx, name, []byte(name)))
+	}
+	if err := leader.Put(ctx, "torn", func(w io.Writer) error { _, _ = io.WriteString(w, "half"); return io.ErrUnexpectedEOF }); err == nil {
+		t.Error("a torn file was stored")
+	}
+	if err := leader.Touch(ctx, "torn"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("touching an absent file gave %v", err)
+	}
+	written := time.Now()
+	successor := shelf.New(files, dir).Sub("blobs")
+	must(t, successor.SweepUntouched(ctx, written))
+	expect(2)
+	before := time.Now()
+	must(t, successor.Touch(ctx, "used"))
+	must(t, successor.SweepUntouched(ctx, before))
+	expect(1)
+	if content, err := successor.Read(ctx, "used"); err != nil || string(content) != "used" {
+		t.Errorf("read %q (%v)", content, err)
+	}
+}

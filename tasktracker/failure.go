@@ -62,8 +62,10 @@ func (t *tracker) explain(a *attempt, err error) (model.AttemptState, *model.Fai
 	}
 	failure.Message = oneLine(failure.Message)
 	failure.Stderr = cmp.Or(failure.Stderr, excerpt(a.log.Tail()))
-	if failure.Input == "" || len(a.task.Split.Pieces) == 1 {
-		failure.Input = input.Describe(a.task.Split.Pieces...)
+	if pieces := a.task.Split.Pieces; conf.MapFailuresPercent.Get(a.job.Properties) > 0 {
+		failure.Input = input.DescribeEach(pieces) // the job may go on without all of them
+	} else if failure.Input == "" || len(pieces) == 1 {
+		failure.Input = input.Describe(pieces...)
 	}
 	t.log.WithField("attempt", a.Attempt).Infof("failed: %s", failure.Message)
 	return model.AttemptFailed, &failure

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"strings"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/codec"
@@ -144,6 +145,15 @@ func Describe(pieces ...job.Piece) string {
 		text += fmt.Sprintf(", and %d more files", more)
 	}
 	return text
+}
+
+// DescribeEach is [Describe] that leaves out no piece.
+func DescribeEach(pieces []job.Piece) string {
+	texts := make([]string, len(pieces))
+	for i, piece := range pieces {
+		texts[i] = Describe(piece)
+	}
+	return strings.Join(texts, "; ")
 }
 
 func fileName(piece job.Piece) string {

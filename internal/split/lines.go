@@ -13,6 +13,9 @@ import (
 
 // byLines reads the input to cut it as NLineInputFormat does. Each piece is exactly its lines.
 func (plan *planner) byLines(ctx context.Context, store storage.FileSystem) ([]job.Split, error) {
+	if conf.InputUnsplit.Get(plan.props) {
+		return nil, fmt.Errorf("NLineInputFormat cuts files, but %s keeps them whole: drop one of the two", conf.InputUnsplit.Name())
+	}
 	var whole job.Split
 	for _, file := range plan.files {
 		if codec.ForFile(file.URL.Path) != nil {

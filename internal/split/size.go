@@ -88,7 +88,7 @@ func (plan *planner) bySize() ([]job.Split, error) {
 func (plan *planner) isSmall(file storage.Info) bool { return file.Size < smallestFit }
 
 // packs reports whether small files share maps. A few files keep a map each, so that a map-only job
-// keeps a part for each.
+// keeps a part for each. So do all files of a job that may skip failed maps, or one bad file would take others with it.
 func (plan *planner) packs() bool {
 	small := 0
 	for _, file := range plan.files {
@@ -98,7 +98,7 @@ func (plan *planner) packs() bool {
 	}
 	format := conf.InputFormat.Get(plan.props)
 	return (format == conf.TextInput || format == conf.KeyValueInput) &&
-		conf.Maps.Get(plan.props) == 0 && small > conf.InputPackAbove.Get(plan.props)
+		conf.Maps.Get(plan.props) == 0 && conf.MapFailuresPercent.Get(plan.props) == 0 && small > conf.InputPackAbove.Get(plan.props)
 }
 
 // pack fills splits in order, closing each once it holds limit bytes, where each piece weighs overhead more.

@@ -53,15 +53,21 @@ func taskProperties(j *task.Job, id identity, workDir string) conf.Properties {
 	set(workDir, "mapreduce.task.output.dir", "mapred.work.output.dir")
 	set(os.TempDir(), "mapreduce.job.local.dir", "job.local.dir")
 	// Submission has expanded all but the references to what only an attempt knows.
-	for _, value := range j.Properties {
-		if strings.Contains(value, "${") {
-			if expanded, err := all.Expanded(); err == nil {
-				return expanded
-			}
-			break
+	if hasReferences(j.Properties) {
+		if expanded, err := all.Expanded(); err == nil {
+			return expanded
 		}
 	}
 	return all
+}
+
+func hasReferences(p conf.Properties) bool {
+	for _, value := range p {
+		if strings.Contains(value, "${") {
+			return true
+		}
+	}
+	return false
 }
 
 func variableName(property string) string {

@@ -2,6 +2,8 @@ package streaming
 
 import (
 	"encoding/json"
+	"io"
+	"slices"
 	"strconv"
 
 	"github.com/muster-mr/muster/conf"
@@ -55,4 +57,34 @@ func (id identity) export(set func(value string, names ...string)) {
 	set(id.Attempt.String(), "mapreduce.task.attempt.id", "mapred.task.id")
 	set(strconv.Itoa(t.Index), "mapreduce.task.partition", "mapred.task.partition")
 	set(strconv.FormatBool(t.Kind == model.Map), "mapreduce.task.ismap", "mapred.task.is.map")
+}
+
+func (id identity) variables() (list []string) {
+	id.export(func(value string, names ...string) {
+		for _, name := range names {
+			list = append(list, variableName(name)+"="+value)
+		}
+	})
+	return list
+}
+
+// pieceEnvironments returns what gives the environment of the nth piece of the split, once a.env is made.
+// Making one anew is a tenth of the cost of a small file, so that is done only if a value may refer to the ids.
+func (a *attempt) pieceEnvironments() func(n int) []string {
+	if hasReferences(a.props) || len(childEnv(a.props, model.Map)) > 0 {
+		return func(n int) []string { return environment(a.Job, a.id.ofPiece(a.Task.Split, n), a.workDir, io.Discard) }
+	}
+	var places []int
+	for _, variable := range a.id.variables() {
+		places = append(places, slices.Index(a.env, variable))
+	}
+	return func(n int) []string {
+		env := slices.Clone(a.env)
+		for i, variable := range a.id.ofPiece(a.Task.Split, n).variables() {
+			if places[i] >= 0 { // else -cmdenv has set it
+				env[places[i]] = variable
+			}
+		}
+		return env
+	}
 }

@@ -2,7 +2,7 @@ package streaming
 
 import (
 	"errors"
-	"io"
+	"sync"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/input"
@@ -80,12 +80,13 @@ func (a *attempt) mapByCommand(in *input.Reader, out record.Sink) error {
 			}
 		}
 	}
+	envOf := sync.OnceValue(a.pieceEnvironments)
 	for n := 0; in.NextPiece(); n++ {
 		if n > 0 {
 			if err := a.RenewFolder(); err != nil {
 				return err
 			}
-			env = environment(a.Job, a.id.ofPiece(a.Task.Split, n), a.workDir, io.Discard)
+			env = envOf()(n)
 		}
 		piece := in.Piece()
 		err := a.run(&a.mapper, &p, withPiece(env, piece), out, write)

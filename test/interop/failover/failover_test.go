@@ -42,7 +42,7 @@ type cluster struct {
 }
 
 func newCluster(t *testing.T, server *harness.ZooKeeper) *cluster {
-	addresses, settings := server.Failover(t, 2, "recovery_grace = '1h'")
+	addresses, settings := server.Failover(t, 2, "recovery_grace = '1h'\ntls.on_loopback = true")
 	c := &cluster{User: harness.New(t), t: t, settings: settings}
 	c.leader, c.standby = c.newMaster(addresses[0]), c.newMaster(addresses[1])
 	c.standby.Await("as a standby")
@@ -118,6 +118,8 @@ func TestFailover(t *testing.T) {
 		c := newCluster(t, server)
 		c.Run("example", "wordcount", "in", "counts")
 		c.Run("scheduler", "swap", "fair")
+		ana, bob := c.Invite("ana"), c.Invite("bob")
+		c.Run("token", "revoke", "--user", "bob")
 		c.startJob()
 		c.leader.Kill()
 		must(t, os.RemoveAll(c.leader.host.Home))
@@ -127,6 +129,11 @@ func TestFailover(t *testing.T) {
 		c.leader.TaskTracker("late", "")
 		c.finishJob()
 		c.expectJobs(2)
+		ana.Run("job", "list")
+		c.standby.host.Run("token", "list")
+		if refused := bob.Try("job", "list"); !strings.Contains(refused.Stderr, "revoked") {
+			t.Errorf("a revoked token came back: %+v", refused)
+		}
 		if name := harness.JSON[api.Scheduler](c.User, "scheduler", "status").Name; name != "fair" {
 			t.Errorf("the scheduler is %s", name)
 		}

@@ -106,7 +106,9 @@ public final class YarnBench {
     if (scheduler instanceof org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler fair) {
       fair.update();
     }
-    nodes.forEach(Node::heartbeat);
+    for (int slot = 0; slot < SLOTS; slot++) {
+      nodes.stream().filter(node -> node.running.size() < SLOTS).forEach(Node::heartbeat);
+    }
   }
 
   double measure(double seconds) {
@@ -223,8 +225,8 @@ public final class YarnBench {
       settings.set(YarnConfiguration.RM_SCHEDULER, org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler.class.getName());
       settings.set("yarn.scheduler.fair.allocation.file", file.toString());
       settings.setInt("yarn.scheduler.fair.update-interval-ms", 5000); // An update stops all scheduling.
-      settings.setBoolean("yarn.scheduler.fair.assignmultiple", true);
-      settings.setBoolean("yarn.scheduler.fair.dynamic.max.assign", false);
+      // A heartbeat frees one slot. A second try on the full node would visit every job in vain.
+      settings.setBoolean("yarn.scheduler.fair.assignmultiple", false);
     }
 
     String fairQueues(String path) {

@@ -20,6 +20,21 @@ func (jt *JobTracker) Inspect(ctx context.Context, id model.JobID, read func(*mo
 	return jt.inspect(ctx, id, func(j *model.JobInProgress, _ func() job.Spec) { read(j) })
 }
 
+// Glance is [JobTracker.Inspect] that neither waits for the store nor hurries it, for what a crash may take back unnoticed.
+func (jt *JobTracker) Glance(ctx context.Context, id model.JobID, read func(*model.JobInProgress)) error {
+	active := false
+	jt.step(func(c *core.Core) {
+		if j := c.Cluster().Job(id); j != nil {
+			active = true
+			read(j)
+		}
+	})
+	if active {
+		return nil
+	}
+	return jt.Inspect(ctx, id, read)
+}
+
 func (jt *JobTracker) inspect(ctx context.Context, id model.JobID, read func(*model.JobInProgress, func() job.Spec)) error {
 	active := false
 	err := jt.serve(ctx, func(c *core.Core) error {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/jobtracker/shelf"
@@ -38,6 +39,7 @@ type History struct {
 	abandon context.CancelFunc
 	writes  sync.WaitGroup
 	turns   chan struct{}
+	reads   singleflight.Group
 
 	indexing sync.Mutex
 	indexed  bool
@@ -122,6 +124,16 @@ func (h *History) remember(record *Record) {
 
 // Get returns a job, or [io/fs.ErrNotExist].
 func (h *History) Get(ctx context.Context, id model.JobID) (*Record, error) {
+	// Those who ask together share one reading, which is not the first one's to cancel.
+	select {
+	case got := <-h.reads.DoChan(id.String(), func() (any, error) { return h.load(id) }):
+		return got.Val.(*Record), got.Err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (h *History) load(id model.JobID) (*Record, error) {
 	h.mu.Lock()
 	record := h.unwritten[id]
 	if i := slices.IndexFunc(h.cache, func(r *Record) bool { return r.Job.ID == id }); i >= 0 {
@@ -131,7 +143,7 @@ func (h *History) Get(ctx context.Context, id model.JobID) (*Record, error) {
 	if record != nil {
 		return record, nil
 	}
-	record, err := readRecord(ctx, h.shelf, fileName(id))
+	record, err := readRecord(h.open, h.shelf, fileName(id))
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"cmp"
 	"net/http"
 	"net/url"
 
@@ -52,9 +51,11 @@ func (r *request) audit(result any, err error) {
 	} else {
 		switch changed := result.(type) {
 		case api.Job:
-			job, fields["priority"] = cmp.Or(job, changed.ID), changed.Priority.String()
+			job, fields["priority"] = changed.ID, changed.Priority.String()
 		case api.NewToken:
 			fields["made"], fields["for"], fields["role"] = changed.ID, changed.User, changed.Role
+		case api.SafeMode:
+			fields["safe_mode"] = changed.On
 		case api.Scheduler:
 			fields["scheduler"] = changed.Name
 		}

@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 	"syscall"
 	"testing"
@@ -68,37 +69,41 @@ func BenchmarkPastJob(b *testing.B) {
 func BenchmarkOpenUI(b *testing.B) {
 	s := newStage(b, 1000)
 	var took [2]time.Duration
-	var loading time.Duration
+	var cpu [2]float64
+	var loads []time.Duration
 	for b.Loop() {
 		for _, open := range []int{0, 1, 1, 0} {
-			start, id := time.Now(), s.submit(largeJob)
+			start, used, id := time.Now(), cpuMillis(), s.submit(largeJob)
 			finished := s.server.Leader().Finished(id)
 			var browser sync.WaitGroup
 			if open == 1 {
-				browser.Go(func() { loading += s.watch("/jobs/"+id.String(), finished) })
+				browser.Go(func() { loads = append(loads, s.watch("/jobs/"+id.String(), finished)...) })
 			}
 			<-finished
 			took[open] += time.Since(start)
 			browser.Wait()
+			cpu[open] += cpuMillis() - used
 		}
 	}
 	tasks := float64(2 * largeJob * b.N)
 	b.ReportMetric(tasks/took[0].Seconds(), "tasks/s-closed")
 	b.ReportMetric(tasks/took[1].Seconds(), "tasks/s-open")
 	b.ReportMetric(100*(1-took[0].Seconds()/took[1].Seconds()), "%-lost")
-	b.ReportMetric(100*loading.Seconds()/took[1].Seconds(), "%-of-time-loading")
+	b.ReportMetric(100*(cpu[1]/cpu[0]-1), "%-more-cpu")
+	slices.Sort(loads)
+	b.ReportMetric(loads[len(loads)/2].Seconds()*1000, "ms/page")
 }
 
-func (s *stage) watch(path string, until <-chan struct{}) (loading time.Duration) {
-	for pause := time.Second; ; {
-		select {
-		case <-until:
-			return loading
-		case <-time.After(pause):
-		}
+func (s *stage) watch(path string, until <-chan struct{}) (loads []time.Duration) {
+	for {
 		start := time.Now()
 		s.visit(path)
 		took := time.Since(start)
-		loading, pause = loading+took, min(max(time.Second, 30*took), 10*time.Second)
+		loads = append(loads, took)
+		select {
+		case <-until:
+			return loads
+		case <-time.After(min(max(time.Second, 30*took), 10*time.Second)):
+		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/job"
 	"github.com/muster-mr/muster/jobtracker/web/chart"
@@ -63,12 +65,24 @@ type overviewPage struct {
 }
 
 func loadOverview(r *request) (any, error) {
-	head, err := r.head("overview")
+	id, err := r.jt.FindJob(r.Context(), r.who.User, r.variable("job"))
 	if err != nil {
 		return nil, err
 	}
-	why, noWhy := r.jt.Why(r.Context(), head.ID)
-	runs, records, noRuns := r.readAttempts(head.Job)
+	// On a busy cluster these mostly wait, for the core, the store and the scheduler, so they do that together.
+	var (
+		reading errgroup.Group
+		head    jobHead
+		why     api.Why
+		runs    []chart.Run
+		records []int64
+	)
+	reading.Go(func() (err error) { head, err = r.headOf(id, "overview"); return err })
+	reading.Go(func() (err error) { why, err = r.jt.Why(r.Context(), id); return err })
+	reading.Go(func() (err error) { runs, records, err = r.readAttempts(id); return err })
+	if err := reading.Wait(); err != nil {
+		return nil, err
+	}
 	zoom := chart.Zoom{From: r.millis("from"), To: r.millis("to"), First: r.query.Get("first"), Last: r.query.Get("last")}
 	page := &overviewPage{jobHead: head, Reasons: why.Reasons, Zoomed: zoom != chart.Zoom{}, request: r}
 	for _, kind := range model.ScheduledKinds {
@@ -80,7 +94,7 @@ func loadOverview(r *request) (any, error) {
 	if len(records) > 1 {
 		page.Reducers = chart.Columns(records)
 	}
-	return page, cmp.Or(noWhy, noRuns)
+	return page, nil
 }
 
 func (r *request) millis(name string) time.Duration {
@@ -89,17 +103,22 @@ func (r *request) millis(name string) time.Duration {
 }
 
 // tasksPerLook bounds how long one look at a running job holds up the core.
-const tasksPerLook = 20_000
+const tasksPerLook = 50_000
 
 // readAttempts returns all the attempts of a job, and the input records of each reduce that has finished.
-func (r *request) readAttempts(summary api.Job) (runs []chart.Run, records []int64, err error) {
+func (r *request) readAttempts(id model.JobID) (runs []chart.Run, records []int64, err error) {
+	var counts [2]model.TaskCounts
+	err = r.jt.Glance(r.Context(), id, func(j *model.JobInProgress) {
+		counts = [2]model.TaskCounts{j.Counts(model.Map), j.Counts(model.Reduce)}
+	})
+	// The room is made here, so that nothing is allocated while the core waits.
 	room := 0
-	for _, c := range []api.TaskCounts{summary.Maps, summary.Reduces} {
+	for _, c := range counts {
 		room += c.Complete + 2*c.Running + c.FailedAttempts + c.KilledAttempts
 	}
-	runs, records = make([]chart.Run, 0, room+room/16+8), make([]int64, summary.Reduces.Total)
-	for first := 0; err == nil && first < max(summary.Maps.Total, summary.Reduces.Total, 1); first += tasksPerLook {
-		err = r.jt.Inspect(r.Context(), summary.ID, func(j *model.JobInProgress) {
+	runs, records = make([]chart.Run, 0, room+room/16+8), make([]int64, counts[model.Reduce].Total)
+	for first := 0; err == nil && first < max(counts[model.Map].Total, len(records), 1); first += tasksPerLook {
+		err = r.jt.Glance(r.Context(), id, func(j *model.JobInProgress) {
 			for kind := range model.Abort + 1 {
 				tasks := j.Tasks(kind)
 				tasks = tasks[min(first, len(tasks)):min(first+tasksPerLook, len(tasks))]

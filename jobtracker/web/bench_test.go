@@ -103,7 +103,7 @@ func (s *stage) watch(path string, until <-chan struct{}) (loads []time.Duration
 		select {
 		case <-until:
 			return loads
-		case <-time.After(min(max(time.Second, 30*took), 10*time.Second)):
+		case <-time.After(min(max(time.Second, 50*took), 10*time.Second)):
 		}
 	}
 }

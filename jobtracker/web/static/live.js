@@ -27,7 +27,7 @@ function selecting() {
   return !selection.isCollapsed && main.contains(selection.anchorNode) && !selection.anchorNode.parentElement.closest("[data-keep]");
 }
 
-// A page that is slow to make is asked for less often: the JobTracker spends about 3% of a core on it.
+// A page that is slow to make is asked for less often: the JobTracker spends about 2% of a core on it.
 async function keepFresh() {
   for (let pause = 1000; !main.querySelector("[data-settled]"); ) {
     await new Promise((resume) => setTimeout(resume, pause));
@@ -39,7 +39,7 @@ async function keepFresh() {
     } catch {
       tell("The JobTracker does not answer, so this page may be out of date. Trying again…", "connection");
     }
-    pause = Math.min(Math.max(1000, 30 * (performance.now() - start)), 10000);
+    pause = Math.min(Math.max(1000, 50 * (performance.now() - start)), 10000);
   }
   live.hidden = true;
 }

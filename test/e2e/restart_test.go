@@ -105,12 +105,15 @@ func TestAClientRidesThroughARestartOfDev(t *testing.T) {
 	heldMapper(t, u)
 	dev.Kill()
 	// The port is taken and two trackers are gone for good.
-	if squatter, err := net.Listen("tcp", address); err == nil {
-		u.Dev()
+	squatter, err := net.Listen("tcp", address)
+	dev = u.Dev()
+	if err == nil {
 		squatter.Close()
-	} else {
-		u.Dev()
 	}
+	client.Await("The cluster is back")
+	// A graceful stop keeps the job too.
+	dev.Stop()
+	u.Dev()
 	u.Write("gate", "")
 	expectExit(t, client, 0)
 	if got := u.Read("out/part-*"); strings.TrimSpace(got) != "one" {

@@ -75,7 +75,8 @@ func (u *unruly) AssignTasks(offer ts.Offer) {
 	}
 	for _, job := range u.Cluster().Jobs() {
 		for _, kind := range ts.Kinds {
-			for offer.Assign(job, kind, ts.Anywhere) != nil {
+			for assigned := true; assigned; {
+				assigned = offer.Assign(job, kind, ts.Anywhere) != nil
 			}
 		}
 	}

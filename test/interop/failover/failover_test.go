@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/cli/kit"
 	"github.com/muster-mr/muster/test/e2e/harness"
 )
 
@@ -32,7 +33,7 @@ type master struct {
 
 func (m *master) start() { m.JobTracker = m.host.JobTracker("--listen", m.address) }
 
-// cluster has a leader, a standby and a tracker with one map slot.
+// cluster has a leader, a standby and a tracker with one map slot, all on TLS.
 type cluster struct {
 	*harness.User
 	t               *testing.T
@@ -146,8 +147,8 @@ func TestFailover(t *testing.T) {
 		c.expectTakeover()
 		c.Run("job", "set-priority", "last", "HIGH")
 		c.leader.Signal(syscall.SIGCONT)
-		if stale := c.Try("job", "list", "--cluster", c.leader.address); stale.Code == 0 {
-			t.Errorf("the deposed leader served %s", stale.Stdout)
+		if stale := c.Try("job", "list", "--cluster", "https://"+c.leader.address); stale.Code != kit.ExitUnreachable {
+			t.Errorf("the deposed leader gave %+v", stale)
 		}
 		c.leader.Await(`standing by.*leader=`)
 		// It is elected again, at once, when the other stops.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/muster-mr/muster/internal/job"
 	"github.com/muster-mr/muster/jobtracker/core"
+	"github.com/muster-mr/muster/jobtracker/store"
 )
 
 const (
@@ -25,6 +26,8 @@ func (jt *JobTracker) keepHouse(ctx context.Context) {
 		if err := jt.history.Index(); err != nil {
 			jt.log.WithError(err).Error("cannot read the history")
 		}
+	} else if _, err := os.Stat(filepath.Join(jt.options.Dir, store.FileName)); err == nil {
+		return // The folder is a daemon's, and only that knows which blobs its unfinished jobs need.
 	}
 	for {
 		if info, err := os.Stat(marker); err != nil || time.Since(info.ModTime()) >= sweepInterval {

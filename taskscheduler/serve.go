@@ -17,7 +17,7 @@ func Serve(newScheduler func() TaskScheduler) {
 		fmt.Fprintf(os.Stderr, "This is a Muster scheduler. Try `muster scheduler test %[1]s` or `muster dev --scheduler %[1]s`.\n", os.Args[0])
 		os.Exit(2)
 	}
-	protocol.RelaxGC()
+	protocol.TuneMemory()
 	newHandler := func() protocol.Handler { return NewSession(newScheduler) }
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: protocol.Handshake,

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/api"
@@ -118,6 +119,8 @@ func (c *Core) whyNoTracker(j *job, kind model.TaskKind) (reasons []api.Reason) 
 	delete(blocked, model.NoObstacle)
 	delete(blocked, model.NoRoom)
 	switch {
+	case free > 0 && j.reason == "" && c.startedJustNow(j, kind):
+		return []api.Reason{reason(ReasonNoSlot, "%s while the job's tasks are being started as slots come free", waiting)}
 	case free > 0 && j.reason == "":
 		return []api.Reason{reason(ReasonUnexplained, "%s although there is room on %s, and the scheduler gives no reason", waiting, count(free, "tracker"))}
 	case free > 0:
@@ -130,6 +133,11 @@ func (c *Core) whyNoTracker(j *job, kind model.TaskKind) (reasons []api.Reason) 
 		reasons = append(reasons, reason(ReasonAvoided, "%s", describeBlocked(blocked)))
 	}
 	return reasons
+}
+
+// startedJustNow tells room that is about to be offered from room that the scheduler leaves unused.
+func (c *Core) startedJustNow(j *job, kind model.TaskKind) bool {
+	return slices.ContainsFunc(j.Running(kind), func(a *model.Attempt) bool { return c.now.Sub(a.Started) < time.Second })
 }
 
 func describeBlocked(blocked map[model.Obstacle][]string) string {

@@ -68,10 +68,11 @@ func (c codec) Unmarshal(data mem.BufferSlice, message any) error {
 // gcPercent lets the heap grow to three times what is live.
 const gcPercent = 200
 
-// RelaxGC suits the collector to a process that holds a cluster's model, unless GOGC is set. Each collection
-// walks every task of every job, to free events that lived for one round.
-func RelaxGC() {
+// TuneMemory suits the heap to a process that holds a cluster's model. Unless GOGC is set it collects less
+// often: each collection walks every task of every job, to free events that lived for one round.
+func TuneMemory() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
+	useHugePages()
 }

@@ -43,7 +43,7 @@ func masterFlags(cmd *cobra.Command, adjust func(*conf.JobTracker)) func() (jobt
 		return settings, err
 	}
 	return func() (jobtracker.Options, error) {
-		protocol.RelaxGC()
+		protocol.TuneMemory()
 		settings, err := load()
 		return jobtracker.Options{Settings: settings, Reload: load, Dir: home.Dir(), Log: kit.NewLogger(cmd.ErrOrStderr(), settings.Log)}, err
 	}

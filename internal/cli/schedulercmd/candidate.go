@@ -40,7 +40,7 @@ func onCandidates(cmd *cobra.Command, run func(context.Context, conf.Settings, [
 				return kit.Refuse(err)
 			}
 		}
-		protocol.RelaxGC()
+		protocol.TuneMemory()
 		ctx, stop := kit.Interruptible(cmd.Context())
 		defer stop()
 		if err = run(ctx, settings, candidates); ctx.Err() != nil {

@@ -5,6 +5,7 @@ package core
 
 import (
 	"math"
+	"strings"
 	"time"
 
 	"github.com/muster-mr/muster/conf"
@@ -50,7 +51,7 @@ type Core struct {
 	// records outlive a tracker's loss, so that a drain or an exclusion holds when it returns.
 	records map[string]*trackerRecord
 	// included and excluded are the lists of the settings.
-	included, excluded map[string]bool
+	included, excluded nameSet
 	// awaited counts the trackers that a recovery still waits for.
 	awaited  int
 	safeMode bool
@@ -138,10 +139,17 @@ func (c *Core) Reconfigure(config Config) error {
 	return nil
 }
 
-func setOf(names []string) map[string]bool {
-	set := make(map[string]bool, len(names))
+// nameSet holds names of hosts and trackers in lower case, since people type them in any.
+type nameSet map[string]bool
+
+func (s nameSet) lists(name, host string) bool {
+	return s[strings.ToLower(name)] || s[strings.ToLower(host)]
+}
+
+func setOf(names []string) nameSet {
+	set := make(nameSet, len(names))
 	for _, name := range names {
-		set[name] = true
+		set[strings.ToLower(name)] = true
 	}
 	return set
 }

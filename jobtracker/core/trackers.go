@@ -101,9 +101,9 @@ func (c *Core) trackerNamed(name string) *tracker {
 
 func (c *Core) permits(name, host string) error {
 	switch {
-	case c.excluded[name] || c.excluded[host]:
+	case c.excluded.lists(name, host):
 		return refuse(Forbidden, "%s is in the JobTracker's exclude file: remove it there and run `muster admin refresh`", name)
-	case len(c.included) > 0 && !c.included[name] && !c.included[host]:
+	case len(c.included) > 0 && !c.included.lists(name, host):
 		return refuse(Forbidden, "%s is not in the JobTracker's include file: add it there and run `muster admin refresh`", name)
 	}
 	return nil

@@ -87,11 +87,32 @@ func skew(j *model.JobInProgress) *api.Skew {
 func Task(t *model.TaskInProgress) api.Task {
 	task := api.Task{ID: t.ID, State: t.State(), Progress: t.Progress(), Attempts: make([]api.Attempt, len(t.Attempts))}
 	for i, a := range t.Attempts {
+		now := progress(a)
 		task.Attempts[i] = api.Attempt{
 			ID: a.ID(), State: a.State, Tracker: a.Tracker, Host: a.Host, Locality: a.Locality, Backup: a.Backup,
-			Phase: a.Phase, Progress: a.Fraction, Status: a.Status, Started: a.Started, Shuffled: a.Shuffled, Finished: a.Finished,
+			Phase: now.Phase, Progress: now.Fraction, Status: now.Status, Started: a.Started, Shuffled: a.Shuffled, Finished: a.Finished,
 			Counters: slices.DeleteFunc(a.Result.Counters.List(), func(c model.Counter) bool { return c.Value == 0 }), Failure: a.Failure,
 		}
 	}
 	return task
+}
+
+// progress describes an ended attempt by what is stored of it, so that it reads the same after a restart.
+func progress(a *model.Attempt) model.AttemptProgress {
+	if a.Live() {
+		return a.AttemptProgress
+	}
+	var last model.AttemptProgress
+	if a.State == model.AttemptSucceeded {
+		last.Fraction = 1
+	}
+	switch kind := a.Task.ID.Kind; {
+	case kind == model.Map:
+		last.Phase = model.PhaseMap
+	case kind == model.Reduce && a.Shuffled.IsZero() && a.State != model.AttemptSucceeded:
+		last.Phase = model.PhaseShuffle
+	case kind == model.Reduce:
+		last.Phase = model.PhaseReduce
+	}
+	return last
 }

@@ -80,7 +80,11 @@ func (p *outputPipe) detach() {
 	p.attach(io.Discard)
 }
 
-func (p *outputPipe) close() { _ = p.file.Close() }
+// close detaches first, so that a dead tree's last words reach the sink whoever closes the pipe.
+func (p *outputPipe) close() {
+	p.detach()
+	_ = p.file.Close()
+}
 
 // runScript runs a program to its end, or until ctx ends, and returns when all that it started is gone.
 func runScript(ctx context.Context, spec proctree.Spec, sink io.Writer) proctree.Exit {
@@ -89,7 +93,6 @@ func runScript(ctx context.Context, spec proctree.Spec, sink io.Writer) proctree
 		return proctree.Exit{Error: "could not be started: " + err.Error()}
 	}
 	defer output.close()
-	defer output.detach()
 	defer context.AfterFunc(ctx, tree.Kill)()
 	return tree.Wait()
 }

@@ -45,7 +45,8 @@ func Restored(backedUp store.State, finished []model.JobID) (state store.State, 
 	}
 	configuration := cluster.Configuration
 	configuration.Epoch += restoredEpochs
-	state = store.State{Events: []model.Event{&model.Configured{Configuration: configuration}}, Records: maps.Clone(backedUp.Records)}
+	state.Events = cluster.AppendStandings([]model.Event{&model.Configured{Configuration: configuration}})
+	state.Records = maps.Clone(backedUp.Records)
 	delete(state.Records, clusterKey)
 	for _, tracker := range cluster.Trackers() {
 		state.Events = append(state.Events, &model.TrackerChanged{TrackerStatus: tracker.TrackerStatus})

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/muster-mr/muster/internal/task"
@@ -103,12 +104,7 @@ func (c *Core) report(t *tracker, report *wire.AttemptReport, fresh bool) {
 // settle decides what the reported end of an attempt amounts to.
 func (c *Core) settle(t *tracker, attempt *model.Attempt, report *wire.AttemptReport) {
 	j := c.jobs[report.ID.Task.Job]
-	// Heartbeats tell of the end of a shuffle late, and of a short reduce's not at all.
-	if worked := report.Progress.AfterShuffle; worked > 0 && worked <= c.now.Sub(attempt.Started) {
-		progress := attempt.AttemptProgress
-		progress.Shuffled = c.now.Add(-worked)
-		c.emit(&model.AttemptProgressed{Attempt: attempt.ID(), AttemptProgress: progress})
-	}
+	c.lastProgress(attempt, &report.Progress)
 	switch {
 	case report.State == model.AttemptSucceeded && attempt.Stopping == model.AttemptRunning:
 		c.succeed(j, t, attempt, report.Result)
@@ -120,6 +116,25 @@ func (c *Core) settle(t *tracker, attempt *model.Attempt, report *wire.AttemptRe
 	}
 }
 
+// lastProgress takes from an attempt's end what heartbeats tell late, and of a short attempt not at all.
+func (c *Core) lastProgress(attempt *model.Attempt, report *task.Progress) {
+	last := attempt.AttemptProgress
+	last.Status = cmp.Or(clip(report.Status), last.Status)
+	if worked := report.AfterShuffle; worked > 0 && worked <= c.now.Sub(attempt.Started) {
+		last.Shuffled = c.now.Add(-worked)
+	}
+	if last != attempt.AttemptProgress {
+		c.emit(&model.AttemptProgressed{Attempt: attempt.ID(), AttemptProgress: last})
+	}
+}
+
+// endAttempt ends a live attempt now, and stores what is kept of its progress.
+func (c *Core) endAttempt(attempt *model.Attempt, state model.AttemptState, result model.Result, failure *model.Failure) {
+	c.emit(&model.AttemptEnded{
+		Attempt: attempt.ID(), State: state, Time: c.now, Shuffled: attempt.Shuffled, Status: attempt.Status, Result: result, Failure: failure,
+	})
+}
+
 func (c *Core) succeed(j *job, t *tracker, attempt *model.Attempt, result model.Result) {
 	won := attempt.Task
 	if won.ID.Kind == model.Reduce && j.Done(model.Map) && result.Digest != j.MapDigest() {
@@ -127,7 +142,7 @@ func (c *Core) succeed(j *job, t *tracker, attempt *model.Attempt, result model.
 		return
 	}
 	previous := won.LastWinner()
-	c.emit(&model.AttemptEnded{Attempt: attempt.ID(), State: model.AttemptSucceeded, Time: c.now, Shuffled: attempt.Shuffled, Result: result})
+	c.endAttempt(attempt, model.AttemptSucceeded, result, nil)
 	if won.ID.Kind <= model.Reduce {
 		v := j.visit(t)
 		j.tally(v, 1, 0)
@@ -147,7 +162,7 @@ func (c *Core) abandon(attempt *model.Attempt, state model.AttemptState, failure
 	if attempt.Stopping != model.AttemptRunning {
 		state, failure = attempt.Stopping, attempt.Failure
 	}
-	c.emit(&model.AttemptEnded{Attempt: attempt.ID(), State: state, Time: c.now, Shuffled: attempt.Shuffled, Failure: located(failure, attempt)})
+	c.endAttempt(attempt, state, model.Result{}, located(failure, attempt))
 	if state == model.AttemptFailed {
 		c.countFailure(j, attempt)
 	}

@@ -48,8 +48,8 @@ type Core struct {
 	jobList     []*job
 	trackers    map[string]*tracker
 	trackerList []*tracker
-	// records outlive a tracker's loss, so that a drain or an exclusion holds when it returns.
-	records map[string]*trackerRecord
+	// replaced holds, by tracker name, the incarnation that the present one took the name from.
+	replaced map[string]uint64
 	// included and excluded are the lists of the settings.
 	included, excluded nameSet
 	// awaited counts the trackers that a recovery still waits for.
@@ -76,7 +76,7 @@ type Core struct {
 func New(config Config, now time.Time, journal []model.Event) *Core {
 	c := &Core{
 		config: config, now: now, cluster: model.NewCluster(), nextScan: now.Add(config.ScanInterval),
-		jobs: map[model.JobID]*job{}, trackers: map[string]*tracker{}, records: map[string]*trackerRecord{},
+		jobs: map[model.JobID]*job{}, trackers: map[string]*tracker{}, replaced: map[string]uint64{},
 	}
 	c.Resync()
 	for _, event := range journal {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/task"
 	"github.com/muster-mr/muster/internal/virtual"
 	"github.com/muster-mr/muster/internal/wire"
 	"github.com/muster-mr/muster/jobtracker/core"
@@ -201,4 +202,73 @@ func TestWhyAfterARestart(t *testing.T) {
 	wantReason(core.ReasonNoTrackers)
 	check(t, restarted.KillJob(job.ID, "killed"))
 	wantReason(core.ReasonEnding)
+}
+
+// restarts returns the cores that start on a cluster's journal and on its snapshot.
+func restarts(t *testing.T, c *virtual.Cluster, journal []model.Event) (cores []*core.Core) {
+	for _, events := range [][]model.Event{journal, c.Core.Cluster().Snapshot()} {
+		stored, err := protocol.MarshalEvents(events)
+		check(t, err)
+		events, err = protocol.UnmarshalEvents(stored)
+		check(t, err)
+		cores = append(cores, core.New(defaultConfig(), c.Core.Now(), events))
+	}
+	return cores
+}
+
+func TestAnEndedAttemptKeepsItsLastStatus(t *testing.T) {
+	c := newCluster(defaultConfig())
+	var journal []model.Event
+	c.Journal = func(events []model.Event) { journal = append(journal, events...) }
+	tracker := addTracker(t, c, "t1")
+	job := submit(t, c, submission(3, 0))
+	want := map[model.AttemptID]string{}
+	for _, state := range []model.AttemptState{model.AttemptSucceeded, model.AttemptFailed} {
+		id := job.Running(model.Map)[0].ID()
+		want[id] = "about to be " + state.String()
+		tracker.Run(id).Report(wire.AttemptReport{ID: id, State: state, Progress: task.Progress{Status: want[id]}})
+		check(t, c.Advance(time.Second))
+	}
+	for _, state := range append(restarts(t, c, journal), c.Core) {
+		for id, status := range want {
+			if got := state.Cluster().Attempt(id).Status; got != status {
+				t.Errorf("%s has the status %q, not %q", id, got, status)
+			}
+		}
+	}
+}
+
+func TestDrainsAndExclusionsOutlastTheTrackerAndTheJobTracker(t *testing.T) {
+	config := defaultConfig()
+	config.ExclusionJobs = 1
+	c := newCluster(config)
+	var journal []model.Event
+	c.Journal = func(events []model.Event) { journal = append(journal, events...) }
+	bad, drained := addTracker(t, c, "bad"), addTracker(t, c, "drained")
+	addTracker(t, c, "good")
+	c.Working = func(run *virtual.Run) {
+		if bad.Run(run.ID) != nil {
+			c.After(time.Second, run.Fail)
+		} else {
+			c.After(time.Second, run.Succeed)
+		}
+	}
+	submit(t, c, submission(20, 0))
+	check(t, c.Advance(time.Minute))
+	check(t, c.Core.Drain("drained"))
+	drained.Stop()
+	check(t, c.Advance(time.Minute))
+	for _, restarted := range restarts(t, c, journal) {
+		for name, want := range map[string]model.TrackerState{"bad": model.TrackerExcluded, "drained": model.TrackerDrained, "good": model.TrackerActive} {
+			_, err := restarted.Register(&wire.Hello{Tracker: wire.TrackerInfo{Name: name}})
+			check(t, err)
+			if got := restarted.Cluster().Tracker(name).State; got != want {
+				t.Errorf("%s is %s, not %s", name, got, want)
+			}
+		}
+		restarted.Advance(c.Core.Now().Add(config.ExclusionTime))
+		if got := restarted.Cluster().Tracker("bad").State; got != model.TrackerActive {
+			t.Errorf("after its time the excluded tracker is %s", got)
+		}
+	}
 }

@@ -171,7 +171,7 @@ type mark struct {
 // progress records what a running attempt reports, with an estimate of its finish.
 func (c *Core) progress(attempt *model.Attempt, report task.Progress) {
 	next := attempt.AttemptProgress
-	next.Phase, next.Status, next.InputBytes = report.Phase, report.Status, report.InputBytes
+	next.Phase, next.Status, next.InputBytes = report.Phase, clip(report.Status), report.InputBytes
 	if report.Fraction >= 0 {
 		next.Fraction = min(report.Fraction, 1)
 	}

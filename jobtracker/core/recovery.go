@@ -17,7 +17,6 @@ func (c *Core) recover() {
 	}
 	for _, known := range c.cluster.Trackers() {
 		t := c.trackerNamed(known.Name)
-		t.draining = known.State == model.TrackerDraining || known.State == model.TrackerDrained
 		t.awaited, t.deadline = true, c.now.Add(c.config.RecoveryGrace)
 		c.awaited++
 	}
@@ -42,7 +41,7 @@ func (c *Core) endHomelessAttempts() {
 		for _, attempt := range slices.Concat(j.Running(model.Map), j.Running(model.Reduce), j.Running(model.Commit), j.Running(model.Abort)) {
 			if !housed[attempt] {
 				failure := located(because(model.CauseTrackerLost, "tracker %s is unknown", attempt.Tracker), attempt)
-				c.emit(&model.AttemptEnded{Attempt: attempt.ID(), State: model.AttemptKilled, Time: c.now, Failure: failure})
+				c.endAttempt(attempt, model.AttemptKilled, model.Result{}, failure)
 			}
 		}
 	}
@@ -75,6 +74,15 @@ func (c *Core) recoverJob(j *job) {
 		c.awaitOutcome(j)
 	}
 	c.advance(j)
+}
+
+// GiveUpOn ends a recovery's wait for the trackers that the owner knows will not come back.
+func (c *Core) GiveUpOn(gone func(name string) bool) {
+	for _, t := range c.trackerList {
+		if t.awaited && gone(t.Name) {
+			c.lose(t, "ended with the JobTracker")
+		}
+	}
 }
 
 // arrived ends the wait for one tracker of an earlier epoch.

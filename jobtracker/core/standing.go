@@ -8,55 +8,54 @@ import (
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
-// trackerRecord is a tracker's standing, kept by name.
-type trackerRecord struct {
-	draining bool
-	// faults counts the successful jobs in a row that gave up on the tracker.
-	faults        int
-	excludedUntil time.Time
-	// replaced is the incarnation that the present one took the name from.
-	replaced uint64
-}
-
 // condition derives a tracker's state.
 func (t *tracker) condition() (model.TrackerState, string) {
 	switch {
-	case t.draining && t.Tracker != nil && (len(t.Running()) > 0 || slices.ContainsFunc(t.outputs, needed)):
+	case t.standing.Draining && t.Tracker != nil && (len(t.Running()) > 0 || slices.ContainsFunc(t.outputs, needed)):
 		return model.TrackerDraining, "it is draining: attempts still run on it, or jobs still need its map output"
-	case t.draining:
+	case t.standing.Draining:
 		return model.TrackerDrained, "it is drained and can be stopped"
 	case t.link == nil:
 		return model.TrackerDisconnected, "its connection is closed"
 	case t.status.Unhealthy != "":
 		return model.TrackerUnhealthy, t.status.Unhealthy
-	case !t.excludedUntil.IsZero():
-		return model.TrackerExcluded, fmt.Sprintf("it failed the tasks of %d jobs that succeeded elsewhere", t.faults)
+	case !t.standing.ExcludedUntil.IsZero():
+		return model.TrackerExcluded, fmt.Sprintf("it failed the tasks of %d jobs that succeeded elsewhere", t.standing.Faults)
 	}
 	return model.TrackerActive, ""
 }
 
 // Drain stops new tasks on a tracker. It becomes drained when nothing needs it any more.
 func (c *Core) Drain(name string) error {
-	return c.editStanding(name, func(t *tracker) { t.draining = true })
+	return c.editStanding(name, func(s *model.Standing) { s.Draining = true })
 }
 
 // Resume ends a tracker's drain or exclusion.
 func (c *Core) Resume(name string) error {
-	return c.editStanding(name, func(t *tracker) { *t.trackerRecord = trackerRecord{replaced: t.replaced} })
+	return c.editStanding(name, func(s *model.Standing) { *s = model.Standing{} })
 }
 
-func (c *Core) editStanding(name string, edit func(*tracker)) error {
+func (c *Core) editStanding(name string, edit func(*model.Standing)) error {
 	t := c.trackers[name]
 	if t == nil {
 		return refuse(NotFound, "there is no tracker %q: see `muster tracker list`", name)
 	}
-	edit(t)
-	c.restate(t)
+	standing := t.standing
+	edit(&standing)
+	c.setStanding(t, standing)
 	return nil
 }
 
+func (c *Core) setStanding(t *tracker, standing model.Standing) {
+	if standing != t.standing {
+		t.standing = standing
+		c.emit(&model.TrackerJudged{Name: t.Name, Standing: standing})
+		c.restate(t)
+	}
+}
+
 func (c *Core) checkDrained(t *tracker) {
-	if t.draining && !t.lost {
+	if t.standing.Draining && !t.lost {
 		c.restate(t)
 	}
 }
@@ -88,19 +87,19 @@ func (j *job) tally(v *visit, successes, failures int) {
 func (c *Core) chargeTrackers(j *job) {
 	for _, v := range j.visits {
 		t := v.tracker
-		if t.lost || !t.excludedUntil.IsZero() {
+		if t.lost || !t.standing.ExcludedUntil.IsZero() {
 			continue
 		}
-		if j.Avoids(t.Name) != model.Unreliable {
-			if v.successes > 0 {
-				t.faults = 0
+		standing := t.standing
+		if j.Avoids(t.Name) == model.Unreliable {
+			standing.Faults++
+			if standing.Faults >= c.config.ExclusionJobs && c.cluster.ActiveTrackers > c.countExcluded()+1 {
+				standing.ExcludedUntil = c.now.Add(c.config.ExclusionTime)
 			}
-			continue
+		} else if v.successes > 0 {
+			standing.Faults = 0
 		}
-		if t.faults++; t.faults >= c.config.ExclusionJobs && c.cluster.ActiveTrackers > c.countExcluded()+1 {
-			t.excludedUntil = c.now.Add(c.config.ExclusionTime)
-			c.restate(t)
-		}
+		c.setStanding(t, standing)
 	}
 }
 
@@ -115,8 +114,8 @@ func (c *Core) countExcluded() (n int) {
 
 // expireExclusion readmits a tracker on probation: one more fault excludes it again.
 func (c *Core) expireExclusion(t *tracker) {
-	if !t.excludedUntil.IsZero() && !c.now.Before(t.excludedUntil) {
-		t.excludedUntil = time.Time{}
-		c.restate(t)
+	if standing := t.standing; !standing.ExcludedUntil.IsZero() && !c.now.Before(standing.ExcludedUntil) {
+		standing.ExcludedUntil = time.Time{}
+		c.setStanding(t, standing)
 	}
 }

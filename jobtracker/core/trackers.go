@@ -14,9 +14,10 @@ import (
 // tracker is what the core knows of a tracker beyond the model.
 type tracker struct {
 	*model.Tracker
-	*trackerRecord
-	info   wire.TrackerInfo
-	status wire.TrackerStatus
+	// standing is a copy of the model's.
+	standing model.Standing
+	info     wire.TrackerInfo
+	status   wire.TrackerStatus
 	// link is nil while it is disconnected, and then it is lost at deadline.
 	link                *Link
 	lastHeard, deadline time.Time
@@ -44,7 +45,7 @@ type TrackerDetail struct {
 // TrackerDetail describes a tracker that is in the model.
 func (c *Core) TrackerDetail(name string) TrackerDetail {
 	t := c.trackers[name]
-	return TrackerDetail{t.info, t.lastHeard, t.excludedUntil}
+	return TrackerDetail{t.info, t.lastHeard, t.standing.ExcludedUntil}
 }
 
 // Register starts a tracker's connection, and squares the core's picture with its inventory.
@@ -54,7 +55,7 @@ func (c *Core) Register(hello *wire.Hello) (*Link, error) {
 	if err := cmp.Or(checkNames(&info), c.permits(info.Name, info.Host)); err != nil {
 		return nil, err
 	}
-	if record := c.records[info.Name]; record != nil && record.replaced != 0 && record.replaced == hello.Incarnation {
+	if replaced := c.replaced[info.Name]; replaced != 0 && replaced == hello.Incarnation {
 		return nil, refuse(Conflict, "another tracker has joined under the name %s: give each its own with --name", info.Name)
 	}
 	if err := c.learnResources(&hello.Status.Capacity); err != nil {
@@ -63,7 +64,7 @@ func (c *Core) Register(hello *wire.Hello) (*Link, error) {
 	t := c.trackerNamed(info.Name)
 	c.hangUp(t)
 	if t.incarnation != hello.Incarnation {
-		t.replaced, t.incarnation, t.seq = t.incarnation, hello.Incarnation, 0
+		c.replaced[info.Name], t.incarnation, t.seq = t.incarnation, hello.Incarnation, 0
 	}
 	t.info, t.status, t.lastHeard, t.link = info, hello.Status, c.now, &Link{tracker: t}
 	c.publish(t)
@@ -91,10 +92,7 @@ func (c *Core) trackerNamed(name string) *tracker {
 	if known := c.trackers[name]; known != nil {
 		return known
 	}
-	if c.records[name] == nil {
-		c.records[name] = &trackerRecord{}
-	}
-	t := &tracker{Tracker: c.cluster.Tracker(name), trackerRecord: c.records[name]}
+	t := &tracker{Tracker: c.cluster.Tracker(name), standing: c.cluster.Standing(name)}
 	c.trackers[name], c.trackerList = t, append(c.trackerList, t)
 	return t
 }

@@ -102,7 +102,7 @@ func progress(a *model.Attempt) model.AttemptProgress {
 	if a.Live() {
 		return a.AttemptProgress
 	}
-	var last model.AttemptProgress
+	last := model.AttemptProgress{Status: a.Status}
 	if a.State == model.AttemptSucceeded {
 		last.Fraction = 1
 	}

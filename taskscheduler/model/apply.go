@@ -34,6 +34,12 @@ func (e *TrackerRemoved) apply(c *Cluster) {
 	tracker.State = TrackerDisconnected
 }
 
+func (e *TrackerJudged) apply(c *Cluster) {
+	if c.standings[e.Name] = e.Standing; e.Standing == (Standing{}) {
+		delete(c.standings, e.Name)
+	}
+}
+
 func (c *Cluster) accountTracker(tracker *Tracker, sign int) {
 	c.TrackerChanges++
 	if tracker.State == TrackerActive {

@@ -159,7 +159,7 @@ func (e *AttemptEnded) apply(c *Cluster) {
 	task := attempt.Task
 	task.edit(func() {
 		attempt.hold(-1)
-		attempt.Finished, attempt.Shuffled, attempt.Result = e.Time, e.Shuffled, e.Result
+		attempt.Finished, attempt.Shuffled, attempt.Status, attempt.Result = e.Time, e.Shuffled, e.Status, e.Result
 		task.gain = 0
 		if kind := task.ID.Kind; kind <= Reduce {
 			task.Job.Counters.Add(slotTimeCounter[kind], e.Time.Sub(attempt.Started).Milliseconds())

@@ -61,6 +61,8 @@ type Cluster struct {
 	jobs     map[JobID]*JobInProgress
 	trackers map[string]*Tracker
 	hosts    map[string][]*Tracker
+	// standings holds those that are not zero.
+	standings map[string]Standing
 	// racks counts the active trackers of each.
 	racks map[string]int
 	// platforms and restricted count active trackers.
@@ -104,6 +106,7 @@ func NewCluster() *Cluster {
 		jobs:          map[JobID]*JobInProgress{},
 		trackers:      map[string]*Tracker{},
 		hosts:         map[string][]*Tracker{},
+		standings:     map[string]Standing{},
 		racks:         map[string]int{},
 		platforms:     map[string]int{},
 	}

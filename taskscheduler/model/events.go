@@ -19,6 +19,12 @@ type TrackerChanged struct{ TrackerStatus }
 // TrackerRemoved follows the end of all the tracker's attempts and reservations.
 type TrackerRemoved struct{ Name string }
 
+// TrackerJudged sets the standing of a tracker's name.
+type TrackerJudged struct {
+	Name string
+	Standing
+}
+
 // TrackerReserved sets a reservation, or releases it if Job is 0.
 type TrackerReserved struct {
 	Tracker string
@@ -111,8 +117,10 @@ type AttemptEnded struct {
 	Time    time.Time
 	// Shuffled is [AttemptProgress.Shuffled], repeated here for the journal.
 	Shuffled time.Time
-	Result   Result
-	Failure  *Failure
+	// Status is the last [AttemptProgress.Status]. Like Result it is stored, but not sent to schedulers.
+	Status  string
+	Result  Result
+	Failure *Failure
 }
 
 // WinnerRevoked turns a winner into a failed or killed attempt, so that its task runs again.

@@ -7,7 +7,7 @@ import (
 
 // Snapshot returns the events that rebuild the present in an empty cluster.
 func (c *Cluster) Snapshot() []Event {
-	events := []Event{&Configured{c.Configuration}}
+	events := c.AppendStandings([]Event{&Configured{c.Configuration}})
 	trackers := c.Trackers()
 	for _, tracker := range trackers {
 		events = append(events, &TrackerChanged{tracker.TrackerStatus})
@@ -21,6 +21,14 @@ func (c *Cluster) Snapshot() []Event {
 				events = append(events, &TrackerReserved{tracker.Name, TaskKind(kind), reservation})
 			}
 		}
+	}
+	return events
+}
+
+// AppendStandings appends the events that rebuild the trackers' standings.
+func (c *Cluster) AppendStandings(events []Event) []Event {
+	for _, name := range slices.Sorted(maps.Keys(c.standings)) {
+		events = append(events, &TrackerJudged{name, c.standings[name]})
 	}
 	return events
 }
@@ -69,10 +77,10 @@ func (a *Attempt) appendSnapshot(events []Event) []Event {
 	switch {
 	case a.Revoked:
 		return append(events,
-			&AttemptEnded{id, AttemptSucceeded, a.Finished, a.Shuffled, a.Result, nil},
+			&AttemptEnded{id, AttemptSucceeded, a.Finished, a.Shuffled, a.Status, a.Result, nil},
 			&WinnerRevoked{id, a.State, a.Failure})
 	case !a.Live():
-		return append(events, &AttemptEnded{id, a.State, a.Finished, a.Shuffled, a.Result, a.Failure})
+		return append(events, &AttemptEnded{id, a.State, a.Finished, a.Shuffled, a.Status, a.Result, a.Failure})
 	}
 	if a.AttemptProgress != (AttemptProgress{}) {
 		events = append(events, &AttemptProgressed{id, a.AttemptProgress})

@@ -25,6 +25,18 @@ type TrackerStatus struct {
 	Reason string
 }
 
+// Standing is what is held against a tracker's name. It outlasts the tracker, and shows in its State when it is there.
+type Standing struct {
+	Draining bool
+	// Faults counts the successful jobs in a row that gave up on the tracker.
+	Faults int
+	// ExcludedUntil is zero unless it is excluded.
+	ExcludedUntil time.Time
+}
+
+// Standing returns the standing of a tracker, present or not.
+func (c *Cluster) Standing(name string) Standing { return c.standings[name] }
+
 // Reservation keeps other jobs off the resources that Job waits for, until it launches there or Until passes.
 type Reservation struct {
 	// Job is 0 when there is no reservation.

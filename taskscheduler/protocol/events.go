@@ -46,7 +46,7 @@ func (a audience) encodeEvent(event model.Event) *pb.Event {
 			Failure: a.encodeFailure(e.Failure), OutputBytes: e.Result.OutputBytes,
 		}
 		if a == forStore {
-			ended.Result = encodeResult(&e.Result)
+			ended.Result, ended.Status = encodeResult(&e.Result), []byte(e.Status)
 		}
 		out.Event = &pb.Event_AttemptEnded{AttemptEnded: ended}
 	case *model.AttemptProgressed:
@@ -82,6 +82,10 @@ func (a audience) encodeEvent(event model.Event) *pb.Event {
 		out.Event = &pb.Event_TrackerChanged{TrackerChanged: encodeTracker(&e.TrackerStatus)}
 	case *model.TrackerRemoved:
 		out.Event = &pb.Event_TrackerRemoved{TrackerRemoved: e.Name}
+	case *model.TrackerJudged:
+		out.Event = &pb.Event_TrackerJudged{TrackerJudged: &pb.TrackerJudged{
+			Name: e.Name, Draining: e.Draining, Faults: int64(e.Faults), ExcludedUntil: encodeTime(e.ExcludedUntil),
+		}}
 	case *model.TrackerReserved:
 		out.Event = &pb.Event_TrackerReserved{TrackerReserved: &pb.TrackerReserved{
 			Tracker: e.Tracker, Kind: pb.TaskKind(e.Kind), Job: int64(e.Job), Until: encodeTime(e.Until),
@@ -114,7 +118,7 @@ func decodeEvent(event *pb.Event) model.Event {
 		e := wrapper.AttemptEnded
 		return &model.AttemptEnded{
 			Attempt: decodeID(e.Id), State: enum[model.AttemptState](e.State), Time: decodeTime(e.Time), Shuffled: decodeTime(e.Shuffled),
-			Result: decodeResult(e.Result, e.OutputBytes), Failure: decodeFailure(e.Failure),
+			Status: string(e.Status), Result: decodeResult(e.Result, e.OutputBytes), Failure: decodeFailure(e.Failure),
 		}
 	case *pb.Event_AttemptProgressed:
 		e := wrapper.AttemptProgressed
@@ -155,6 +159,10 @@ func decodeEvent(event *pb.Event) model.Event {
 		return &model.TrackerChanged{TrackerStatus: decodeTracker(wrapper.TrackerChanged)}
 	case *pb.Event_TrackerRemoved:
 		return &model.TrackerRemoved{Name: wrapper.TrackerRemoved}
+	case *pb.Event_TrackerJudged:
+		e := wrapper.TrackerJudged
+		standing := model.Standing{Draining: e.Draining, Faults: int(e.Faults), ExcludedUntil: decodeTime(e.ExcludedUntil)}
+		return &model.TrackerJudged{Name: e.Name, Standing: standing}
 	case *pb.Event_TrackerReserved:
 		e := wrapper.TrackerReserved
 		reservation := model.Reservation{Job: model.JobID(e.Job), Until: decodeTime(e.Until)}

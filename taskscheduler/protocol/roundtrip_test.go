@@ -65,7 +65,7 @@ func everyEvent(t *testing.T) []model.Event {
 		filled(&model.JobAdded{}), filled(&model.JobInitialized{}), filled(&model.JobReprioritized{}), filled(&model.JobAvoids{}),
 		filled(&model.JobHoldsReduces{}), filled(&model.JobEnding{}), filled(&model.JobFinished{}), filled(&model.JobRetired{}),
 		filled(&model.BackupWanted{}), filled(&model.AttemptStarted{}), filled(&model.AttemptProgressed{}), filled(&model.AttemptWarned{}),
-		filled(&model.AttemptStopping{}), filled(&model.AttemptEnded{}), filled(&model.WinnerRevoked{}),
+		filled(&model.AttemptStopping{}), filled(&model.AttemptEnded{}), filled(&model.WinnerRevoked{}), filled(&model.TrackerJudged{}),
 	}
 	if n := new(pb.Event).ProtoReflect().Descriptor().Fields().Len(); n != len(events) {
 		t.Fatalf("the protocol has %d events, and this test %d", n, len(events))
@@ -118,7 +118,7 @@ func TestRoundKeepsAllButResultsAndLogs(t *testing.T) {
 	sent.Events, want.Events = everyEvent(t), everyEvent(t)
 	for _, event := range want.Events {
 		if ended, ok := event.(*model.AttemptEnded); ok {
-			ended.Result = model.Result{OutputBytes: ended.Result.OutputBytes}
+			ended.Status, ended.Result = "", model.Result{OutputBytes: ended.Result.OutputBytes}
 		}
 		if failure := reflect.ValueOf(event).Elem().FieldByName("Failure"); failure.IsValid() {
 			failure.Interface().(*model.Failure).Stderr = ""

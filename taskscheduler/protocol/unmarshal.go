@@ -133,6 +133,8 @@ func readEnded(r reader, e *model.AttemptEnded) *model.AttemptEnded {
 			e.Result.OutputBytes = r.int64()
 		case 7:
 			readResult(r.nested(), &e.Result)
+		case 8:
+			e.Status = r.text()
 		}
 	}
 	return e

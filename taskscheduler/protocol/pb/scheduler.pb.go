@@ -1404,6 +1404,7 @@ type Event struct {
 	//	*Event_TrackerRemoved
 	//	*Event_TrackerReserved
 	//	*Event_Configured
+	//	*Event_TrackerJudged
 	Event         isEvent_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1617,6 +1618,15 @@ func (x *Event) GetConfigured() *Configured {
 	return nil
 }
 
+func (x *Event) GetTrackerJudged() *TrackerJudged {
+	if x != nil {
+		if x, ok := x.Event.(*Event_TrackerJudged); ok {
+			return x.TrackerJudged
+		}
+	}
+	return nil
+}
+
 type isEvent_Event interface {
 	isEvent_Event()
 }
@@ -1697,6 +1707,10 @@ type Event_Configured struct {
 	Configured *Configured `protobuf:"bytes,19,opt,name=configured,proto3,oneof"`
 }
 
+type Event_TrackerJudged struct {
+	TrackerJudged *TrackerJudged `protobuf:"bytes,20,opt,name=tracker_judged,json=trackerJudged,proto3,oneof"`
+}
+
 func (*Event_AttemptStarted) isEvent_Event() {}
 
 func (*Event_AttemptEnded) isEvent_Event() {}
@@ -1734,6 +1748,8 @@ func (*Event_TrackerRemoved) isEvent_Event() {}
 func (*Event_TrackerReserved) isEvent_Event() {}
 
 func (*Event_Configured) isEvent_Event() {}
+
+func (*Event_TrackerJudged) isEvent_Event() {}
 
 // Events is the stored form of a run of events.
 type Events struct {
@@ -1940,8 +1956,9 @@ type AttemptEnded struct {
 	Shuffled    int64                  `protobuf:"fixed64,4,opt,name=shuffled,proto3" json:"shuffled,omitempty"`
 	Failure     *Failure               `protobuf:"bytes,5,opt,name=failure,proto3" json:"failure,omitempty"`
 	OutputBytes int64                  `protobuf:"varint,6,opt,name=output_bytes,json=outputBytes,proto3" json:"output_bytes,omitempty"`
-	// Stored, but not sent to schedulers.
+	// These two are stored, but not sent to schedulers.
 	Result        *Result `protobuf:"bytes,7,opt,name=result,proto3" json:"result,omitempty"`
+	Status        []byte  `protobuf:"bytes,8,opt,name=status,proto3" json:"status,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2021,6 +2038,13 @@ func (x *AttemptEnded) GetOutputBytes() int64 {
 func (x *AttemptEnded) GetResult() *Result {
 	if x != nil {
 		return x.Result
+	}
+	return nil
+}
+
+func (x *AttemptEnded) GetStatus() []byte {
+	if x != nil {
+		return x.Status
 	}
 	return nil
 }
@@ -3193,6 +3217,74 @@ func (x *TrackerStatus) GetReason() []byte {
 	return nil
 }
 
+type TrackerJudged struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Draining      bool                   `protobuf:"varint,2,opt,name=draining,proto3" json:"draining,omitempty"`
+	Faults        int64                  `protobuf:"varint,3,opt,name=faults,proto3" json:"faults,omitempty"`
+	ExcludedUntil int64                  `protobuf:"varint,4,opt,name=excluded_until,json=excludedUntil,proto3" json:"excluded_until,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TrackerJudged) Reset() {
+	*x = TrackerJudged{}
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TrackerJudged) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TrackerJudged) ProtoMessage() {}
+
+func (x *TrackerJudged) ProtoReflect() protoreflect.Message {
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TrackerJudged.ProtoReflect.Descriptor instead.
+func (*TrackerJudged) Descriptor() ([]byte, []int) {
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *TrackerJudged) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *TrackerJudged) GetDraining() bool {
+	if x != nil {
+		return x.Draining
+	}
+	return false
+}
+
+func (x *TrackerJudged) GetFaults() int64 {
+	if x != nil {
+		return x.Faults
+	}
+	return 0
+}
+
+func (x *TrackerJudged) GetExcludedUntil() int64 {
+	if x != nil {
+		return x.ExcludedUntil
+	}
+	return 0
+}
+
 type TrackerReserved struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Tracker       string                 `protobuf:"bytes,1,opt,name=tracker,proto3" json:"tracker,omitempty"`
@@ -3205,7 +3297,7 @@ type TrackerReserved struct {
 
 func (x *TrackerReserved) Reset() {
 	*x = TrackerReserved{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[29]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3217,7 +3309,7 @@ func (x *TrackerReserved) String() string {
 func (*TrackerReserved) ProtoMessage() {}
 
 func (x *TrackerReserved) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[29]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3230,7 +3322,7 @@ func (x *TrackerReserved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TrackerReserved.ProtoReflect.Descriptor instead.
 func (*TrackerReserved) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{29}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *TrackerReserved) GetTracker() string {
@@ -3274,7 +3366,7 @@ type Configured struct {
 
 func (x *Configured) Reset() {
 	*x = Configured{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[30]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3286,7 +3378,7 @@ func (x *Configured) String() string {
 func (*Configured) ProtoMessage() {}
 
 func (x *Configured) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[30]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3299,7 +3391,7 @@ func (x *Configured) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Configured.ProtoReflect.Descriptor instead.
 func (*Configured) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{30}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Configured) GetEpoch() int64 {
@@ -3349,7 +3441,7 @@ type Queue struct {
 
 func (x *Queue) Reset() {
 	*x = Queue{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[31]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3361,7 +3453,7 @@ func (x *Queue) String() string {
 func (*Queue) ProtoMessage() {}
 
 func (x *Queue) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[31]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3374,7 +3466,7 @@ func (x *Queue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Queue.ProtoReflect.Descriptor instead.
 func (*Queue) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{31}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Queue) GetName() string {
@@ -3503,8 +3595,7 @@ const file_taskscheduler_protocol_pb_scheduler_proto_rawDesc = "" +
 	" \x03(\x12R\x06demand\x12\x1a\n" +
 	"\bheadroom\x18\v \x03(\x12R\bheadroom\x12\x12\n" +
 	"\x04info\x18\f \x01(\tR\x04info\x12\x12\n" +
-	"\x04jobs\x18\r \x03(\x03R\x04jobs\"\xe6\n" +
-	"\n" +
+	"\x04jobs\x18\r \x03(\x03R\x04jobs\"\xb3\v\n" +
 	"\x05Event\x12N\n" +
 	"\x0fattempt_started\x18\x01 \x01(\v2#.muster.scheduler.v1.AttemptStartedH\x00R\x0eattemptStarted\x12H\n" +
 	"\rattempt_ended\x18\x02 \x01(\v2!.muster.scheduler.v1.AttemptEndedH\x00R\fattemptEnded\x12W\n" +
@@ -3530,7 +3621,8 @@ const file_taskscheduler_protocol_pb_scheduler_proto_rawDesc = "" +
 	"\x10tracker_reserved\x18\x12 \x01(\v2$.muster.scheduler.v1.TrackerReservedH\x00R\x0ftrackerReserved\x12A\n" +
 	"\n" +
 	"configured\x18\x13 \x01(\v2\x1f.muster.scheduler.v1.ConfiguredH\x00R\n" +
-	"configuredB\a\n" +
+	"configured\x12K\n" +
+	"\x0etracker_judged\x18\x14 \x01(\v2\".muster.scheduler.v1.TrackerJudgedH\x00R\rtrackerJudgedB\a\n" +
 	"\x05event\"<\n" +
 	"\x06Events\x122\n" +
 	"\x06events\x18\x01 \x03(\v2\x1a.muster.scheduler.v1.EventR\x06events\"|\n" +
@@ -3545,7 +3637,7 @@ const file_taskscheduler_protocol_pb_scheduler_proto_rawDesc = "" +
 	"\x04host\x18\x03 \x01(\tR\x04host\x129\n" +
 	"\blocality\x18\x04 \x01(\x0e2\x1d.muster.scheduler.v1.LocalityR\blocality\x12\x16\n" +
 	"\x06backup\x18\x05 \x01(\bR\x06backup\x12\x12\n" +
-	"\x04time\x18\x06 \x01(\x10R\x04time\"\xb7\x02\n" +
+	"\x04time\x18\x06 \x01(\x10R\x04time\"\xcf\x02\n" +
 	"\fAttemptEnded\x12.\n" +
 	"\x02id\x18\x01 \x01(\v2\x1e.muster.scheduler.v1.AttemptIdR\x02id\x127\n" +
 	"\x05state\x18\x02 \x01(\x0e2!.muster.scheduler.v1.AttemptStateR\x05state\x12\x12\n" +
@@ -3553,7 +3645,8 @@ const file_taskscheduler_protocol_pb_scheduler_proto_rawDesc = "" +
 	"\bshuffled\x18\x04 \x01(\x10R\bshuffled\x126\n" +
 	"\afailure\x18\x05 \x01(\v2\x1c.muster.scheduler.v1.FailureR\afailure\x12!\n" +
 	"\foutput_bytes\x18\x06 \x01(\x03R\voutputBytes\x123\n" +
-	"\x06result\x18\a \x01(\v2\x1b.muster.scheduler.v1.ResultR\x06result\"\xaa\x01\n" +
+	"\x06result\x18\a \x01(\v2\x1b.muster.scheduler.v1.ResultR\x06result\x12\x16\n" +
+	"\x06status\x18\b \x01(\fR\x06status\"\xaa\x01\n" +
 	"\x06Result\x12\x16\n" +
 	"\x06digest\x18\x01 \x01(\x06R\x06digest\x12\x1a\n" +
 	"\bmanifest\x18\x02 \x01(\fR\bmanifest\x12)\n" +
@@ -3658,7 +3751,12 @@ const file_taskscheduler_protocol_pb_scheduler_proto_rawDesc = "" +
 	"\tfree_disk\x18\t \x01(\x03R\bfreeDisk\x127\n" +
 	"\x05state\x18\n" +
 	" \x01(\x0e2!.muster.scheduler.v1.TrackerStateR\x05state\x12\x16\n" +
-	"\x06reason\x18\v \x01(\fR\x06reason\"\x86\x01\n" +
+	"\x06reason\x18\v \x01(\fR\x06reason\"~\n" +
+	"\rTrackerJudged\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
+	"\bdraining\x18\x02 \x01(\bR\bdraining\x12\x16\n" +
+	"\x06faults\x18\x03 \x01(\x03R\x06faults\x12%\n" +
+	"\x0eexcluded_until\x18\x04 \x01(\x03R\rexcludedUntil\"\x86\x01\n" +
 	"\x0fTrackerReserved\x12\x18\n" +
 	"\atracker\x18\x01 \x01(\tR\atracker\x121\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1d.muster.scheduler.v1.TaskKindR\x04kind\x12\x10\n" +
@@ -3748,7 +3846,7 @@ func file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP() []byte {
 }
 
 var file_taskscheduler_protocol_pb_scheduler_proto_enumTypes = make([]protoimpl.EnumInfo, 10)
-var file_taskscheduler_protocol_pb_scheduler_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
+var file_taskscheduler_protocol_pb_scheduler_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
 var file_taskscheduler_protocol_pb_scheduler_proto_goTypes = []any{
 	(TaskKind)(0),             // 0: muster.scheduler.v1.TaskKind
 	(Priority)(0),             // 1: muster.scheduler.v1.Priority
@@ -3789,10 +3887,11 @@ var file_taskscheduler_protocol_pb_scheduler_proto_goTypes = []any{
 	(*JobHoldsReduces)(nil),   // 36: muster.scheduler.v1.JobHoldsReduces
 	(*JobEnding)(nil),         // 37: muster.scheduler.v1.JobEnding
 	(*TrackerStatus)(nil),     // 38: muster.scheduler.v1.TrackerStatus
-	(*TrackerReserved)(nil),   // 39: muster.scheduler.v1.TrackerReserved
-	(*Configured)(nil),        // 40: muster.scheduler.v1.Configured
-	(*Queue)(nil),             // 41: muster.scheduler.v1.Queue
-	nil,                       // 42: muster.scheduler.v1.JobInfo.PropertiesEntry
+	(*TrackerJudged)(nil),     // 39: muster.scheduler.v1.TrackerJudged
+	(*TrackerReserved)(nil),   // 40: muster.scheduler.v1.TrackerReserved
+	(*Configured)(nil),        // 41: muster.scheduler.v1.Configured
+	(*Queue)(nil),             // 42: muster.scheduler.v1.Queue
+	nil,                       // 43: muster.scheduler.v1.JobInfo.PropertiesEntry
 }
 var file_taskscheduler_protocol_pb_scheduler_proto_depIdxs = []int32{
 	12, // 0: muster.scheduler.v1.Round.settings:type_name -> muster.scheduler.v1.Settings
@@ -3824,42 +3923,43 @@ var file_taskscheduler_protocol_pb_scheduler_proto_depIdxs = []int32{
 	37, // 26: muster.scheduler.v1.Event.job_ending:type_name -> muster.scheduler.v1.JobEnding
 	33, // 27: muster.scheduler.v1.Event.job_finished:type_name -> muster.scheduler.v1.JobMoment
 	38, // 28: muster.scheduler.v1.Event.tracker_changed:type_name -> muster.scheduler.v1.TrackerStatus
-	39, // 29: muster.scheduler.v1.Event.tracker_reserved:type_name -> muster.scheduler.v1.TrackerReserved
-	40, // 30: muster.scheduler.v1.Event.configured:type_name -> muster.scheduler.v1.Configured
-	19, // 31: muster.scheduler.v1.Events.events:type_name -> muster.scheduler.v1.Event
-	0,  // 32: muster.scheduler.v1.AttemptId.kind:type_name -> muster.scheduler.v1.TaskKind
-	21, // 33: muster.scheduler.v1.AttemptStarted.id:type_name -> muster.scheduler.v1.AttemptId
-	5,  // 34: muster.scheduler.v1.AttemptStarted.locality:type_name -> muster.scheduler.v1.Locality
-	21, // 35: muster.scheduler.v1.AttemptEnded.id:type_name -> muster.scheduler.v1.AttemptId
-	3,  // 36: muster.scheduler.v1.AttemptEnded.state:type_name -> muster.scheduler.v1.AttemptState
-	26, // 37: muster.scheduler.v1.AttemptEnded.failure:type_name -> muster.scheduler.v1.Failure
-	24, // 38: muster.scheduler.v1.AttemptEnded.result:type_name -> muster.scheduler.v1.Result
-	25, // 39: muster.scheduler.v1.Result.user_counters:type_name -> muster.scheduler.v1.Counter
-	21, // 40: muster.scheduler.v1.Failure.attempt:type_name -> muster.scheduler.v1.AttemptId
-	21, // 41: muster.scheduler.v1.AttemptProgressed.id:type_name -> muster.scheduler.v1.AttemptId
-	4,  // 42: muster.scheduler.v1.AttemptProgressed.phase:type_name -> muster.scheduler.v1.Phase
-	21, // 43: muster.scheduler.v1.AttemptWarned.id:type_name -> muster.scheduler.v1.AttemptId
-	21, // 44: muster.scheduler.v1.AttemptOutcome.id:type_name -> muster.scheduler.v1.AttemptId
-	3,  // 45: muster.scheduler.v1.AttemptOutcome.state:type_name -> muster.scheduler.v1.AttemptState
-	26, // 46: muster.scheduler.v1.AttemptOutcome.failure:type_name -> muster.scheduler.v1.Failure
-	21, // 47: muster.scheduler.v1.BackupWanted.task:type_name -> muster.scheduler.v1.AttemptId
-	1,  // 48: muster.scheduler.v1.JobInfo.priority:type_name -> muster.scheduler.v1.Priority
-	42, // 49: muster.scheduler.v1.JobInfo.properties:type_name -> muster.scheduler.v1.JobInfo.PropertiesEntry
-	32, // 50: muster.scheduler.v1.JobInfo.splits:type_name -> muster.scheduler.v1.Split
-	1,  // 51: muster.scheduler.v1.JobReprioritized.priority:type_name -> muster.scheduler.v1.Priority
-	7,  // 52: muster.scheduler.v1.JobAvoids.avoidance:type_name -> muster.scheduler.v1.Avoidance
-	2,  // 53: muster.scheduler.v1.JobEnding.outcome:type_name -> muster.scheduler.v1.JobState
-	26, // 54: muster.scheduler.v1.JobEnding.failure:type_name -> muster.scheduler.v1.Failure
-	6,  // 55: muster.scheduler.v1.TrackerStatus.state:type_name -> muster.scheduler.v1.TrackerState
-	0,  // 56: muster.scheduler.v1.TrackerReserved.kind:type_name -> muster.scheduler.v1.TaskKind
-	41, // 57: muster.scheduler.v1.Configured.queues:type_name -> muster.scheduler.v1.Queue
-	10, // 58: muster.scheduler.v1.Scheduler.Schedule:input_type -> muster.scheduler.v1.Round
-	11, // 59: muster.scheduler.v1.Scheduler.Schedule:output_type -> muster.scheduler.v1.Answer
-	59, // [59:60] is the sub-list for method output_type
-	58, // [58:59] is the sub-list for method input_type
-	58, // [58:58] is the sub-list for extension type_name
-	58, // [58:58] is the sub-list for extension extendee
-	0,  // [0:58] is the sub-list for field type_name
+	40, // 29: muster.scheduler.v1.Event.tracker_reserved:type_name -> muster.scheduler.v1.TrackerReserved
+	41, // 30: muster.scheduler.v1.Event.configured:type_name -> muster.scheduler.v1.Configured
+	39, // 31: muster.scheduler.v1.Event.tracker_judged:type_name -> muster.scheduler.v1.TrackerJudged
+	19, // 32: muster.scheduler.v1.Events.events:type_name -> muster.scheduler.v1.Event
+	0,  // 33: muster.scheduler.v1.AttemptId.kind:type_name -> muster.scheduler.v1.TaskKind
+	21, // 34: muster.scheduler.v1.AttemptStarted.id:type_name -> muster.scheduler.v1.AttemptId
+	5,  // 35: muster.scheduler.v1.AttemptStarted.locality:type_name -> muster.scheduler.v1.Locality
+	21, // 36: muster.scheduler.v1.AttemptEnded.id:type_name -> muster.scheduler.v1.AttemptId
+	3,  // 37: muster.scheduler.v1.AttemptEnded.state:type_name -> muster.scheduler.v1.AttemptState
+	26, // 38: muster.scheduler.v1.AttemptEnded.failure:type_name -> muster.scheduler.v1.Failure
+	24, // 39: muster.scheduler.v1.AttemptEnded.result:type_name -> muster.scheduler.v1.Result
+	25, // 40: muster.scheduler.v1.Result.user_counters:type_name -> muster.scheduler.v1.Counter
+	21, // 41: muster.scheduler.v1.Failure.attempt:type_name -> muster.scheduler.v1.AttemptId
+	21, // 42: muster.scheduler.v1.AttemptProgressed.id:type_name -> muster.scheduler.v1.AttemptId
+	4,  // 43: muster.scheduler.v1.AttemptProgressed.phase:type_name -> muster.scheduler.v1.Phase
+	21, // 44: muster.scheduler.v1.AttemptWarned.id:type_name -> muster.scheduler.v1.AttemptId
+	21, // 45: muster.scheduler.v1.AttemptOutcome.id:type_name -> muster.scheduler.v1.AttemptId
+	3,  // 46: muster.scheduler.v1.AttemptOutcome.state:type_name -> muster.scheduler.v1.AttemptState
+	26, // 47: muster.scheduler.v1.AttemptOutcome.failure:type_name -> muster.scheduler.v1.Failure
+	21, // 48: muster.scheduler.v1.BackupWanted.task:type_name -> muster.scheduler.v1.AttemptId
+	1,  // 49: muster.scheduler.v1.JobInfo.priority:type_name -> muster.scheduler.v1.Priority
+	43, // 50: muster.scheduler.v1.JobInfo.properties:type_name -> muster.scheduler.v1.JobInfo.PropertiesEntry
+	32, // 51: muster.scheduler.v1.JobInfo.splits:type_name -> muster.scheduler.v1.Split
+	1,  // 52: muster.scheduler.v1.JobReprioritized.priority:type_name -> muster.scheduler.v1.Priority
+	7,  // 53: muster.scheduler.v1.JobAvoids.avoidance:type_name -> muster.scheduler.v1.Avoidance
+	2,  // 54: muster.scheduler.v1.JobEnding.outcome:type_name -> muster.scheduler.v1.JobState
+	26, // 55: muster.scheduler.v1.JobEnding.failure:type_name -> muster.scheduler.v1.Failure
+	6,  // 56: muster.scheduler.v1.TrackerStatus.state:type_name -> muster.scheduler.v1.TrackerState
+	0,  // 57: muster.scheduler.v1.TrackerReserved.kind:type_name -> muster.scheduler.v1.TaskKind
+	42, // 58: muster.scheduler.v1.Configured.queues:type_name -> muster.scheduler.v1.Queue
+	10, // 59: muster.scheduler.v1.Scheduler.Schedule:input_type -> muster.scheduler.v1.Round
+	11, // 60: muster.scheduler.v1.Scheduler.Schedule:output_type -> muster.scheduler.v1.Answer
+	60, // [60:61] is the sub-list for method output_type
+	59, // [59:60] is the sub-list for method input_type
+	59, // [59:59] is the sub-list for extension type_name
+	59, // [59:59] is the sub-list for extension extendee
+	0,  // [0:59] is the sub-list for field type_name
 }
 
 func init() { file_taskscheduler_protocol_pb_scheduler_proto_init() }
@@ -3888,6 +3988,7 @@ func file_taskscheduler_protocol_pb_scheduler_proto_init() {
 		(*Event_TrackerRemoved)(nil),
 		(*Event_TrackerReserved)(nil),
 		(*Event_Configured)(nil),
+		(*Event_TrackerJudged)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -3895,7 +3996,7 @@ func file_taskscheduler_protocol_pb_scheduler_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_taskscheduler_protocol_pb_scheduler_proto_rawDesc), len(file_taskscheduler_protocol_pb_scheduler_proto_rawDesc)),
 			NumEnums:      10,
-			NumMessages:   33,
+			NumMessages:   34,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -90,13 +90,13 @@ func (b *Buffer) Sort(partitions int) *Cursor {
 		sorted[*end] = added[i]
 		*end++
 	}
-	s := sorter{memory: b.memory}
+	s := sorter{records: records{memory: b.memory}}
 	start := uint32(0)
 	for _, end := range ends {
 		s.sort(sorted[start:end], added[start:end], 0, true)
 		start = end
 	}
-	return &Cursor{memory: b.memory, entries: sorted}
+	return &Cursor{records: s.records, entries: sorted}
 }
 
 // startOffsets turns the sizes of buckets into the offsets at which they start.
@@ -106,10 +106,4 @@ func startOffsets(sizes []uint32) {
 		sizes[i] = total
 		total += size
 	}
-}
-
-func recordAt(memory []byte, at uint32) (key, value []byte) {
-	lengths := binary.LittleEndian.Uint64(memory[at:])
-	body := memory[at+headerSize:]
-	return body[:uint32(lengths)], body[uint32(lengths):][:lengths>>32]
 }

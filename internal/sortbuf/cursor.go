@@ -1,18 +1,14 @@
 package sortbuf
 
-// lookAhead is how many records are pulled into the cache together, so that their misses overlap.
-const lookAhead = 32
-
 // Cursor is a [record.Source] over a sorted buffer.
 type Cursor struct {
-	memory  []byte
+	records
 	entries []entry
 	next    int
 	// The record last returned is key and value, and is due repeats more times.
 	key, value []byte
 	repeats    int
 	done       int64
-	touched    byte // keeps the look-ahead's loads from being optimised away
 }
 
 // Next returns the next record.
@@ -33,20 +29,12 @@ func (c *Cursor) NextTimes() (key, value []byte, times int) {
 		return nil, nil, 0
 	}
 	if c.next%lookAhead == 0 {
-		c.touch(c.entries[c.next:min(c.next+lookAhead, len(c.entries))])
+		c.touch(c.entries[c.next:])
 	}
 	e := &c.entries[c.next]
 	c.next++
-	key, value = recordAt(c.memory, e.at)
+	key, value = c.at(e.at)
 	return key, value, int(e.place & MaxTimes)
-}
-
-func (c *Cursor) touch(entries []entry) {
-	memory, sum := c.memory, byte(0)
-	for i := range entries {
-		sum += memory[entries[i].at] + memory[entries[i].at+slack]
-	}
-	c.touched = sum
 }
 
 // Partition returns the partition of the record last returned.

@@ -18,7 +18,7 @@ const (
 
 // sorter is a stable most-significant-digit radix sort of entries by key.
 type sorter struct {
-	memory []byte
+	records
 	// counts is a stack with the buckets of every pass in progress.
 	counts []uint32
 }
@@ -104,28 +104,35 @@ func (s *sorter) breakTies(entries, spare []entry, depth int) {
 // deepen sorts, in place, entries whose keys agree before depth.
 func (s *sorter) deepen(entries, spare []entry, depth int) {
 	if len(entries) <= compareLimit {
+		s.touch(entries)
 		s.insertByKey(entries, depth)
 		return
 	}
-	depth += s.commonLength(entries, depth)
-	for i := range entries {
-		entries[i].prefix = record.Prefix(s.key(entries[i], depth))
-	}
-	s.sort(entries, spare, depth, true)
+	s.sort(entries, spare, s.loadPrefixes(entries, depth), true)
 }
 
-// commonLength returns how many bytes from depth on can be skipped because all keys share them.
-func (s *sorter) commonLength(entries []entry, depth int) int {
-	common := s.key(entries[0], depth)
+// loadPrefixes gives entries the prefixes that start where their keys first differ, and returns that depth.
+// Reading a key is a cache miss, so it reads again only those that came before the shared part was known.
+func (s *sorter) loadPrefixes(entries []entry, depth int) int {
+	shared := s.key(entries[0], depth)
 	// The last key is the likeliest to differ early when the input is already in some order.
-	common = common[:record.CommonLength(common, s.key(entries[len(entries)-1], depth))]
-	for _, e := range entries[1:] {
-		if len(common) < record.PrefixBytes/2 {
-			return 0
+	shared = shared[:record.CommonLength(shared, s.key(entries[len(entries)-1], depth))]
+	stale := 0
+	for i := range entries {
+		if i%lookAhead == 0 {
+			s.touch(entries[i:])
 		}
-		common = common[:record.CommonLength(common, s.key(e, depth))]
+		key := s.key(entries[i], depth)
+		if len(shared) > 0 && !bytes.HasPrefix(key, shared) {
+			shared, stale = shared[:record.CommonLength(shared, key)], i
+		}
+		entries[i].prefix = record.Prefix(key[len(shared):])
 	}
-	return len(common)
+	depth += len(shared)
+	for i := range entries[:stale] {
+		entries[i].prefix = record.Prefix(s.key(entries[i], depth))
+	}
+	return depth
 }
 
 func (s *sorter) insertByKey(entries []entry, depth int) {
@@ -138,6 +145,6 @@ func (s *sorter) insertByKey(entries []entry, depth int) {
 }
 
 func (s *sorter) key(e entry, depth int) []byte {
-	key, _ := recordAt(s.memory, e.at)
+	key, _ := s.at(e.at)
 	return key[depth:]
 }

@@ -1,0 +1,27 @@
+package sortbuf
+
+import "encoding/binary"
+
+// lookAhead is how many records are pulled into the cache together, so that their misses overlap.
+const lookAhead = 32
+
+// records reads what a [Buffer] holds.
+type records struct {
+	memory  []byte
+	touched byte // keeps the look-ahead's loads from being optimised away
+}
+
+func (r *records) at(offset uint32) (key, value []byte) {
+	lengths := binary.LittleEndian.Uint64(r.memory[offset:])
+	body := r.memory[offset+headerSize:]
+	return body[:uint32(lengths)], body[uint32(lengths):][:lengths>>32]
+}
+
+// touch pulls the start of the first lookAhead records into the cache.
+func (r *records) touch(entries []entry) {
+	memory, sum := r.memory, byte(0)
+	for _, e := range entries[:min(len(entries), lookAhead)] {
+		sum += memory[e.at] + memory[e.at+slack]
+	}
+	r.touched = sum
+}

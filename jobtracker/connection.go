@@ -48,7 +48,7 @@ func (jt *JobTracker) ServeTracker(ctx context.Context, stream *wire.Conn) {
 	link, welcome, err := jt.register(ctx, c)
 	if err != nil {
 		log.WithError(err).Warn("tracker refused")
-		_ = stream.Send(wire.Welcome{Refusal: err.Error()})
+		_ = stream.Send(wire.Welcome{Refusal: err.Error(), Passing: errors.Is(err, errNameAwaited)})
 		return
 	}
 	if link == nil {
@@ -97,7 +97,7 @@ func (jt *JobTracker) register(ctx context.Context, c *connection) (link *core.L
 		if jt.stopping() {
 			return
 		}
-		if link, err = state.Register(c.hello); err != nil {
+		if link, err = jt.registerNamed(state, c.hello); err != nil {
 			return
 		}
 		jt.links[link] = c

@@ -87,6 +87,8 @@ func (jt *JobTracker) store(events []model.Event) {
 		case *model.JobFinished:
 			urgent = true
 			close(jt.jobs[e.Job].finished)
+		case *model.TrackerRemoved:
+			jt.releaseName(e)
 		case *model.JobRetired:
 			return true // See retire.
 		}

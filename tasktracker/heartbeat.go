@@ -21,7 +21,7 @@ func (t *tracker) info() wire.TrackerInfo {
 		Labels:     settings.Labels,
 		Platform:   runtime.GOOS + "/" + runtime.GOARCH,
 		Release:    version.Release,
-		Restricted: t.options.Joined && !t.options.isolates(),
+		Restricted: t.options.Access == Restricted,
 	}
 	if info.Restricted {
 		info.Users = settings.Users
@@ -38,6 +38,7 @@ func (t *tracker) hello() *wire.Hello {
 		Version:     wire.Version,
 		Tracker:     t.info(),
 		Incarnation: t.incarnation,
+		NameKey:     t.nameKey,
 		Secret:      t.secret,
 		Status:      t.status(),
 		Attempts:    t.appendRunning(slices.Collect(maps.Values(t.ended))),

@@ -15,14 +15,14 @@ import (
 	"github.com/muster-mr/muster/test/e2e/harness"
 )
 
-// newJoinedRig returns a joined tracker, or skips the test unless it runs as root or not, as wanted.
-func newJoinedRig(t *testing.T, root bool) *rig {
-	if root != (os.Geteuid() == 0) {
-		t.Skipf("it needs root to be %t", root)
+// newJoinedRig skips the test if the access takes root, and it is not.
+func newJoinedRig(t *testing.T, access Access) *rig {
+	if access == Isolated && os.Geteuid() != 0 {
+		t.Skip("it needs root")
 	}
 	t.Parallel()
 	r := prepareRig(t)
-	r.options.Joined, r.options.Settings.Users = true, []string{"ana"}
+	r.options.Access, r.options.Settings.Users = access, []string{"ana"}
 	r.check(os.Chmod(filepath.Dir(r.options.Dir), 0o711))
 	r.check(os.Chmod(r.options.Dir, 0o711))
 	r.start()
@@ -30,14 +30,14 @@ func newJoinedRig(t *testing.T, root bool) *rig {
 	return r
 }
 
-func TestATrackerThatIsNotRootAsksForItsOwnUsersOnly(t *testing.T) {
-	r := newJoinedRig(t, false)
+func TestARestrictedTrackerAsksForItsOwnUsersOnly(t *testing.T) {
+	r := newJoinedRig(t, Restricted)
 	expect(t, "restriction", fmt.Sprint(r.hello.Tracker.Restricted, r.hello.Tracker.Users), "true [ana]")
 	expect(t, "uid", r.succeed(mapOf(r.script("id -u", "user.name=ana"), 0)), fmt.Sprint(os.Geteuid()))
 }
 
 func TestARootTrackerRefusesRootAndStrangers(t *testing.T) {
-	r := newJoinedRig(t, true)
+	r := newJoinedRig(t, Isolated)
 	expect(t, "restricted", r.hello.Tracker.Restricted, false)
 	j := r.script("true", "user.name=root")
 	r.fail(mapOf(j, 0), model.CauseSetup, "--allow-root")
@@ -50,7 +50,7 @@ func TestARootTrackerRefusesRootAndStrangers(t *testing.T) {
 }
 
 func TestARootTrackerKeepsUsersApart(t *testing.T) {
-	r := newJoinedRig(t, true)
+	r := newJoinedRig(t, Isolated)
 	spec := job.Spec{
 		Files: []job.File{r.file("in", ""), r.archive("word", "secret")},
 		Entry: `cat made; id -un; echo $USER; id -G | tr ' ' '\n' | grep -cx 0
@@ -66,7 +66,7 @@ func TestARootTrackerKeepsUsersApart(t *testing.T) {
 }
 
 func TestARootTrackerFollowsNoSymlinkOfATask(t *testing.T) {
-	r := newJoinedRig(t, true)
+	r := newJoinedRig(t, Isolated)
 	private := filepath.Join(t.TempDir(), "private")
 	r.check(os.WriteFile(private, []byte("for root only"), 0o600))
 	j := r.script(fmt.Sprintf(`ln -s %s $OUT; ln -s %s $SCRATCH; ln -s %[2]s link; test $INDEX = 0`, private, filepath.Dir(private)), "user.name=daemon")

@@ -55,7 +55,7 @@ func (t *tracker) newJob(description task.Job) *jobState {
 }
 
 func (t *tracker) accountOf(j *jobState) (*account.Account, error) {
-	if !t.options.isolates() {
+	if t.options.Access != Isolated {
 		return nil, nil
 	}
 	name, host := conf.UserName.Get(j.Properties), t.options.Settings.Host

@@ -36,7 +36,7 @@ func (t *tracker) workerFor(a *attempt, kit *kit) (w *workerProcess, old bool, e
 // keepSpare has a worker of the tracker's own executable ready, since starting one is much of a small job's time.
 // It starts the next when a job has ended, so as not to compete with the job that took the last.
 func (t *tracker) keepSpare(ctx context.Context) {
-	for !t.options.isolates() && ctx.Err() == nil {
+	for t.options.Access != Isolated && ctx.Err() == nil {
 		// A failure will recur, and be reported, when an attempt needs a worker.
 		if w, err := t.startWorker(t.bareKit(nil), 0, io.Discard); err == nil {
 			select {

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	mathrand "math/rand/v2"
@@ -29,6 +28,19 @@ import (
 	"github.com/muster-mr/muster/tasktracker/tasklog"
 )
 
+// Access says whose jobs a tracker takes, and under which account it runs them.
+type Access int
+
+// The kinds of access.
+const (
+	// Local runs everyone's jobs under the tracker's own account. It is for a tracker inside its JobTracker's process.
+	Local Access = iota
+	// Restricted does so only for admins and for the users in the settings.
+	Restricted
+	// Isolated runs everyone's jobs, each under its submitter's account, which takes root.
+	Isolated
+)
+
 // Options describe a tracker.
 type Options struct {
 	Settings conf.TaskTracker
@@ -37,9 +49,7 @@ type Options struct {
 	Dir string
 	// LogDir and CacheDir default to folders in Dir. Trackers of one account may share them.
 	LogDir, CacheDir string
-	// Joined means that the jobs are other people's. Root then runs each under its submitter's account,
-	// and any other account takes only those of admins and of the users in the settings.
-	Joined bool
+	Access           Access
 	// OneJob means that the tracker is expected to stop after its first job, and need not get ready for another.
 	OneJob bool
 	// Reload delivers new settings. The name, addresses and folders stay as they were.
@@ -69,9 +79,6 @@ func Run(ctx context.Context, options Options) error {
 	}
 	return errors.Join(t.run(ctx), t.space.Close())
 }
-
-// isolates reports whether tasks run under their submitters' accounts.
-func (o *Options) isolates() bool { return o.Joined && os.Geteuid() == 0 }
 
 // barrier says why other accounts than root could not reach their tasks' files.
 func (o *Options) barrier() error {
@@ -103,7 +110,7 @@ func (o *Options) resolve() (err error) {
 	}
 	hostname, err := os.Hostname()
 	s.Host = cmp.Or(s.Host, hostname)
-	s.Name = cmp.Or(s.Name, fmt.Sprintf("%s-%.3x", s.Host, sha256.Sum256([]byte(hostname+o.Dir))))
+	s.Name = cmp.Or(s.Name, defaultName(s.Host, hostname, o.Dir))
 	return err
 }
 
@@ -112,6 +119,7 @@ type tracker struct {
 	options     Options
 	log         logrus.FieldLogger
 	incarnation uint64
+	nameKey     string
 	// secret opens the attempts' logs.
 	secret string
 	url    string
@@ -156,7 +164,12 @@ type tracker struct {
 }
 
 func newTracker(options Options) (*tracker, error) {
+	nameKey, err := nameKeyIn(options.Dir)
+	if err != nil {
+		return nil, err
+	}
 	t := &tracker{
+		nameKey:     nameKey,
 		options:     options,
 		log:         options.Log.WithField("tracker", options.Settings.Name),
 		incarnation: mathrand.Uint64(),
@@ -171,11 +184,11 @@ func newTracker(options Options) (*tracker, error) {
 		running:     map[model.AttemptID]*attempt{},
 		ended:       map[model.AttemptID]wire.AttemptReport{},
 	}
-	if options.isolates() && options.barrier() != nil {
+	if options.Access == Isolated && options.barrier() != nil {
 		t.log.Warn(options.barrier())
 	}
 	// A tracker inside another program leaves that program's cgroup alone.
-	if options.Joined {
+	if options.Access != Local {
 		t.cgroup = proctree.DelegatedCgroup()
 	}
 	t.configure(options.Settings)

@@ -16,6 +16,8 @@ const (
 	welcomeTimeout = 10 * time.Second
 	// suspicion is the silence after which the tracker looks for another leader, while it keeps the connection.
 	suspicion = time.Second
+	// refusalPause is the wait after a refusal that will pass.
+	refusalPause = time.Second
 	// farewellTimeout bounds a graceful stop's wait for the JobTracker.
 	farewellTimeout = 2 * time.Second
 )
@@ -66,9 +68,13 @@ func (t *tracker) stayConnected(ctx context.Context, d *dialer) error {
 
 // converse runs a connection to its end, and returns the reason.
 func (t *tracker) converse(ctx context.Context, l *link, d *dialer, known *allegiance) error {
-	welcome, err := t.greet(ctx, l, t.options.Joined && len(known.epochs) == 0)
+	welcome, err := t.greet(ctx, l, t.options.Access != Local && len(known.epochs) == 0)
 	if err != nil {
 		return err
+	}
+	if welcome.Passing {
+		l.to.restUntil = time.Now().Add(refusalPause)
+		return fmt.Errorf("the JobTracker has this tracker wait: %s", welcome.Refusal)
 	}
 	if err := t.accept(welcome, known); err != nil {
 		return err

@@ -148,7 +148,7 @@ func TestARefusalEndsTheTracker(t *testing.T) {
 	expectWords(t, fmt.Sprint(r.wait()), "refuses this tracker's token")
 }
 
-func TestAStopIsAnnouncedAndLeavesNothingButLogs(t *testing.T) {
+func TestAStopIsAnnouncedAndLeavesNothingButLogsAndItsName(t *testing.T) {
 	r := newRig(t)
 	idle := r.succeed(mapOf(r.script(`echo $PPID; touch $OUT`), 0))
 	id := r.launch(mapOf(r.script(hang), 0))
@@ -161,7 +161,7 @@ func TestAStopIsAnnouncedAndLeavesNothingButLogs(t *testing.T) {
 	expect(t, "reports", inventory(wire.Hello{Attempts: last.Attempts}), "[0:KILLED] outputs=0 jobs=0")
 	r.check(r.wait())
 	expect(t, "processes alive", alive(t, pid+" "+idle), 0)
-	expect(t, "files", fmt.Sprint(r.glob("*")), fmt.Sprint(r.glob("logs")))
+	expect(t, "files", fmt.Sprint(r.glob("*")), fmt.Sprint(append(r.glob("logs"), r.glob("name.key")...)))
 
 	before := r.hello
 	r.start()

@@ -41,7 +41,7 @@ func Main(args []string) int {
 	kit.AddGroup(root, "Run a cluster:",
 		daemoncmd.Dev(),
 		daemoncmd.JobTracker(),
-		tasktrackerCommand(),
+		daemoncmd.TaskTracker(),
 		schedulercmd.New(),
 		clustercmd.Tracker(),
 		clustercmd.Queue(),

@@ -43,11 +43,11 @@ func Start(ctx context.Context, options jobtracker.Options, trackers int) (*Clus
 	if c.JobTracker == nil {
 		return nil, master.Close()
 	}
+	// The trackers of an earlier run ended with it.
+	c.JobTracker.GiveUpOn(func(name string) bool { return strings.HasPrefix(name, namePrefix) })
 	if err := c.startTrackers(ctx, options, trackers); err != nil {
 		return nil, cmp.Or(c.Close(), err)
 	}
-	// Those of an earlier run that have not come back by now ended with it.
-	c.JobTracker.GiveUpOn(func(name string) bool { return strings.HasPrefix(name, namePrefix) })
 	return c, nil
 }
 

@@ -26,6 +26,8 @@ type Hello struct {
 	Incarnation uint64
 	// Secret is the bearer token with which the JobTracker reads attempt logs from the tracker.
 	Secret string
+	// NameKey is a secret that outlasts the process. While a tracker is in the cluster, only its key opens its name.
+	NameKey string
 	// Probe asks the JobTracker to refuse the tracker unless it answers at [ProbePath] under its URL.
 	Probe  bool
 	Status TrackerStatus
@@ -70,8 +72,9 @@ type Capacity struct {
 
 // Welcome answers a Hello. A tracker hangs up on an Epoch below the highest that it has seen from that Cluster.
 type Welcome struct {
-	// Refusal says why the tracker may not join, and ends it.
+	// Refusal says why the tracker may not join, and ends it unless Passing says to try again.
 	Refusal string
+	Passing bool
 	// Cluster identifies the JobTracker's stored state, and Epoch grows with each start on that state.
 	Cluster string
 	Epoch   int

@@ -28,9 +28,9 @@ func (k *Keyring) SharedOwner(password string) (secret string, err error) {
 	return k.derived(password, processOwner(), "recorded by each JobTracker")
 }
 
-// Join returns the trackers' secret that a JobTracker prints.
+// Join returns the trackers' secret that a JobTracker hands out.
 func (k *Keyring) Join(ownerSecret string) (secret string, err error) {
-	return k.derived(ownerSecret, api.Identity{User: string(api.RoleTracker), Role: api.RoleTracker}, "printed by the JobTracker")
+	return k.derived(ownerSecret, api.Identity{User: string(api.RoleTracker), Role: api.RoleTracker}, "the JobTracker's join.token")
 }
 
 // derived returns a secret that follows from a seed and the token's own random id. So it is the same at each

@@ -40,12 +40,13 @@ func (t *tracker) hold(winner *model.Attempt) {
 type TrackerDetail struct {
 	wire.TrackerInfo
 	LastHeard, ExcludedUntil time.Time
+	Connected                bool
 }
 
 // TrackerDetail describes a tracker that is in the model.
 func (c *Core) TrackerDetail(name string) TrackerDetail {
 	t := c.trackers[name]
-	return TrackerDetail{t.info, t.lastHeard, t.standing.ExcludedUntil}
+	return TrackerDetail{t.info, t.lastHeard, t.standing.ExcludedUntil, t.link != nil}
 }
 
 // Register starts a tracker's connection, and squares the core's picture with its inventory.

@@ -28,7 +28,7 @@ func (s *Server) identify(ctx context.Context, records store.Records) (owner str
 	s.keyring.Store(keyring)
 	owner, err = s.ownerSecret()
 	if err == nil && s.failover() {
-		_, err = keyring.Join(owner) // For standbys to print.
+		_, err = keyring.Join(owner) // For standbys to hand out.
 	}
 	// The authority comes last: a standby that finds it, but lacks a token, knows that the token has been revoked.
 	if err != nil && !errors.Is(err, store.ErrReadOnly) || s.options.Embedded {

@@ -26,8 +26,9 @@ const (
 
 // Sample is the state of the host.
 type Sample struct {
-	// Load is the load average over a minute.
+	// Load is the load average over a minute. It is that of all the machine's Cores, however few the tracker offers.
 	Load         float64
+	Cores        int
 	FreeMemoryMB int64
 	// Running counts the tracker's attempts.
 	Running int
@@ -79,7 +80,7 @@ func (p *spell) extend(holds bool, elapsed, dwell time.Duration, load float64) (
 
 // Observe takes in a sample, elapsed after the one before.
 func (a *SlotAdjuster) Observe(elapsed time.Duration, s Sample) {
-	cores := float64(a.base.Cores)
+	cores := float64(s.Cores)
 	high, low := busyLoadPerCore*cores, calmLoadPerCore*cores
 	// Slots beyond the usual number are added only while all are in use.
 	wanted := a.now < a.usual() || int64(s.Running) >= a.now

@@ -3,6 +3,7 @@
 package slots
 
 import (
+	"errors"
 	"maps"
 	"os"
 	"runtime"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/shirou/gopsutil/v4/load"
 	"github.com/shirou/gopsutil/v4/mem"
+	"github.com/tklauser/numcpus"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/wire"
@@ -37,15 +39,13 @@ func ThisHost() Host {
 
 // Measure returns the host's present load and free memory.
 func Measure() (Sample, error) {
-	average, err := load.Avg()
-	if err != nil {
+	average, noLoad := load.Avg()
+	cores, noCores := numcpus.GetOnline()
+	memory, noMemory := mem.VirtualMemory()
+	if err := errors.Join(noLoad, noCores, noMemory); err != nil {
 		return Sample{}, err
 	}
-	memory, err := mem.VirtualMemory()
-	if err != nil {
-		return Sample{}, err
-	}
-	return Sample{Load: average.Load1, FreeMemoryMB: int64(memory.Available >> 20)}, nil
+	return Sample{Load: average.Load1, Cores: cores, FreeMemoryMB: int64(memory.Available >> 20)}, nil
 }
 
 // Capacity fills in what the settings leave open. Tasks get four fifths of the memory, and there is a map slot

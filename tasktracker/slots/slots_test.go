@@ -38,7 +38,7 @@ func TestCapacity(t *testing.T) {
 
 func TestThisHostCanBeMeasured(t *testing.T) {
 	sample, err := Measure()
-	if host := ThisHost(); err != nil || host.Cores < 1 || host.MemoryMB < 1 || sample.FreeMemoryMB < 1 {
+	if host := ThisHost(); err != nil || host.Cores < 1 || host.MemoryMB < 1 || sample.Cores < 1 || sample.FreeMemoryMB < 1 {
 		t.Errorf("host %+v, sample %+v, error %v", host, sample, err)
 	}
 }
@@ -47,11 +47,11 @@ const step = 2 * time.Second
 
 // TestScenarios runs an adjuster on a model host whose load average follows other work and its own map slots.
 //
-//	host cores=N [min=N] [max=N]
+//	host cores=N [offered=N] [min=N] [max=N]
 //	run for=TIME [other=LOAD] [task=LOAD] [free=MB] [idle]    prints each change of slots
 func TestScenarios(t *testing.T) {
 	var adjuster *SlotAdjuster
-	var load float64
+	var load, cores float64
 	datadriven.RunTest(t, "testdata/adjuster", func(t *testing.T, d *datadriven.TestData) string {
 		number := func(name string, fallback float64) float64 {
 			if arg, ok := d.Arg(name); ok {
@@ -60,7 +60,8 @@ func TestScenarios(t *testing.T) {
 			return fallback
 		}
 		if d.Cmd == "host" {
-			base := Capacity(conf.TaskTracker{}, Host{int64(number("cores", 0)), 1 << 20})
+			cores = number("cores", 0)
+			base := Capacity(conf.TaskTracker{Cores: new(int(number("offered", cores)))}, Host{int64(cores), 1 << 20})
 			adjuster, load = NewSlotAdjuster(base, conf.DynamicSlots{MinSlots: int(number("min", 1)), MaxSlots: int(number("max", 0))}), 0
 			return fmt.Sprint(adjuster.Capacity().MapSlots, " slots")
 		}
@@ -74,7 +75,7 @@ func TestScenarios(t *testing.T) {
 				running = 0
 			}
 			load += (number("other", 0) + number("task", 1)*float64(running) - load) * (1 - math.Exp(-step.Minutes()))
-			adjuster.Observe(step, Sample{load, int64(number("free", 16000)), int(running)})
+			adjuster.Observe(step, Sample{load, int(cores), int64(number("free", 16000)), int(running)})
 			if after := adjuster.Capacity().MapSlots; after != before {
 				fmt.Fprintf(&changes, "%v: %d slots\n", now, after)
 			}
@@ -91,7 +92,7 @@ func TestSlotsStayWithinBoundsAndGrowSlowly(t *testing.T) {
 		adjuster := NewSlotAdjuster(base, conf.DynamicSlots{MinSlots: least, MaxSlots: most})
 		var steady time.Duration
 		for range 30 {
-			sample := Sample{rapid.Float64Range(0, 50).Draw(t, "load"), rapid.Int64Range(0, 4000).Draw(t, "free"), most}
+			sample := Sample{rapid.Float64Range(0, 50).Draw(t, "load"), int(base.Cores), rapid.Int64Range(0, 4000).Draw(t, "free"), most}
 			for range rapid.IntRange(1, 100).Draw(t, "steps") {
 				before := adjuster.Capacity().MapSlots
 				adjuster.Observe(step, sample)

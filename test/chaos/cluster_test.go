@@ -65,7 +65,7 @@ func newCluster(t *testing.T) *cluster {
 		c.jobTrackers[len(c.jobTrackers)-1].Await(`ready`)
 	}
 	first := c.jobTrackers[0]
-	token := first.Await(`--join ([\w.-]+)[^\w.-]`)
+	token := first.AwaitJoinToken()
 	for i := range 3 {
 		name := fmt.Sprint("tracker", i)
 		c.trackers = append(c.trackers, c.newDaemon(fmt.Sprintf(trackerSettings, name, filepath.Join(c.scratch, name)), "tasktracker", "--join", token))

@@ -94,7 +94,7 @@ func newGuardedCluster(t *testing.T) *guardedCluster {
 	admin := harness.New(t)
 	admin.Write(admin.Home+"/muster.toml", "[jobtracker.tls]\non_loopback = true\n[queues.etl]\nadminister_acl = ' stewards'\n")
 	admin.JobTracker()
-	admin.Start("tasktracker").Await("joined")
+	admin.Start("tasktracker", "--users", "ana,bob").Await("joined")
 	c := &guardedCluster{admin: admin, script: job.Blob(fmt.Sprintf("%x", sha256.Sum256([]byte(tellingScript)))), tokens: map[string]string{
 		"admin":   admin.Token("--user", "boss", "--role", "admin"),
 		"owner":   admin.Token("--user", "ana"),

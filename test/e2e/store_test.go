@@ -110,7 +110,7 @@ func TestTheStoreForgetsWhatTheHistoryHas(t *testing.T) {
 
 // TestStoredFormats opens what earlier builds wrote. A new format gets a new folder there, and no folder ever changes.
 // Each has a succeeded and a failed job in its history, and is in safe mode under a swapped scheduler
-// with a job of four maps, two of them done.
+// with a job of four maps, two of them done. None holds a secret: there is no authority, and Ana's token is "ana".
 func TestStoredFormats(t *testing.T) {
 	t.Parallel()
 	for name, install := range map[string]func(*testing.T, *harness.User, string){
@@ -132,16 +132,16 @@ func TestStoredFormats(t *testing.T) {
 				u, dir := harness.New(t), here+"/testdata/stored/"+fixture.Name()
 				install(t, u, dir)
 				u.Write(u.Home+"/muster.toml", endlessGrace+"history_time = '1000000h'\n")
-				checkFixture(t, u, strings.TrimSpace(u.Read(dir+"/token")))
+				checkFixture(t, u)
 			})
 		}
 	}
 }
 
-func checkFixture(t *testing.T, u *harness.User, token string) {
+func checkFixture(t *testing.T, u *harness.User) {
 	jt := u.JobTracker()
 	ana := harness.New(t)
-	ana.Env = []string{"MUSTER_TOKEN=" + token, "MUSTER_CLUSTER=" + u.Client().URL()}
+	ana.Env = []string{"MUSTER_TOKEN=ana", "MUSTER_CLUSTER=" + u.Client().URL()}
 	jobs := harness.JSON[[]api.Job](ana, "job", "list")
 	if len(jobs) != 3 || jobs[0].Maps.Complete != 2 || jobs[0].Priority.String() != "HIGH" {
 		t.Fatalf("the jobs are %+v", jobs)

@@ -83,7 +83,8 @@ func TestRevokingEndsOpenStreams(t *testing.T) {
 		t.Errorf("the tracker: %s", tracker.Output())
 	}
 	jt.Signal(syscall.SIGHUP)
-	jt.JoinToken = jt.Await(`(?s)--join.*--join (\S+)\n`)
+	jt.Await(`(?s)--join.*--join`)
+	jt.JoinToken = jt.AwaitJoinToken()
 	jt.TaskTracker("successor", "")
 }
 

@@ -51,44 +51,81 @@ func trackerList() *cobra.Command {
 
 func trackerDrain() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "drain TRACKER",
-		Short: "Give a tracker no more tasks",
-		Long:  "Give a tracker no more tasks. Its attempts finish, and it serves its map output until no job needs it.",
-		Args:  cobra.ExactArgs(1),
+		Use:   "drain TRACKER|HOST...",
+		Short: "Give trackers no more tasks",
+		Long:  "Give trackers no more tasks. Their attempts finish, and they serve their map output until no job needs it.",
 	}
-	wait := cmd.Flags().Bool("wait", false, "return only when the tracker can be stopped without loss")
-	return changeTracker(cmd, func(ctx context.Context, cluster *kit.Cluster, name string) (tracker api.Tracker, err error) {
-		// The first call proves that the cluster is there; only the wait rides through a restart.
-		if tracker, err = cluster.Drain(ctx, name, false); err != nil || !*wait {
-			return tracker, err
+	wait := cmd.Flags().Bool("wait", false, "return only when the trackers can be stopped without loss")
+	warn := func(warning string) { cmd.PrintErrln("Warning:", kit.Line(warning)) }
+	return changeTrackers(cmd, func(ctx context.Context, cluster *kit.Cluster, trackers []api.Tracker) (err error) {
+		for i, t := range trackers {
+			if trackers[i], err = cluster.Drain(ctx, t.Name, false); err != nil {
+				return err
+			}
 		}
-		err = cluster.Retry(ctx, func(warning string) { cmd.PrintErrln("Warning:", kit.Line(warning)) }, func(func()) error {
-			tracker, err = cluster.Drain(ctx, name, true)
-			return err
-		})
-		return tracker, err
+		// The calls so far prove that the cluster is there; only the wait rides through a restart.
+		for i := 0; *wait && err == nil && i < len(trackers); i++ {
+			name := trackers[i].Name
+			err = cluster.Retry(ctx, warn, func(func()) (err error) {
+				trackers[i], err = cluster.Drain(ctx, name, true)
+				return err
+			})
+		}
+		return err
 	})
 }
 
 func trackerResume() *cobra.Command {
-	cmd := &cobra.Command{Use: "resume TRACKER", Short: "Give a drained or excluded tracker tasks again", Args: cobra.ExactArgs(1)}
-	return changeTracker(cmd, func(ctx context.Context, cluster *kit.Cluster, name string) (api.Tracker, error) {
-		return cluster.Resume(ctx, name)
+	cmd := &cobra.Command{Use: "resume TRACKER|HOST...", Short: "Give drained or excluded trackers tasks again"}
+	return changeTrackers(cmd, func(ctx context.Context, cluster *kit.Cluster, trackers []api.Tracker) (err error) {
+		for i := 0; err == nil && i < len(trackers); i++ {
+			trackers[i], err = cluster.Resume(ctx, trackers[i].Name)
+		}
+		return err
 	})
 }
 
-func changeTracker(cmd *cobra.Command, change func(context.Context, *kit.Cluster, string) (api.Tracker, error)) *cobra.Command {
+// changeTrackers has change update the trackers that the arguments name, and prints their new states.
+func changeTrackers(cmd *cobra.Command, change func(context.Context, *kit.Cluster, []api.Tracker) error) *cobra.Command {
+	cmd.Args = cobra.MinimumNArgs(1)
 	out := kit.JSONFlag(cmd)
 	return kit.OnCluster(cmd, func(ctx context.Context, cluster *kit.Cluster, args []string) error {
 		if err := cluster.MustLast(); err != nil {
 			return err
 		}
-		tracker, err := change(ctx, cluster, args[0])
+		trackers, err := cluster.Trackers(ctx)
+		if err == nil {
+			trackers, err = named(trackers, args)
+		}
+		if err == nil {
+			err = change(ctx, cluster, trackers)
+		}
 		if err != nil {
 			return err
 		}
-		return out.Print(tracker, func() error { return kit.Printf(cmd, "%s is %s\n", kit.Line(tracker.Name), tracker.State) })
+		return out.Print(trackers, func() (err error) {
+			for _, t := range trackers {
+				err = cmp.Or(err, kit.Printf(cmd, "%s is %s\n", kit.Line(t.Name), t.State))
+			}
+			return err
+		})
 	})
+}
+
+// named picks for each name the tracker that has it, or else all those on that host.
+func named(all []api.Tracker, names []string) (picked []api.Tracker, _ error) {
+	for _, name := range names {
+		if i := slices.IndexFunc(all, func(t api.Tracker) bool { return t.Name == name }); i >= 0 {
+			picked = append(picked, all[i])
+			continue
+		}
+		onHost := slices.DeleteFunc(slices.Clone(all), func(t api.Tracker) bool { return !strings.EqualFold(t.Host, name) })
+		if len(onHost) == 0 {
+			return nil, kit.Refusef("there is no tracker or host %q, so nothing was changed: see `muster tracker list`", name)
+		}
+		picked = append(picked, onHost...)
+	}
+	return picked, nil
 }
 
 // usage writes how much of each resource is in use, such as "map_slots=1/4".

@@ -1,4 +1,4 @@
-// Package daemoncmd is "muster dev" and "muster jobtracker".
+// Package daemoncmd holds the commands that run a daemon or open its store: dev, jobtracker, tasktracker and admin restore.
 package daemoncmd
 
 import (

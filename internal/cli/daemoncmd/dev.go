@@ -7,7 +7,6 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/cli/kit"
-	"github.com/muster-mr/muster/internal/home"
 	"github.com/muster-mr/muster/internal/localcluster"
 )
 
@@ -19,7 +18,7 @@ func Dev() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dev",
 		Short: "Run a whole cluster on this machine, in the foreground",
-		Long:  "Run a JobTracker and TaskTrackers on loopback. Until it stops, your jobs run on it.",
+		Long:  "Run a JobTracker and TaskTrackers on loopback. Until it stops, your jobs run on it, and any login is set aside.",
 		Example: `  muster dev
   muster dev --trackers 3 --scheduler ./myscheduler`,
 		Args: cobra.NoArgs,
@@ -42,7 +41,7 @@ func Dev() *cobra.Command {
 		if err != nil {
 			return kit.Refuse(err)
 		}
-		err = record(cluster.Server, cluster.Endpoint)
+		err = record(cluster.Server, cluster.Endpoint, options.Log)
 		if err == nil {
 			err = kit.Printf(cmd, "Muster is ready at %s with %s and the %s scheduler. `muster ui` signs you in to the web UI there; Ctrl-C stops it.\n",
 				cluster.Endpoint.URLs[0], kit.Count(*trackers, "tracker"), kit.Line(cluster.JobTracker.Scheduler().Name))
@@ -50,7 +49,7 @@ func Dev() *cobra.Command {
 		if err == nil {
 			serveUntilDone(ctx, cluster.Server, hangups, options, func() {})
 		}
-		return errors.Join(err, home.RemoveEndpoint(cluster.Endpoint), cluster.Close())
+		return errors.Join(err, unrecord(cluster.Endpoint), cluster.Close())
 	}
 	return cmd
 }

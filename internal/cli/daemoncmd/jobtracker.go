@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
 	"github.com/muster-mr/muster/conf"
-	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/cli/kit"
 	"github.com/muster-mr/muster/internal/client"
-	"github.com/muster-mr/muster/internal/home"
 	"github.com/muster-mr/muster/jobtracker/server"
 )
 
@@ -21,7 +20,8 @@ func JobTracker() *cobra.Command {
 		Use:   "jobtracker",
 		Short: "Run a cluster's master",
 		Long: `Run a JobTracker in the foreground, and print the command that joins a worker to it. Beyond loopback it serves TLS.
-It records an admin's token in $MUSTER_HOME. SIGHUP reloads the settings, and replaces either token if it is lost or revoked.`,
+It records an admin's token in $MUSTER_HOME, and the workers' in join.token there; only a terminal is shown that one.
+SIGHUP reloads the settings, and replaces either token if it is lost or revoked.`,
 		Example: "  muster jobtracker --listen 0.0.0.0:8021 --scheduler fair",
 		Args:    cobra.NoArgs,
 	}
@@ -46,7 +46,7 @@ It records an admin's token in $MUSTER_HOME. SIGHUP reloads the settings, and re
 			<-master.Done()
 			return kit.Refuse(master.Close())
 		}
-		out := &announcer{cmd: cmd, master: master}
+		out := &announcer{cmd: cmd, master: master, log: options.Log}
 		if err = out.announce(fmt.Sprintf("The JobTracker is %s at %s.", role, master.URL)); err == nil {
 			serveUntilDone(ctx, master, hangups, options, func() {
 				if err := out.announce("The join token is new."); err != nil {
@@ -61,32 +61,33 @@ It records an admin's token in $MUSTER_HOME. SIGHUP reloads the settings, and re
 
 // announcer hands out a JobTracker's two standing tokens.
 type announcer struct {
-	cmd     *cobra.Command
-	master  *server.Server
-	printed *string
+	cmd    *cobra.Command
+	master *server.Server
+	log    logrus.FieldLogger
+	// last is the join token's secret when it was last announced.
+	last *string
 }
 
-// announce records the owner's token, and prints the trackers' after a lead-in unless it has done so before.
+// announce records both tokens, and says after a lead-in how to join, unless it has done so for that token.
 func (a *announcer) announce(leadIn string) error {
 	owner, join, err := a.master.Tokens()
+	token := client.EncodeToken(join)
 	if err == nil && owner.Token != "" {
-		err = record(a.master, owner)
+		err = record(a.master, owner, a.log)
 	}
-	if err != nil || a.printed != nil && *a.printed == join.Token {
+	if err == nil && join.Token != "" {
+		err = writeJoinFile(token)
+	}
+	if err != nil || a.last != nil && *a.last == join.Token {
 		return err
 	}
-	if a.printed = &join.Token; join.Token == "" {
+	a.last = &join.Token
+	switch {
+	case join.Token == "":
 		return kit.Printf(a.cmd, "%s Its tokens have been revoked: make others with \"muster token create\".\n", leadIn)
+	case kit.IsTerminal(a.cmd.OutOrStdout()):
+		return kit.Printf(a.cmd, "%s On each worker, run:\n\n  muster tasktracker --join %s\n\n", leadIn, token)
 	}
-	return kit.Printf(a.cmd, "%s On each worker, run:\n\n  muster tasktracker --join %s\n\n", leadIn, client.EncodeToken(join))
-}
-
-// record makes a cluster the one that this $MUSTER_HOME uses.
-func record(master *server.Server, endpoint api.Endpoint) error {
-	if endpoint.Pin != "" {
-		if err := home.WriteAuthority(master.Authority()); err != nil {
-			return err
-		}
-	}
-	return home.WriteEndpoint(endpoint)
+	// Anything but a terminal may be a log, which others read and keep.
+	return kit.Printf(a.cmd, "%s On each worker, run this with a copy of the file, or with the token in it:\n\n  muster tasktracker --join %s\n\n", leadIn, joinFile())
 }

@@ -3,7 +3,9 @@ package harness
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/taskscheduler/model"
@@ -23,7 +25,7 @@ func (u *User) Dev(args ...string) *Process {
 // JobTracker is a running "muster jobtracker".
 type JobTracker struct {
 	*Process
-	// JoinToken is what it printed for its trackers.
+	// JoinToken is what it gave out for its trackers.
 	JoinToken string
 	user      *User
 }
@@ -32,7 +34,17 @@ type JobTracker struct {
 func (u *User) JobTracker(args ...string) *JobTracker {
 	u.t.Helper()
 	process := u.Start(append([]string{"jobtracker", "--listen", AnyPort}, args...)...)
-	return &JobTracker{process, process.Await(`--join ([\w.-]+)[^\w.-]`), u}
+	return &JobTracker{process, process.AwaitJoinToken(), u}
+}
+
+// AwaitJoinToken waits until a JobTracker has named the file with its trackers' token, and reads that.
+func (p *Process) AwaitJoinToken() string {
+	p.t.Helper()
+	token, err := os.ReadFile(p.Await(`--join (.+)\n`))
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	return strings.TrimSpace(string(token))
 }
 
 // TaskTracker starts a tracker with its own home, whose name and host are name, and waits until it takes tasks.

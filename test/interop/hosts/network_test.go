@@ -74,7 +74,8 @@ func TestASortSurvivesAHostThatIsCutOff(t *testing.T) {
 	master := lan.addHost("master")
 	master.Write(master.Home+"/muster.toml", "[jobtracker]\ntracker_expiry = '4s'\n")
 	jt := master.Start("jobtracker", "--listen", "0.0.0.0:8021")
-	token := jt.Await(`(?s)ready at https://192\.0\.2\.1:8021.*--join (\S+)\n`)
+	jt.Await(`ready at https://192\.0\.2\.1:8021`)
+	token := jt.AwaitJoinToken()
 	workers := []string{"worker1", "worker2", "worker3"}
 	for _, name := range workers {
 		lan.addHost(name).Start(joinCommand(token, name)...).Await(`serving at https://192\.0\.2\.`)

@@ -98,7 +98,7 @@ func TestTheUnitsDaemonsReloadAndStopBySignal(t *testing.T) {
 	admin.Write("muster.toml", listen)
 	jt := startUnit(t, admin, "jobtracker")
 	operator.Write("muster.toml", "[tasktracker]\nwork_dir = 'work'\n")
-	operator.Env = []string{"MUSTER_JOIN=" + jt.Await(`--join (\S+)\n`)}
+	operator.Env = []string{"MUSTER_JOIN=" + jt.AwaitJoinToken()}
 	tracker := startUnit(t, operator, "tasktracker")
 	tracker.Await("joined")
 

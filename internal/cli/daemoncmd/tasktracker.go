@@ -1,25 +1,20 @@
-package cli
+package daemoncmd
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"syscall"
-	"unsafe"
 
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/muster-mr/muster/conf"
-	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/cli/kit"
-	"github.com/muster-mr/muster/internal/client"
 	"github.com/muster-mr/muster/internal/folder"
 	"github.com/muster-mr/muster/internal/home"
 	"github.com/muster-mr/muster/tasktracker"
@@ -29,7 +24,8 @@ import (
 // systemWorkDir is the work folder of a root tracker whose own home other accounts cannot enter.
 const systemWorkDir = "/var/cache/muster-tasktracker"
 
-func tasktrackerCommand() *cobra.Command {
+// TaskTracker returns "muster tasktracker".
+func TaskTracker() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tasktracker",
 		Short: "Run tasks on this host for a cluster",
@@ -37,12 +33,12 @@ func tasktrackerCommand() *cobra.Command {
 Flags override the [tasktracker] table of the settings. SIGHUP reloads the settings, and SIGTERM stops the
 tracker; run "muster tracker drain --wait" first to let its work finish.`,
 		Example: `  muster tasktracker --join TOKEN
-  muster tasktracker --join TOKEN --rack /rack2 --labels ssd --map-slots 16
+  muster tasktracker --join join.token --rack /rack2 --labels ssd --map-slots 16
   srun muster tasktracker --join TOKEN --work-dir /tmp/muster --idle-exit 5m`,
 		Args: cobra.NoArgs,
 	}
 	config := kit.ConfigFlag(cmd)
-	token := cmd.Flags().String("join", "", "the `TOKEN` that the JobTracker printed (default $"+tasktracker.JoinEnv+")")
+	token := cmd.Flags().String("join", "", "the JobTracker's join token, or a file that holds it: `TOKEN|FILE` (default $"+tasktracker.JoinEnv+")")
 	override := trackerFlags(cmd.Flags())
 	load := func() (conf.Settings, error) {
 		settings, err := config.Load()
@@ -55,7 +51,7 @@ tracker; run "muster tracker drain --wait" first to let its work finish.`,
 			return err
 		}
 		join := cmp.Or(*token, os.Getenv(tasktracker.JoinEnv))
-		endpoint, err := trackerEndpoint(join)
+		endpoint, err := endpointToJoin(join)
 		if err != nil {
 			return kit.Refuse(err)
 		}
@@ -63,10 +59,18 @@ tracker; run "muster tracker drain --wait" first to let its work finish.`,
 		defer stop()
 		log := kit.NewLogger(cmd.ErrOrStderr(), settings.Log)
 		return runTracker(ctx, tasktracker.Options{
-			Settings: settings.TaskTracker, Endpoint: endpoint, Joined: join != "", Reload: trackerReloads(ctx, load, log), Log: log,
+			Settings: settings.TaskTracker, Endpoint: endpoint, Access: accessFor(join), Reload: trackerReloads(ctx, load, log), Log: log,
 		})
 	}
 	return cmd
+}
+
+// accessFor never opens a tracker to everyone: a task under its account can read its token, which without --join is an admin's.
+func accessFor(join string) tasktracker.Access {
+	if join != "" && os.Geteuid() == 0 {
+		return tasktracker.Isolated
+	}
+	return tasktracker.Restricted
 }
 
 // trackerFlags defines the flags that stand for settings, and returns what applies those that were given.
@@ -93,7 +97,7 @@ func trackerFlags(flags *pflag.FlagSet) func(*conf.TaskTracker) {
 	text("work-dir", "keep cache, logs and scratch files in `DIR` (default $MUSTER_HOME/trackers)", func(s *settings) *string { return &s.WorkDir })
 	list("scratch-dirs", "spread scratch files over these `DIRS`", func(s *settings) *[]string { return &s.ScratchDirs })
 	list("labels", "the `LABELS` that jobs may ask for", func(s *settings) *[]string { return &s.Labels })
-	list("users", "when not root, take the jobs of these `USERS` besides admins'", func(s *settings) *[]string { return &s.Users })
+	list("users", "take the jobs of these `USERS` besides admins', unless root and joined", func(s *settings) *[]string { return &s.Users })
 	count("map-slots", "run `N` maps at once (default: one for each core)", func(s *settings) **int { return &s.MapSlots })
 	count("reduce-slots", "run `N` reduces at once (default: one for each core)", func(s *settings) **int { return &s.ReduceSlots })
 	count("slots", "run `N` tasks at once under the untyped slot model", func(s *settings) **int { return &s.Slots })
@@ -110,32 +114,9 @@ func trackerFlags(flags *pflag.FlagSet) func(*conf.TaskTracker) {
 	}
 }
 
-func trackerEndpoint(token string) (api.Endpoint, error) {
-	if token != "" {
-		defer hideArgument(token)
-		return client.DecodeToken(token)
-	}
-	endpoint, err := home.ReadEndpoint()
-	if err == nil && len(endpoint.URLs) == 0 {
-		err = errors.New(`no cluster is recorded in ` + home.Dir() + `: give --join the token that "muster jobtracker" prints`)
-	}
-	return endpoint, err
-}
-
-// hideArgument blanks a secret in the command line that process lists show, to tasks as to anyone.
-// The strings of [os.Args] are that very memory.
-func hideArgument(secret string) {
-	for _, argument := range os.Args {
-		if at := strings.Index(argument, secret); at >= 0 {
-			copy(unsafe.Slice(unsafe.StringData(argument[at:]), len(secret)), strings.Repeat("*", len(secret)))
-		}
-	}
-}
-
 // trackerReloads delivers the settings at each SIGHUP. A bad file changes nothing.
 func trackerReloads(ctx context.Context, load func() (conf.Settings, error), log logrus.FieldLogger) <-chan conf.TaskTracker {
-	hangups, reloads := make(chan os.Signal, 1), make(chan conf.TaskTracker)
-	signal.Notify(hangups, syscall.SIGHUP)
+	hangups, reloads := catchHangups(), make(chan conf.TaskTracker)
 	go func() {
 		for range hangups {
 			settings, err := load()
@@ -162,7 +143,7 @@ func runTracker(ctx context.Context, options tasktracker.Options) error {
 			return err
 		}
 	}
-	if options.Joined && os.Geteuid() == 0 {
+	if options.Access == tasktracker.Isolated {
 		syscall.Umask(0o022) // Other accounts must be able to reach their files.
 		if options.Settings.WorkDir == "" && account.Barrier(work) != "" {
 			work = systemWorkDir

@@ -7,6 +7,9 @@ const MaskedValue = "******"
 
 // LooksSecret reports whether a name suggests that its value is a credential.
 func LooksSecret(name string) bool {
+	if d := byName[name]; d != nil && d.Type != text.name {
+		return false // a number or a choice, such as muster.s3.credentials
+	}
 	// The final dot lets an ending match the last word, so that "auth.token" counts and "tokenizer" does not.
 	dotted := strings.NewReplacer("_", ".", "-", ".").Replace(strings.ToLower(name)) + "."
 	for _, mark := range []string{

@@ -2,6 +2,7 @@
 package conf
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +15,35 @@ type Properties map[string]string
 
 // Set stores a value under the canonical spelling of name.
 func (p Properties) Set(name, value string) { p[Canonical(name)] = value }
+
+// Define sets a property from NAME=VALUE, as -D does.
+func (p Properties) Define(definition string) error {
+	name, value, ok := strings.Cut(definition, "=")
+	if name = strings.TrimSpace(name); !ok || name == "" {
+		return errors.New("write a property as NAME=VALUE")
+	}
+	p.Set(name, value)
+	return nil
+}
+
+// With returns a copy of p in which the values of over, under any spelling, win. Either may be nil.
+func (p Properties) With(over map[string]string) Properties {
+	merged := make(Properties, len(p)+len(over))
+	maps.Copy(merged, p)
+	for name, value := range over {
+		merged.Set(name, value)
+	}
+	return merged
+}
+
+// Resolved returns the properties as a job gets them: [Properties.Expanded], then validated.
+func (p Properties) Resolved() (Properties, error) {
+	expanded, err := p.Expanded()
+	if err != nil {
+		return nil, err
+	}
+	return expanded, expanded.Validate()
+}
 
 // Lookup returns the value that the job gives name, in any of its spellings.
 func (p Properties) Lookup(name string) (string, bool) {

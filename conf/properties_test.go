@@ -92,7 +92,7 @@ func TestAdvice(t *testing.T) {
 func TestMasked(t *testing.T) {
 	for name, secret := range map[string]bool{
 		"fs.s3a.secret.key": true, "fs.s3a.access.key": true, "db.Password": true, "GITHUB_TOKEN": true, "authToken": true, "my-api-key": true,
-		"tokenizer.pattern": false, "map.output.key.field.separator": false, "passes": false,
+		"tokenizer.pattern": false, "map.output.key.field.separator": false, "passes": false, "muster.s3.credentials": false,
 	} {
 		if masked := (Properties{name: "value"}).Masked()[name] == MaskedValue; masked != secret {
 			t.Errorf("%s: masked is %t", name, masked)

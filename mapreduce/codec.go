@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"unsafe"
 )
@@ -27,7 +28,7 @@ type Nothing = struct{}
 
 // The codecs of the basic types. Numbers take eight bytes.
 var (
-	Bytes   = Codec[[]byte]{appendBytes[[]byte], func(data []byte) []byte { return data }, appendBytes[[]byte], 0}
+	Bytes   = Codec[[]byte]{appendBytes[[]byte], decodeBytes, appendBytes[[]byte], 0}
 	String  = Codec[string]{appendBytes[string], func(data []byte) string { return string(data) }, appendBytes[string], 0}
 	Int     = Codec[int]{appendInteger[int], decodeInteger[int], integerText[int], 8}
 	Int64   = Codec[int64]{appendInteger[int64], decodeInteger[int64], integerText[int64], 8}
@@ -40,6 +41,9 @@ const signBit = 1 << 63
 
 func appendBytes[T string | []byte](dst []byte, v T) []byte { return append(dst, v...) }
 func appendNothing(dst []byte, _ Nothing) []byte            { return dst }
+
+// decodeBytes leaves no room after data, where a job's append would write over the next record.
+func decodeBytes(data []byte) []byte { return slices.Clip(data) }
 
 func appendInteger[T int | int64](dst []byte, v T) []byte {
 	return binary.BigEndian.AppendUint64(dst, uint64(v)^signBit)

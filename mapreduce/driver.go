@@ -86,11 +86,8 @@ func (d *Driver) Run(spec Spec, jobs ...AnyJob) (counters Counters, err error) {
 	inputs := spec.Inputs
 	for i, j := range jobs {
 		request := job.Request{
-			Entry: j.outline().name, Inputs: inputs, Output: spec.Output, Properties: conf.Properties{},
+			Entry: j.outline().name, Inputs: inputs, Output: spec.Output, Properties: conf.Properties{}.With(spec.Properties),
 			Files: spec.Files, Archives: spec.Archives, Generated: maps.Clone(spec.Data),
-		}
-		for name, value := range spec.Properties {
-			request.Properties.Set(name, value)
 		}
 		if len(inputs) == 0 {
 			request.SyntheticMaps = spec.Maps
@@ -161,11 +158,10 @@ func (d *Driver) reset(p conf.Properties, properties ...*conf.Definition) {
 const bytesPerReduce = 4 << 20
 
 // shape sets a request's name, its number of reduces and its key ranges.
-func (d *Driver) shape(j AnyJob, request *job.Request) (err error) {
-	o, p := j.outline(), conf.Properties{}
-	maps.Copy(p, d.setting.Properties)
-	maps.Copy(p, request.Properties)
-	if err := p.Validate(); err != nil {
+func (d *Driver) shape(j AnyJob, request *job.Request) error {
+	o := j.outline()
+	p, err := d.setting.Properties.With(request.Properties).Resolved()
+	if err != nil {
 		return driver.Refusal(err.Error())
 	}
 	if !conf.JobName.IsSet(p) {

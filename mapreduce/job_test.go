@@ -168,3 +168,38 @@ func TestGroupsCostNoAllocation(t *testing.T) {
 		t.Errorf("%.0f allocations for %d words", allocations, words)
 	}
 }
+
+func TestAppendingToARecordLeavesTheOthersAlone(t *testing.T) {
+	const tail = "................"
+	byInitial := func(_ *mr.Task, lines iter.Seq[[]byte], emit func(_, _ []byte)) error {
+		for line := range lines {
+			emit(line[:1], append(line, tail...)[:2])
+		}
+		return nil
+	}
+	extend := func(_ *mr.Task, groups iter.Seq[*mr.Group[[]byte, []byte]], emit func(_, _ []byte)) error {
+		for g := range groups {
+			for key, value := range g.All() {
+				emit(append(key, tail...)[:1], append(value, tail...)[:2])
+			}
+		}
+		return nil
+	}
+	prepend := func(a, b []byte) []byte { return append(append(b, tail...)[:len(b)], a...) }
+	for want, job := range map[string]*mr.Job[[]byte, []byte]{
+		"a\ta1\na\ta2\nb\tb1\nb\tb2\n": {Name: "reduce", Map: byInitial, Reduce: extend},
+		"a\ta2a1\nb\tb2b1\n":           {Name: "combine", Map: byInitial, Combine: prepend},
+	} {
+		if got, _, err := job.Try("a1\nb1\na2\nb2\n", "mapreduce.job.maps=2"); got != want || err != nil {
+			t.Errorf("%s gave %q, %v", job.Name, got, err)
+		}
+	}
+}
+
+func TestPropertiesMayReferToOthers(t *testing.T) {
+	job := stringJob{Name: "refer", Map: pairs}
+	got, _, err := job.Try("b 1\na 2\n", "n=0", "mapreduce.job.reduces=${n}", "mapred.textoutputformat.separator=<${n}>")
+	if got != "b<0>1\na<0>2\n" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

@@ -96,7 +96,7 @@ func (j *Job[K, V]) fold() record.Fold {
 		case func(a, b int) int:
 			return foldIntegers(combine)
 		case func(a, b []byte) []byte:
-			return func(_, total, value []byte) ([]byte, error) { return combine(total, value), nil }
+			return func(_, total, value []byte) ([]byte, error) { return combine(total, decodeBytes(value)), nil }
 		}
 	}
 	decode, encode := j.Value.orDefault().Decode, buffered(j.Value.orDefault().Append)

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,11 +42,9 @@ func (p Program) Try(args []string, properties ...string) (Counters, error) {
 	ctx := context.Background()
 	trial := &trial{ctx: ctx, program: p, properties: conf.Properties{}}
 	for _, definition := range properties {
-		name, value, ok := strings.Cut(definition, "=")
-		if !ok {
-			return nil, fmt.Errorf("the property %q is not NAME=VALUE", definition)
+		if err := trial.properties.Define(definition); err != nil {
+			return nil, fmt.Errorf("%s: %w", definition, err)
 		}
-		trial.properties.Set(name, value)
 	}
 	trial.folders = driver.Folders{Store: storage.ForUser(trial.properties), Tag: rand.Text()}
 	err := p.Driver()(ctx, driver.Setting{Args: args, Properties: trial.properties, ReduceSlots: 1}, trial)
@@ -80,9 +77,7 @@ type trial struct {
 }
 
 func (t *trial) Run(request job.Request) ([]model.Counter, error) {
-	properties := maps.Clone(t.properties)
-	maps.Copy(properties, request.Properties)
-	request.Properties = properties
+	request.Properties = t.properties.With(request.Properties)
 	counters, err := inprocess.Run(t.ctx, t.program.runner(request.Generated), request)
 	t.counters = counters.List()
 	return t.counters, err

@@ -81,7 +81,7 @@ func runConf(cmd *cobra.Command, args []string) error {
 }
 
 func effectiveProperties(options *jobrun.Options) ([]conf.Value, error) {
-	properties, err := options.Properties.Expanded()
+	properties, err := options.Properties.Resolved()
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func effectiveProperties(options *jobrun.Options) ([]conf.Value, error) {
 	for name, value := range properties.Masked() {
 		values[name] = conf.Value{Name: name, Value: value, Origin: options.Origins[name]}
 	}
-	return slices.SortedFunc(maps.Values(values), func(a, b conf.Value) int { return strings.Compare(a.Name, b.Name) }), properties.Validate()
+	return slices.SortedFunc(maps.Values(values), func(a, b conf.Value) int { return strings.Compare(a.Name, b.Name) }), nil
 }
 
 // selectValues returns the values that names ask for: by any spelling, or else by a part of one.

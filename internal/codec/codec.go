@@ -73,9 +73,9 @@ func Named(name string) *Codec {
 	return find(func(c *Codec) bool { return slices.Contains(c.names, name) })
 }
 
-// Unreadable reports whether a file's suffix is that of a Hadoop codec that Muster lacks.
+// Unreadable reports whether a file's suffix is that of a compression that Muster lacks.
 func Unreadable(name string) bool {
-	return slices.Contains([]string{".snappy", ".lz4", ".lzo", ".lzo_deflate"}, strings.ToLower(path.Ext(name)))
+	return slices.Contains([]string{".snappy", ".lz4", ".lzo", ".lzo_deflate", ".xz", ".lzma", ".zip", ".7z"}, strings.ToLower(path.Ext(name)))
 }
 
 func find(match func(*Codec) bool) *Codec {

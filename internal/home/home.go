@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/user"
 	"path/filepath"
 	"slices"
 
@@ -21,12 +22,23 @@ const Env = "MUSTER_HOME"
 
 // Dir returns the folder's absolute path. The folder may not exist yet; create it with mode 0700.
 func Dir() string {
-	state := cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(os.Getenv("HOME"), ".local", "state"))
+	state := cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(userHome(), ".local", "state"))
 	dir := cmp.Or(os.Getenv(Env), filepath.Join(state, "muster"))
 	if absolute, err := filepath.Abs(dir); err == nil {
 		return absolute
 	}
 	return dir
+}
+
+// userHome asks for the account's where $HOME is not set, as under systemd.
+func userHome() string {
+	if dir := os.Getenv("HOME"); dir != "" {
+		return dir
+	}
+	if account, err := user.Current(); err == nil {
+		return account.HomeDir
+	}
+	return ""
 }
 
 // SettingsFile returns the path of the default settings file.

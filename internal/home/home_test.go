@@ -2,6 +2,7 @@ package home
 
 import (
 	"os"
+	"os/user"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -40,5 +41,18 @@ func TestADamagedRecordIsNotTakenForNone(t *testing.T) {
 		if _, err := ReadEndpoint(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", content, err, want)
 		}
+	}
+}
+
+func TestDirWithoutHomeDoesNotFollowTheWorkingFolder(t *testing.T) {
+	account, err := user.Current()
+	if err != nil {
+		t.Skip(err)
+	}
+	for _, name := range []string{Env, "XDG_STATE_HOME", "HOME"} {
+		t.Setenv(name, "")
+	}
+	if got, want := Dir(), filepath.Join(account.HomeDir, ".local/state/muster"); got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -39,13 +39,11 @@ func Run(ctx context.Context, runner task.Runner, request job.Request) (model.Co
 }
 
 func plan(ctx context.Context, request job.Request) (*task.Job, []job.Split, error) {
-	j := &task.Job{ID: model.JobsPerStamp + 1, Spec: job.Spec{Properties: conf.Properties{}, Entry: request.Entry, Nonce: rand.Text()}}
-	for name, value := range request.Properties {
-		j.Properties.Set(name, value)
-	}
-	if err := j.Properties.Validate(); err != nil {
+	properties, err := request.Properties.Resolved()
+	if err != nil {
 		return nil, nil, err
 	}
+	j := &task.Job{ID: model.JobsPerStamp + 1, Spec: job.Spec{Properties: properties, Entry: request.Entry, Nonce: rand.Text()}}
 	store := storage.ForUser(j.Properties)
 	splits := make([]job.Split, request.SyntheticMaps)
 	if len(request.Inputs) > 0 {
@@ -63,7 +61,7 @@ func plan(ctx context.Context, request job.Request) (*task.Job, []job.Split, err
 		}
 		j.Output = output.String()
 	}
-	err := commit.Prepare(ctx, store, &j.Spec)
+	err = commit.Prepare(ctx, store, &j.Spec)
 	j.Secrets = store.Secrets()
 	return j, splits, err
 }

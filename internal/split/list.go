@@ -17,20 +17,38 @@ type lister struct {
 	ctx                    context.Context
 	store                  *storage.Client
 	recursive, skipFolders bool
+	// several means that there are other input paths.
+	several bool
 	files                  []storage.Info
 }
 
 // List returns the files of a job's input, in the order named. A file named twice is there twice.
 func List(ctx context.Context, store *storage.Client, inputs []string, p conf.Properties) ([]storage.Info, error) {
-	l := lister{ctx: ctx, store: store, recursive: conf.InputRecursive.Get(p), skipFolders: conf.InputSkipFolders.Get(p)}
+	l := lister{ctx: ctx, store: store, recursive: conf.InputRecursive.Get(p), skipFolders: conf.InputSkipFolders.Get(p), several: len(inputs) > 1}
 	for _, list := range inputs {
-		for _, path := range storage.SplitList(list) {
-			if err := l.addPath(path); err != nil {
-				return nil, err
-			}
+		if err := l.addList(list); err != nil {
+			return nil, err
 		}
 	}
 	return l.files, nil
+}
+
+// addList takes paths with commas between them or, failing that, one that has commas in its name.
+func (l *lister) addList(list string) error {
+	before, paths := l.files, storage.SplitList(list)
+	for _, path := range paths {
+		err := l.addPath(path)
+		if err != nil && len(paths) > 1 {
+			if _, missing := l.store.Glob(l.ctx, list); missing == nil {
+				l.files = before
+				return l.addPath(list)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func hidden(entry storage.Info) bool {
@@ -61,10 +79,17 @@ func (l *lister) addPath(path string) error {
 			return err
 		}
 	}
-	if !visible {
+	// The shell's out/* names _SUCCESS beside the parts, and nothing is lost with it.
+	isMarker := l.several && len(matches) == 1 && matches[0].Mode.IsRegular() && matches[0].Size == 0
+	if !visible && !isMarker {
 		return fmt.Errorf("input %s is hidden: names that start with _ or . are never read, so rename it", path)
 	}
 	return nil
+}
+
+// isDescriptor reports whether u stands for another file in each process.
+func isDescriptor(u storage.URL) bool {
+	return u.IsLocal() && (u.Path == "/dev/stdin" || strings.HasPrefix(u.Path, "/dev/fd/") || strings.HasPrefix(u.Path, "/proc/self/"))
 }
 
 // add takes a file, or the files of a folder that lies depth levels below a path that the user named.
@@ -74,6 +99,8 @@ func (l *lister) add(entry storage.Info, depth int) error {
 	switch {
 	case entry.Mode.IsRegular() && codec.Unreadable(name):
 		return fmt.Errorf("input %s is in a compression format that Muster cannot read: use gzip, bzip2, deflate or zstd", name)
+	case isDescriptor(entry.URL):
+		return fmt.Errorf("input %s is open only in this command: tasks need a file that they can read again", name)
 	case entry.Mode.IsRegular():
 		l.files = append(l.files, entry)
 		return nil

@@ -14,28 +14,37 @@ import (
 // maxAlternatives bounds the paths that the braces of one glob stand for.
 const maxAlternatives = 100_000
 
-// SplitList cuts a list of paths or globs at the commas that are outside braces and not escaped.
-func SplitList(list string) []string {
-	var items []string
-	start, depth := 0, 0
-	for i := 0; i < len(list); i++ {
-		switch c := list[i]; {
-		case c == '\\':
-			i++
-		case c == '{':
-			depth++
-		case c == '}' && depth > 0:
-			depth--
-		case c == ',' && depth == 0:
-			items, start = append(items, list[start:i]), i+1
+// SplitList cuts lists of paths or globs at the commas that are outside braces and not escaped.
+func SplitList(lists ...string) (items []string) {
+	for _, list := range lists {
+		start, depth := 0, 0
+		for i := 0; i < len(list); i++ {
+			switch c := list[i]; {
+			case c == '\\':
+				i++
+			case c == '{':
+				depth++
+			case c == '}' && depth > 0:
+				depth--
+			case c == ',' && depth == 0:
+				items, start = append(items, list[start:i]), i+1
+			}
 		}
+		items = append(items, list[start:])
 	}
-	return append(items, list[start:])
+	return items
+}
+
+// QuoteGlob returns the input pattern that stands for exactly this path.
+func QuoteGlob(path string) string {
+	origin, rest := cutOrigin(path)
+	return origin + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`, ",", `\,`).Replace(rest)
 }
 
 // Glob returns the files and folders that a path as typed stands for, sorted and each once, hidden ones
 // included. It knows Hadoop's * ? [a-b] [^a] {a,b} and \ before any of them. A pattern that matches
 // nothing is tried as a plain name; if there is no such file either, the error matches [fs.ErrNotExist].
+// A file's name that also matches other files is refused.
 func (c *Client) Glob(ctx context.Context, typed string) ([]Info, error) {
 	return c.glob(ctx, typed, c.Resolve)
 }
@@ -54,7 +63,10 @@ func (c *Client) glob(ctx context.Context, typed string, resolve func(string) (U
 	if origin, pattern := cutOrigin(typed); strings.ContainsAny(pattern, `*?[{\`) {
 		var matches []Info
 		matches, patternErr = c.matchAll(ctx, origin, pattern, resolve)
-		if len(matches) > 0 || patternErr != nil && !errors.Is(patternErr, path.ErrBadPattern) {
+		switch {
+		case len(matches) > 0 && strings.ContainsAny(pattern, "[{") && c.misses(ctx, matches, plain):
+			return nil, errNameAndGlob
+		case len(matches) > 0 || patternErr != nil && !errors.Is(patternErr, path.ErrBadPattern):
 			return matches, patternErr
 		}
 	}
@@ -66,6 +78,15 @@ func (c *Client) glob(ctx context.Context, typed string, resolve func(string) (U
 		return nil, fmt.Errorf(`%s: %w: close each [ and {, or put \ before one that is part of a name`, typed, patternErr)
 	}
 	return nil, err
+}
+
+// errNameAndGlob is for a name such as a[1], which the shell may have put in place of a pattern, beside a file a1.
+var errNameAndGlob = errors.New(`this is a file's name, and also a glob that matches others: put \ before each [ and { to mean the file`)
+
+// misses reports whether there is a file at u that is not among the matches.
+func (c *Client) misses(ctx context.Context, matches []Info, u URL) bool {
+	exists, _ := Exists(ctx, c, u)
+	return exists && !slices.ContainsFunc(matches, func(match Info) bool { return match.URL == u })
 }
 
 func (c *Client) matchAll(ctx context.Context, origin, pattern string, resolve func(string) (URL, error)) ([]Info, error) {

@@ -57,8 +57,7 @@ func overHadoopConf(properties conf.Properties) (conf.Properties, error) {
 		}
 		maps.Copy(merged, site)
 	}
-	maps.Copy(merged, properties)
-	return merged.Expanded()
+	return merged.With(properties).Expanded()
 }
 
 // defaultStore returns the root of the store that fs.defaultFS names.

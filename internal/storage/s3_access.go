@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -87,8 +86,7 @@ func serverOf(settings conf.Properties, endpoint, region string) (string, string
 
 // forBucket applies Hadoop's fs.s3a.bucket.NAME.* overrides.
 func forBucket(settings conf.Properties, bucket string) conf.Properties {
-	merged := conf.Properties{}
-	maps.Copy(merged, settings)
+	merged := settings.With(nil)
 	for name, value := range settings {
 		if rest, ok := strings.CutPrefix(name, "fs.s3a.bucket."+bucket+"."); ok {
 			merged["fs.s3a."+rest] = value

@@ -100,17 +100,10 @@ func (o Options) Request(r job.Request) (job.Request, error) {
 	if err := o.setProperties(r.Properties); err != nil {
 		return r, err
 	}
-	r.Files = slices.Concat(r.Files, o.split("-file"), o.split("-cacheFile"), conf.CacheFiles.Get(r.Properties))
-	r.Archives = slices.Concat(r.Archives, o.split("-cacheArchive"), conf.CacheArchives.Get(r.Properties))
+	r.Files = slices.Concat(r.Files, storage.SplitList(o["-file"]...), storage.SplitList(o["-cacheFile"]...), conf.CacheFiles.Get(r.Properties))
+	r.Archives = slices.Concat(r.Archives, storage.SplitList(o["-cacheArchive"]...), conf.CacheArchives.Get(r.Properties))
 	describe(r)
 	return r, check(r)
-}
-
-func (o Options) split(name string) (items []string) {
-	for _, list := range o[name] {
-		items = append(items, storage.SplitList(list)...)
-	}
-	return items
 }
 
 func (o Options) setProperties(p conf.Properties) error {
@@ -156,7 +149,7 @@ func describe(r job.Request) {
 	store := storage.ForUser(r.Properties)
 	var urls []string
 	size := 0
-	for _, path := range (Options{"": r.Inputs}).split("") {
+	for _, path := range storage.SplitList(r.Inputs...) {
 		url, err := store.Resolve(path)
 		if size += len(url.String()); err != nil || size > maxInputDir {
 			return

@@ -50,8 +50,9 @@ func requestOf(args []string) (job.Request, error) {
 		return request, err
 	}
 	for _, definition := range options["-jobconf"] {
-		name, value, _ := strings.Cut(definition, "=")
-		request.Properties.Set(name, value)
+		if err := request.Properties.Define(definition); err != nil {
+			return request, err
+		}
 	}
 	return options.Request(request)
 }

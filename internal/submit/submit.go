@@ -32,7 +32,7 @@ type Job struct {
 // Prepare checks a request, plans its input, reads what it ships and, last, stages its output.
 // After an error nothing has changed.
 func Prepare(ctx context.Context, request job.Request, cluster api.Cluster) (*Job, error) {
-	properties, err := checked(request.Properties)
+	properties, err := request.Properties.Resolved()
 	if err != nil {
 		return nil, err
 	}
@@ -54,14 +54,6 @@ func Prepare(ctx context.Context, request job.Request, cluster api.Cluster) (*Jo
 		return nil, err
 	}
 	return j, nil
-}
-
-func checked(written conf.Properties) (conf.Properties, error) {
-	properties, err := written.Expanded()
-	if err != nil {
-		return nil, err
-	}
-	return properties, properties.Validate()
 }
 
 // withoutCredentials drops the stores' credentials, which travel as the job's secrets.
@@ -107,7 +99,7 @@ func (j *Job) stage(ctx context.Context, store *storage.Client, request job.Requ
 
 // OutputURL returns where a request's output goes, as the cluster will name it; nothing if it has none.
 func OutputURL(request job.Request) (string, error) {
-	properties, err := checked(request.Properties)
+	properties, err := request.Properties.Resolved()
 	if err != nil || request.Output == "" {
 		return "", err
 	}

@@ -115,13 +115,14 @@ func run(cmd *cobra.Command, args []string) error {
 	if options.Help || len(args) == 0 {
 		return cmd.Help()
 	}
+	properties, badProperty := options.Properties.Resolved()
 	s := &shell{
-		store: storage.ForUser(options.Properties), json: options.JSON,
+		store: storage.ForUser(properties), json: options.JSON,
 		in: cmd.InOrStdin(), out: bufio.NewWriter(cmd.OutOrStdout()), errOut: cmd.ErrOrStderr(),
 		onTerminal: kit.TerminalWidth(cmd.OutOrStdout()) > 0,
 	}
 	v, err := s.parse(args)
-	if err = cmp.Or(err, options.Properties.Validate()); err != nil {
+	if err = cmp.Or(err, badProperty); err != nil {
 		return &kit.ExitError{Code: exitUsage, Err: err}
 	}
 	s.ctx = cmd.Context()

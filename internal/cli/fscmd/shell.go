@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -92,19 +91,13 @@ func (s *shell) show(path string) string {
 
 // expand returns what a path or glob stands for. With local, one without a scheme is on this host.
 func (s *shell) expand(typed string, local bool) ([]item, error) {
-	glob, resolve := s.store.Glob, s.store.Resolve
+	glob := s.store.Glob
 	if local {
-		glob, resolve = s.store.GlobLocal, s.store.ResolveLocal
+		glob = s.store.GlobLocal
 	}
 	infos, err := glob(s.ctx, typed)
 	if err != nil {
 		return nil, err
-	}
-	// The shell may have expanded a pattern to a name such as a[1], which must not be taken for a1.
-	if plain, _ := resolve(typed); !slices.ContainsFunc(infos, func(i storage.Info) bool { return i.URL == plain }) && strings.ContainsAny(typed, "[{") {
-		if exists, _ := storage.Exists(s.ctx, s.store, plain); exists {
-			return nil, errors.New(`this is a file's name, and also a glob that matches others: put \ before each [ and { to mean the file`)
-		}
 	}
 	items, spell := make([]item, len(infos)), s.store.AsTyped(typed)
 	for i, info := range infos {

@@ -3,6 +3,7 @@
 package jobrun
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/cli/kit"
+	"github.com/muster-mr/muster/internal/storage"
 )
 
 // OptionsHelp describes the options that [ParseOptions] reads, for a command's help.
@@ -103,11 +105,11 @@ func splitOption(arg string) (name, value string, attached bool) {
 
 func (o *Options) setters() map[string]func(string) error {
 	setters := map[string]func(string) error{
-		"-D":        o.Define,
+		"-D":        o.defined.Define,
 		"-conf":     func(path string) error { o.confFiles = append(o.confFiles, path); return nil },
 		"-files":    appendList(&o.Files),
 		"-archives": appendList(&o.Archives),
-		"-fs":       func(url string) error { return o.Define("fs.defaultFS=" + url) },
+		"-fs":       func(url string) error { return o.defined.Define("fs.defaultFS=" + url) },
 		"-libjars": func(string) error {
 			o.warnings = append(o.warnings, "-libjars has no effect: Muster runs no Java")
 			return nil
@@ -141,7 +143,8 @@ func store[T ~string](into *T) func(string) error {
 
 func appendList(list *[]string) func(string) error {
 	return func(items string) error {
-		*list = append(*list, strings.FieldsFunc(items, func(r rune) bool { return r == ',' })...)
+		paths := slices.DeleteFunc(storage.SplitList(items), func(path string) bool { return path == "" })
+		*list = append(*list, paths...)
 		return nil
 	}
 }
@@ -158,17 +161,9 @@ func ParseTimeout(text string) (time.Duration, error) {
 	return limit, nil
 }
 
-// Define sets a property from NAME=VALUE, as -D does.
+// Define sets a property from NAME=VALUE after the options have been parsed, as a last -D would have.
 func (o *Options) Define(definition string) error {
-	name, value, ok := strings.Cut(definition, "=")
-	if name = strings.TrimSpace(name); !ok || name == "" {
-		return errors.New("write a property as NAME=VALUE")
-	}
-	o.defined.Set(name, value)
-	if o.Properties != nil {
-		o.Properties.Set(name, value)
-	}
-	return nil
+	return cmp.Or(o.defined.Define(definition), o.Properties.Define(definition))
 }
 
 func (o *Options) layerProperties() (err error) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/signal"
 	"slices"
@@ -132,12 +131,7 @@ func (r *Runner) Run(ctx context.Context, request job.Request) (api.JobDetail, e
 }
 
 func (r *Runner) complete(request job.Request) job.Request {
-	properties := conf.Properties{}
-	maps.Copy(properties, r.options.Properties)
-	for name, value := range request.Properties {
-		properties.Set(name, value)
-	}
-	request.Properties = properties
+	request.Properties = r.options.Properties.With(request.Properties)
 	request.Files = slices.Concat(r.options.Files, request.Files)
 	request.Archives = slices.Concat(r.options.Archives, request.Archives)
 	return request

@@ -83,11 +83,9 @@ func (r *rerun) adapt(p conf.Properties, original api.Job, records string) error
 	conf.TaskTimeout.Set(p, 0)
 	conf.OutputPipe.Set(p, records)
 	for _, definition := range r.definitions {
-		name, value, ok := strings.Cut(definition, "=")
-		if !ok {
-			return kit.Refusef("-D %s: write a property as NAME=VALUE", definition)
+		if err := p.Define(definition); err != nil {
+			return kit.Refusef("-D %s: %w", definition, err)
 		}
-		p.Set(name, value)
 	}
 	return kit.Refuse(p.Validate())
 }

@@ -27,7 +27,7 @@ type jobState struct {
 	users sync.WaitGroup
 	// account returns whom the job's processes run as.
 	account func() (*account.Account, error)
-	feed    outputFeed
+	feed    task.Feed
 	// outputs holds the map outputs that the tracker serves. The tracker's lock guards it.
 	outputs map[model.AttemptID]mapOutput
 

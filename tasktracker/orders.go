@@ -27,7 +27,7 @@ func (t *tracker) obey(o *wire.Orders) {
 			if own, ok := j.outputs[output.Attempt]; ok {
 				output.File = own.path
 			}
-			j.feed.add(output)
+			j.feed.Add(output)
 		}
 	}
 	for _, order := range o.Launch {

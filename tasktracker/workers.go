@@ -1,6 +1,7 @@
 package tasktracker
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -39,7 +40,9 @@ type workerProcess struct {
 	// disk holds its working folder; nil for a worker that was started for a commit or abort.
 	disk *scratch.Disk
 	// first is the part of the first request that is sent only once.
-	first   worker.Request
+	first worker.Request
+	// fed is the worker's position in the job's feed. It keeps what it was sent for its later reduces.
+	fed     int
 	idleFor time.Duration
 }
 
@@ -101,11 +104,15 @@ func (w *workerProcess) closeWhenGone() {
 func (w *workerProcess) run(a *attempt, hear func(*worker.Reply)) (*worker.End, error) {
 	request := w.first
 	w.first, request.Task = worker.Request{}, &a.task
+	isReduce := a.Attempt.Task.Kind == model.Reduce
+	if isReduce {
+		request.MapOutputs = a.job.feed.Take(&w.fed)
+	}
 	if w.conn.Send(&request) != nil {
 		w.awaitExit()
 		return nil, errNotDelivered
 	}
-	if a.Attempt.Task.Kind == model.Reduce {
+	if isReduce {
 		defer w.feed(&a.job.feed)()
 	}
 	for {
@@ -121,24 +128,19 @@ func (w *workerProcess) run(a *attempt, hear func(*worker.Reply)) (*worker.End, 
 }
 
 // feed sends map outputs to the running reduce until stop is called.
-func (w *workerProcess) feed(from *outputFeed) (stop func()) {
-	stopped := make(chan struct{})
+func (w *workerProcess) feed(from *task.Feed) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
 	var feeder sync.WaitGroup
 	feeder.Go(func() {
-		for position := 0; ; {
-			outputs, next, growth := from.since(position)
-			if position = next; len(outputs) > 0 && w.conn.Send(&worker.Request{MapOutputs: outputs}) != nil {
-				return
-			}
-			select {
-			case <-growth:
-			case <-stopped:
+		for {
+			outputs, err := from.Await(ctx, &w.fed)
+			if err != nil || w.conn.Send(&worker.Request{MapOutputs: outputs}) != nil {
 				return
 			}
 		}
 	})
 	return func() {
-		close(stopped)
+		cancel()
 		feeder.Wait()
 	}
 }

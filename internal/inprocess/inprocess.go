@@ -70,7 +70,7 @@ type run struct {
 	runner   task.Runner
 	job      *task.Job
 	dir      string
-	outputs  []task.MapOutput
+	feed     task.Feed
 	winners  []task.Winner
 	counters model.Counters
 }
@@ -95,12 +95,12 @@ func (r *run) attempt(ctx context.Context, kind model.TaskKind, index int, t *ta
 	t.ScratchDir = t.OutputFile + ".scratch"
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	result, err := r.runner(ctx, r.job, t, &host{outputs: r.outputs, fail: cancel})
+	result, err := r.runner(ctx, r.job, t, &host{feed: &r.feed, fail: cancel})
 	if err != nil {
 		return err
 	}
 	if kind == model.Map {
-		r.outputs = append(r.outputs, task.MapOutput{Attempt: t.Attempt, Digest: result.Digest, File: t.OutputFile})
+		r.feed.Add(task.MapOutput{Attempt: t.Attempt, Digest: result.Digest, File: t.OutputFile})
 	}
 	r.winners = append(r.winners, task.Winner{Attempt: t.Attempt, Manifest: result.Manifest})
 	r.counters.Merge(result.Counters, 1)
@@ -109,8 +109,9 @@ func (r *run) attempt(ctx context.Context, kind model.TaskKind, index int, t *ta
 
 // host has every map's output from the start, and can produce none again.
 type host struct {
-	outputs []task.MapOutput
-	fail    context.CancelCauseFunc
+	feed *task.Feed
+	fed  int
+	fail context.CancelCauseFunc
 }
 
 func (*host) Report(task.Progress) {}
@@ -119,12 +120,7 @@ func (*host) Report(task.Progress) {}
 func (*host) RenewFolder() error { return nil }
 
 func (h *host) MapOutputs(ctx context.Context) ([]task.MapOutput, error) {
-	if outputs := h.outputs; outputs != nil {
-		h.outputs = nil
-		return outputs, nil
-	}
-	<-ctx.Done()
-	return nil, context.Cause(ctx)
+	return h.feed.Await(ctx, &h.fed)
 }
 
 func (h *host) FetchFailed(failure task.FetchFailure) {

@@ -18,6 +18,9 @@ type attempt struct {
 	task    *task.Task
 	replies *replier
 	site    *site
+	feed    *task.Feed
+	// fed is the position in feed, whose lock guards it.
+	fed int
 
 	mu       sync.Mutex
 	progress task.Progress
@@ -25,9 +28,6 @@ type attempt struct {
 	// unsent is set from a report until a reply carries it.
 	unsent  bool
 	waiters int
-	outputs []task.MapOutput
-	// arrival is closed when outputs grows; nil while nobody waits.
-	arrival chan struct{}
 }
 
 // update applies a change that the tracker should hear of soon.
@@ -62,37 +62,7 @@ func (a *attempt) FetchFailed(f task.FetchFailure) { a.replies.send(a, Reply{Fet
 func (a *attempt) MapOutputs(ctx context.Context) ([]task.MapOutput, error) {
 	a.update(func() { a.waiters++ })
 	defer a.update(func() { a.waiters-- })
-	for {
-		outputs, arrival := a.take()
-		if len(outputs) > 0 {
-			return outputs, nil
-		}
-		select {
-		case <-arrival:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
-}
-
-func (a *attempt) take() (outputs []task.MapOutput, arrival <-chan struct{}) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.arrival == nil {
-		a.arrival = make(chan struct{})
-	}
-	outputs, a.outputs = a.outputs, nil
-	return outputs, a.arrival
-}
-
-func (a *attempt) deliver(outputs []task.MapOutput) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.outputs = append(a.outputs, outputs...)
-	if a.arrival != nil {
-		close(a.arrival)
-		a.arrival = nil
-	}
+	return a.feed.Await(ctx, &a.fed)
 }
 
 // replier writes the replies of the running attempt, and drops what ended ones still try to say.

@@ -11,7 +11,7 @@ import (
 func TestAnAttemptThatWaitsForMapsKeepsShowingThatItIsAlive(t *testing.T) {
 	ours, theirs := io.Pipe()
 	defer ours.Close()
-	a := &attempt{replies: &replier{conn: wire.NewConn(ours, theirs)}}
+	a := &attempt{feed: new(task.Feed), replies: &replier{conn: wire.NewConn(ours, theirs)}}
 	a.replies.begin(a)
 	got := make(chan []task.MapOutput)
 	go func() {
@@ -23,7 +23,7 @@ func TestAnAttemptThatWaitsForMapsKeepsShowingThatItIsAlive(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	a.deliver([]task.MapOutput{{Tracker: "one"}})
+	a.feed.Add(task.MapOutput{Tracker: "one"})
 	if outputs := <-got; len(outputs) != 1 || outputs[0].Tracker != "one" {
 		t.Errorf("outputs: %v", outputs)
 	}

@@ -20,10 +20,10 @@ type Request struct {
 	// Job and Site come once, with the first Task.
 	Job  *task.Job
 	Site Site
+	// MapOutputs are those of the job that this worker has not been sent before.
+	MapOutputs []task.MapOutput
 	// Task starts an attempt. The one before has ended.
 	Task *task.Task
-	// MapOutputs are for the running attempt.
-	MapOutputs []task.MapOutput
 }
 
 // Site is what each attempt of a worker finds around it.

@@ -38,7 +38,6 @@ func serve(run task.Runner) {
 	conn := wire.NewConn(inherit(requestFD), inherit(replyFD))
 	w := &worker{run: run, replies: &replier{conn: conn}, pid: os.Getpid()}
 	go w.quitOnHangUp()
-	var current *attempt
 	for {
 		var request Request
 		if conn.Receive(&request) != nil {
@@ -47,17 +46,17 @@ func serve(run task.Runner) {
 		if request.Job != nil {
 			w.job, w.site.Site = request.Job, request.Site
 		}
+		for _, output := range request.MapOutputs {
+			w.feed.Add(output)
+		}
 		if request.Task != nil {
-			current = &attempt{task: request.Task, replies: w.replies, site: &w.site}
+			current := &attempt{task: request.Task, replies: w.replies, site: &w.site, feed: &w.feed}
 			// Only a reduce gets requests while it runs. The others save two switches of thread.
 			if current.task.Attempt.Task.Kind == model.Reduce {
 				go w.carryOut(current)
 			} else {
 				w.carryOut(current)
 			}
-		}
-		if len(request.MapOutputs) > 0 {
-			current.deliver(request.MapOutputs)
 		}
 	}
 }
@@ -90,6 +89,7 @@ type worker struct {
 	run     task.Runner
 	job     *task.Job
 	site    site
+	feed    task.Feed
 	replies *replier
 	pid     int
 	// busy is held through an attempt and the clean-up that follows its last reply.

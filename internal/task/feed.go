@@ -1,0 +1,77 @@
+package task
+
+import (
+	"context"
+	"sync"
+)
+
+// Feed lists a job's map outputs in the order in which they became known, for any number of readers.
+// Each reader keeps a position, which starts at zero. The zero Feed is ready, and safe for concurrent use.
+type Feed struct {
+	mu      sync.Mutex
+	outputs []MapOutput
+	// latest holds, for each map, the position of its entry that counts.
+	latest map[int]int
+	// growth is closed by the next entry; nil while nobody waits.
+	growth chan struct{}
+}
+
+// Add ignores an output that is its map's latest already, as after a new connection.
+func (f *Feed) Add(output MapOutput) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if at, ok := f.latest[output.Attempt.Task.Index]; ok && f.outputs[at] == output {
+		return
+	}
+	if f.latest == nil {
+		f.latest = map[int]int{}
+	}
+	f.latest[output.Attempt.Task.Index] = len(f.outputs)
+	f.outputs = append(f.outputs, output)
+	if f.growth != nil {
+		close(f.growth)
+		f.growth = nil
+	}
+}
+
+// Take returns the entries that count from a position on, which must not be changed, and moves it past them.
+func (f *Feed) Take(position *int) []MapOutput {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.take(position)
+}
+
+// Await is Take that waits until there is an entry.
+func (f *Feed) Await(ctx context.Context, position *int) ([]MapOutput, error) {
+	for {
+		f.mu.Lock()
+		if outputs := f.take(position); len(outputs) > 0 {
+			f.mu.Unlock()
+			return outputs, nil
+		}
+		if f.growth == nil {
+			f.growth = make(chan struct{})
+		}
+		growth := f.growth
+		f.mu.Unlock()
+		select {
+		case <-growth:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+func (f *Feed) take(position *int) (outputs []MapOutput) {
+	from, end := *position, len(f.outputs)
+	*position = end
+	if len(f.latest) == end { // no entry has been replaced
+		return f.outputs[from:end:end]
+	}
+	for at := from; at < end; at++ {
+		if f.latest[f.outputs[at].Attempt.Task.Index] == at {
+			outputs = append(outputs, f.outputs[at])
+		}
+	}
+	return outputs
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster-mr/muster/internal/wire"
 	"github.com/muster-mr/muster/jobtracker/core"
+	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
 // connection is one tracker's stream. Orders queue up here, so a tracker that does not read holds up nobody.
@@ -62,6 +63,7 @@ func (jt *JobTracker) ServeTracker(ctx context.Context, stream *wire.Conn) {
 			break
 		}
 		received := time.Now()
+		internCounters(beat.Attempts)
 		jt.step(func(state *core.Core) { state.Heartbeat(link, &beat) })
 		jt.latencies.Heartbeat.Since(received)
 	}
@@ -69,6 +71,15 @@ func (jt *JobTracker) ServeTracker(ctx context.Context, stream *wire.Conn) {
 		delete(jt.links, link)
 		state.Disconnect(link)
 	})
+}
+
+func internCounters(reports []wire.AttemptReport) {
+	for i := range reports {
+		counters := reports[i].Result.Counters.User
+		for k, counter := range counters {
+			counters[k].Group, counters[k].Name = model.Intern(counter.Group), model.Intern(counter.Name)
+		}
+	}
 }
 
 // receive tells of a message past the limit, which ends the stream like any other error.

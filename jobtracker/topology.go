@@ -80,8 +80,8 @@ func (t *topology) ask(ctx context.Context, hosts []string) error {
 func (t *topology) place(ctx context.Context, inputs []api.MapInput) []model.Split {
 	hosts := map[string]bool{}
 	for _, input := range inputs {
-		for _, host := range input.Hosts {
-			hosts[host] = true
+		for i, host := range input.Hosts {
+			hosts[host], input.Hosts[i] = true, model.Intern(host)
 		}
 	}
 	racks := t.racks(ctx, slices.Collect(maps.Keys(hosts)))

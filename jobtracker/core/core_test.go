@@ -2,9 +2,11 @@ package core_test
 
 import (
 	"errors"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/task"
@@ -271,4 +273,16 @@ func TestDrainsAndExclusionsOutlastTheTrackerAndTheJobTracker(t *testing.T) {
 			t.Errorf("after its time the excluded tracker is %s", got)
 		}
 	}
+}
+
+func TestARetiredJobLeavesMemory(t *testing.T) {
+	c := newCluster(defaultConfig())
+	addTracker(t, c, "t1")
+	c.Working = func(run *virtual.Run) { c.After(time.Second, run.Succeed) }
+	job := weak.Make(submit(t, c, submission(5, 1)))
+	check(t, c.Advance(time.Minute))
+	if runtime.GC(); job.Value() != nil {
+		t.Errorf("the job is %s, and something still holds it", job.Value().State)
+	}
+	runtime.KeepAlive(c)
 }

@@ -122,6 +122,7 @@ func (c *Core) finish(j *job) {
 		c.chargeTrackers(j)
 	}
 	for _, v := range j.visits {
+		v.spendOutputs()
 		c.purge(v.tracker, j.ID)
 		c.checkDrained(v.tracker)
 	}

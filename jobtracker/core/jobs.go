@@ -50,6 +50,8 @@ type visit struct {
 	// introduced and subscribed are the links that have been sent the job, and its map outputs.
 	introduced, subscribed *Link
 	failures, successes    int
+	// outputs counts the map outputs that it has held.
+	outputs int
 	// punctual is when an attempt last ended there in good time, and tardy counts the late ones since.
 	punctual time.Time
 	tardy    int

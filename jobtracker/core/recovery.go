@@ -65,7 +65,7 @@ func (c *Core) recoverJob(j *job) {
 				case needed(attempt) && j.Reduces > 0 && c.trackers[attempt.Tracker] == nil:
 					j.shuffle.stranded = append(j.shuffle.stranded, attempt)
 				case needed(attempt) && j.Reduces > 0:
-					c.trackers[attempt.Tracker].hold(attempt)
+					j.visit(c.trackers[attempt.Tracker]).hold(attempt)
 				}
 			}
 		}

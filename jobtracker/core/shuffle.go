@@ -71,7 +71,7 @@ func (c *Core) mapOutput(m *model.TaskInProgress) (task.MapOutput, bool) {
 // shareOutput publishes a map's new winner. If the output differs from before, running reduces may have read
 // the old one; their digests would give them away in the end, and stopping them now saves the wait.
 func (c *Core) shareOutput(j *job, winner, previous *model.Attempt) {
-	c.trackers[winner.Tracker].hold(winner)
+	j.visit(c.trackers[winner.Tracker]).hold(winner)
 	c.announce(j, winner.Task)
 	if previous != nil && previous.Result.Digest != winner.Result.Digest {
 		for _, reduce := range j.Running(model.Reduce) {

@@ -22,18 +22,35 @@ type tracker struct {
 	link                *Link
 	lastHeard, deadline time.Time
 	incarnation, seq    uint64
-	// outputs holds the maps that won here. Those no longer needed are dropped when it fills up.
+	// outputs holds the maps that won here. Those no longer needed are dropped when it fills up, or when
+	// spent, which counts those of finished jobs, reaches half of it: each keeps its whole job in memory.
 	outputs       []*model.Attempt
+	spent         int
 	awaited, lost bool
 	offer         trackerOffer
 }
 
-func (t *tracker) hold(winner *model.Attempt) {
+// hold notes that the tracker of a visit serves a winner's output.
+func (v *visit) hold(winner *model.Attempt) {
+	t := v.tracker
 	if len(t.outputs) == cap(t.outputs) {
-		t.outputs = slices.DeleteFunc(t.outputs, func(a *model.Attempt) bool { return !needed(a) })
+		t.dropUnneededOutputs()
 		t.outputs = slices.Grow(t.outputs, len(t.outputs))
 	}
 	t.outputs = append(t.outputs, winner)
+	v.outputs++
+}
+
+// spendOutputs follows the end of the visit's job.
+func (v *visit) spendOutputs() {
+	t := v.tracker
+	if t.spent += v.outputs; 2*t.spent >= len(t.outputs) {
+		t.dropUnneededOutputs()
+	}
+}
+
+func (t *tracker) dropUnneededOutputs() {
+	t.outputs, t.spent = slices.DeleteFunc(t.outputs, func(a *model.Attempt) bool { return !needed(a) }), 0
 }
 
 // TrackerDetail is what the core knows of a tracker beyond the model.

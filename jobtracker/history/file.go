@@ -2,7 +2,6 @@ package history
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -43,14 +42,24 @@ type Record struct {
 func fileName(id model.JobID) string { return id.String() + Suffix }
 
 func (r *Record) write(ctx context.Context, to *shelf.Shelf) error {
-	var content bytes.Buffer
-	encoder := json.NewEncoder(&content)
-	events, err := protocol.MarshalEvents(r.Job.AppendSnapshot(nil))
-	if err := errors.Join(err, encoder.Encode(header{formatVersion, view.Job(r.Job)}), encoder.Encode(r.Spec)); err != nil {
-		return err
-	}
-	return to.Write(ctx, fileName(r.Job.ID), append(content.Bytes(), events...))
+	return to.Put(ctx, fileName(r.Job.ID), func(file io.Writer) error {
+		content := bufio.NewWriter(file)
+		encoder := json.NewEncoder(content)
+		if err := errors.Join(encoder.Encode(header{formatVersion, view.Job(r.Job)}), encoder.Encode(r.Spec)); err != nil {
+			return err
+		}
+		for events := range r.Job.SnapshotSteps() {
+			stored, err := protocol.MarshalEvents(events)
+			if err != nil {
+				return err
+			}
+			_, _ = content.Write(stored) // Flush reports it.
+		}
+		return content.Flush()
+	})
 }
+
+func (r *Record) tasks() int { return len(r.Job.Splits) + r.Job.Reduces }
 
 // ReadFile reads one job's history.
 func ReadFile(path string) (*Record, error) {

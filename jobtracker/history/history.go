@@ -20,8 +20,9 @@ import (
 const (
 	// Folder is the name of the history's folder.
 	Folder = "history"
-	// cachedRecords is how many written jobs stay in memory, for the people who are looking at them.
+	// Some written jobs stay in memory for the people who are looking at them: the latest, and others within these limits.
 	cachedRecords  = 8
+	cachedTasks    = 200_000
 	parallelWrites = 4
 	// retryPause follows a write that failed.
 	retryPause = 5 * time.Second
@@ -49,7 +50,8 @@ type History struct {
 	summaries []*api.Job
 	unindexed int
 	unwritten map[model.JobID]*Record
-	cache     []*Record
+	// cache has the latest first.
+	cache []*Record
 }
 
 // Open returns the history below root. It reads nothing yet: see [History.Index].
@@ -117,9 +119,13 @@ func (h *History) find(id model.JobID) (int, bool) {
 }
 
 func (h *History) remember(record *Record) {
-	if h.cache = append(h.cache, record); len(h.cache) > cachedRecords {
-		h.cache = slices.Delete(h.cache, 0, 1)
+	kept, tasks := []*Record{record}, record.tasks()
+	for _, earlier := range h.cache {
+		if len(kept) < cachedRecords && tasks+earlier.tasks() <= cachedTasks {
+			kept, tasks = append(kept, earlier), tasks+earlier.tasks()
+		}
 	}
+	h.cache = kept
 }
 
 // Get returns a job, or [io/fs.ErrNotExist].

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"syscall"
 	"time"
 
@@ -131,7 +132,19 @@ func (d *disk) Read() (frames []Frame, err error) {
 	return frames, err
 }
 
+// framesPerCommit bounds the memory that bbolt takes for a commit.
+const framesPerCommit = 16
+
 func (d *disk) Append(frames []Frame) error {
+	for step := range slices.Chunk(frames, framesPerCommit) {
+		if err := d.commit(step); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *disk) commit(frames []Frame) error {
 	return d.transact(d.db.Update, func(b *bbolt.Bucket) error {
 		for _, frame := range frames {
 			if err := b.Put(binary.BigEndian.AppendUint64(nil, frame.Number), frame.Data); err != nil {

@@ -15,6 +15,7 @@ type Owner interface {
 	// Stored says that the changes up to a position are durable.
 	Stored(position uint64)
 	// Snapshot calls take with the events that rebuild the present, and appends nothing until take returns.
+	// The list is then the journal's.
 	Snapshot(take func([]model.Event))
 }
 

@@ -73,6 +73,7 @@ func (w *writer) await() bool {
 func (w *writer) write() error {
 	var e entry
 	var sealed *group
+	var written []model.Event
 	if owner := w.currentOwner(); owner != nil && w.begun == 0 && !w.blank && w.weight > max(minCompaction, w.base) {
 		owner.Snapshot(func(events []model.Event) { w.rest, sealed = events, w.seal(&e.snapshot.Records) })
 		e.begins, w.begun, w.weight = true, w.next, 0
@@ -85,13 +86,14 @@ func (w *writer) write() error {
 	if w.blank {
 		e, w.blank = entry{begins: true, ends: true, snapshot: e.change}, false
 	} else if w.begun != 0 {
-		step := min(len(w.rest), snapshotStep)
-		e.snapshot.Events, w.rest = w.rest[:step], w.rest[step:]
-		e.ends = len(w.rest) == 0
+		written = w.rest[:min(len(w.rest), snapshotStep)]
+		w.rest = w.rest[len(written):]
+		e.snapshot.Events, e.ends = written, len(w.rest) == 0
 	}
 	if err := w.append(&e); err != nil {
 		return err
 	}
+	clear(written) // The rest would keep them in memory.
 	if sealed != nil {
 		w.settle(sealed)
 	}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"iter"
 	"maps"
 	"slices"
 )
@@ -35,6 +36,40 @@ func (c *Cluster) AppendStandings(events []Event) []Event {
 
 // AppendSnapshot appends the events that rebuild the job, retired or not.
 func (j *JobInProgress) AppendSnapshot(events []Event) []Event {
+	for step := range j.SnapshotSteps() {
+		events = append(events, step...)
+	}
+	return events
+}
+
+// snapshotStep is about the most events that [JobInProgress.SnapshotSteps] holds at once.
+const snapshotStep = 1024
+
+// SnapshotSteps gives the events of [JobInProgress.AppendSnapshot] a few at a time, in a list that it reuses.
+func (j *JobInProgress) SnapshotSteps() iter.Seq[[]Event] {
+	return func(yield func([]Event) bool) {
+		events := j.appendBeginning(nil)
+		for kind := range j.kinds {
+			for i := range j.kinds[kind].tasks {
+				if events = j.kinds[kind].tasks[i].appendSnapshot(events); len(events) >= snapshotStep {
+					if !yield(events) {
+						return
+					}
+					events = events[:0]
+				}
+			}
+		}
+		if j.Ending() {
+			events = append(events, &JobEnding{j.ID, j.Outcome, j.Failure})
+		}
+		if j.State.Finished() {
+			events = append(events, &JobFinished{j.ID, j.Finished})
+		}
+		yield(events)
+	}
+}
+
+func (j *JobInProgress) appendBeginning(events []Event) []Event {
 	events = append(events, &JobAdded{j.JobInfo})
 	if !j.Started.IsZero() {
 		events = append(events, &JobInitialized{j.ID, j.Started})
@@ -45,28 +80,21 @@ func (j *JobInProgress) AppendSnapshot(events []Event) []Event {
 	if j.ReducesHeld {
 		events = append(events, &JobHoldsReduces{j.ID, true})
 	}
-	for kind := range j.kinds {
-		for i := range j.kinds[kind].tasks {
-			task := &j.kinds[kind].tasks[i]
-			for _, attempt := range task.Attempts {
-				if attempt != task.counted {
-					events = attempt.appendSnapshot(events)
-				}
-			}
-			// The latest winner goes last, whatever its number, so that its counters are the ones that stand.
-			if task.counted != nil {
-				events = task.counted.appendSnapshot(events)
-			}
-			if task.gain > 0 {
-				events = append(events, &BackupWanted{task.ID, task.gain})
-			}
+	return events
+}
+
+func (t *TaskInProgress) appendSnapshot(events []Event) []Event {
+	for _, attempt := range t.Attempts {
+		if attempt != t.counted {
+			events = attempt.appendSnapshot(events)
 		}
 	}
-	if j.Ending() {
-		events = append(events, &JobEnding{j.ID, j.Outcome, j.Failure})
+	// The latest winner goes last, whatever its number, so that its counters are the ones that stand.
+	if t.counted != nil {
+		events = t.counted.appendSnapshot(events)
 	}
-	if j.State.Finished() {
-		events = append(events, &JobFinished{j.ID, j.Finished})
+	if t.gain > 0 {
+		events = append(events, &BackupWanted{t.ID, t.gain})
 	}
 	return events
 }

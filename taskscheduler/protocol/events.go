@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/muster-mr/muster/taskscheduler/model"
 	"github.com/muster-mr/muster/taskscheduler/protocol/pb"
 )
@@ -18,20 +16,6 @@ const (
 	forScheduler audience = false
 	forStore     audience = true
 )
-
-// MarshalEvents returns the stored form of events. Stored forms may be concatenated.
-func MarshalEvents(events []model.Event) ([]byte, error) {
-	return proto.Marshal(&pb.Events{Events: convert(events, forStore.encodeEvent)})
-}
-
-// UnmarshalEvents reads the stored form of events.
-func UnmarshalEvents(data []byte) ([]model.Event, error) {
-	var stored pb.Events
-	if err := proto.Unmarshal(data, &stored); err != nil {
-		return nil, err
-	}
-	return decodeEvents(stored.Events), nil
-}
 
 func (a audience) encodeEvent(event model.Event) *pb.Event {
 	out := &pb.Event{}

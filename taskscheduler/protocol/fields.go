@@ -8,6 +8,8 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
 // writer appends protobuf fields. Like the generated code, it leaves out zeros.
@@ -45,6 +47,18 @@ func (w *writer) texts(number protowire.Number, values ...string) {
 	for _, value := range values {
 		w.data = protowire.AppendString(protowire.AppendTag(w.data, number, protowire.BytesType), value)
 	}
+}
+
+// signedNumbers writes a packed field of sint64.
+func (w *writer) signedNumbers(number protowire.Number, values []int64) {
+	if len(values) == 0 {
+		return
+	}
+	start := w.open(number)
+	for _, value := range values {
+		w.data = protowire.AppendVarint(w.data, protowire.EncodeZigZag(value))
+	}
+	w.close(start)
 }
 
 // merge appends the fields of a generated message.
@@ -117,9 +131,12 @@ func (r *reader) moment() time.Time { return decodeTime(r.int64()) }
 // text shares the message's memory, which never changes once it is being read.
 func (r *reader) text() string { return unsafe.String(unsafe.SliceData(r.bytes), len(r.bytes)) }
 
+// name is for a text that recurs and is kept, and so must not keep the whole message.
+func (r *reader) name() string { return model.Intern(r.text()) }
+
 // signedNumbers reads a packed field of sint64.
 func (r *reader) signedNumbers() []int64 {
-	numbers := make([]int64, 0, 16)
+	numbers := make([]int64, 0, model.BytesWritten+1) // The counters of an attempt.
 	for packed := r.bytes; len(packed) > 0; {
 		bits, size := protowire.ConsumeVarint(packed)
 		if size < 0 {

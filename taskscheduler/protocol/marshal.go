@@ -20,18 +20,37 @@ const (
 )
 
 // Generous sizes of an item and of all else, so that a message's buffer seldom grows.
-const eventBytes, offerBytes, proposalBytes, otherBytes = 56, 24, 40, 256
+const eventBytes, resultBytes, offerBytes, proposalBytes, otherBytes = 56, 160, 24, 40, 256
+
+// likelySize is about the size of events without results.
+func likelySize(events []model.Event) int {
+	size := eventBytes*len(events) + otherBytes
+	for _, event := range events {
+		if added, ok := event.(*model.JobAdded); ok {
+			size += splitsSize(&added.JobInfo)
+		}
+	}
+	return size
+}
+
+// splitsSize takes a job's splits to be a little larger than its first.
+func splitsSize(info *model.JobInfo) int {
+	if info == nil || len(info.Splits) == 0 {
+		return 0
+	}
+	var w writer
+	w.split(&info.Splits[0])
+	return min(len(w.data)+8, otherBytes) * len(info.Splits)
+}
 
 // MarshalRound returns the bytes of [EncodeRound].
 func MarshalRound(r *Round) ([]byte, error) {
-	w := writer{data: make([]byte, 0, eventBytes*len(r.Events)+offerBytes*len(r.Offers)+otherBytes)}
+	w := writer{data: make([]byte, 0, likelySize(r.Events)+splitsSize(r.Candidate)+offerBytes*len(r.Offers))}
 	rest := *r
 	rest.Events, rest.Candidate, rest.Offers = nil, nil, nil
 	w.merge(EncodeRound(&rest))
 	for _, event := range r.Events {
-		start := w.open(roundEvents)
-		w.event(event)
-		w.close(start)
+		w.event(roundEvents, event, forScheduler)
 	}
 	if r.Candidate != nil {
 		w.jobInfo(roundCandidate, r.Candidate)
@@ -42,7 +61,8 @@ func MarshalRound(r *Round) ([]byte, error) {
 	return w.data, w.err
 }
 
-func (w *writer) event(event model.Event) {
+func (w *writer) event(number protowire.Number, event model.Event, a audience) {
+	defer w.close(w.open(number))
 	switch e := event.(type) {
 	case *model.AttemptStarted:
 		start := w.openAttempt(eventStarted, e.Attempt)
@@ -59,10 +79,14 @@ func (w *writer) event(event model.Event) {
 		w.moment(4, e.Shuffled)
 		if e.Failure != nil {
 			failure := w.open(5)
-			w.merge(forScheduler.encodeFailure(e.Failure))
+			w.merge(a.encodeFailure(e.Failure))
 			w.close(failure)
 		}
 		w.varint(6, e.Result.OutputBytes)
+		if a == forStore {
+			w.result(7, &e.Result)
+			w.text(8, e.Status)
+		}
 		w.close(start)
 	case *model.AttemptProgressed:
 		start := w.openAttempt(eventProgressed, e.Attempt)
@@ -76,8 +100,23 @@ func (w *writer) event(event model.Event) {
 	case *model.JobAdded:
 		w.jobInfo(eventJobAdded, &e.JobInfo)
 	default:
-		w.merge(forScheduler.encodeEvent(event))
+		w.merge(a.encodeEvent(event))
 	}
+}
+
+func (w *writer) result(number protowire.Number, result *model.Result) {
+	start := w.open(number)
+	w.fixed(1, result.Digest)
+	w.text(2, string(result.Manifest))
+	w.signedNumbers(3, result.Counters.Builtin)
+	for _, counter := range result.Counters.User {
+		counterStart := w.open(4)
+		w.text(1, counter.Group)
+		w.text(2, counter.Name)
+		w.varint(3, int64(protowire.EncodeZigZag(counter.Value)))
+		w.close(counterStart)
+	}
+	w.close(start)
 }
 
 // openAttempt begins an event whose first field is an attempt's id.
@@ -102,12 +141,16 @@ func (w *writer) jobInfo(number protowire.Number, info *model.JobInfo) {
 	rest.Splits = nil
 	w.merge(encodeJobInfo(&rest))
 	for i := range info.Splits {
-		split, splitStart := &info.Splits[i], w.open(jobInfoSplits)
-		w.varint(1, split.Bytes)
-		w.texts(2, split.Hosts...)
-		w.texts(3, split.Racks...)
-		w.close(splitStart)
+		w.split(&info.Splits[i])
 	}
+	w.close(start)
+}
+
+func (w *writer) split(split *model.Split) {
+	start := w.open(jobInfoSplits)
+	w.varint(1, split.Bytes)
+	w.texts(2, split.Hosts...)
+	w.texts(3, split.Racks...)
 	w.close(start)
 }
 

@@ -33,12 +33,26 @@ func anyEvent[E any, P interface {
 	return rapid.Map(anyValue[E](), func(event E) model.Event { return P(&event) })
 }
 
+var anyEvents = rapid.SliceOf(rapid.OneOf(anyEvent[model.AttemptStarted](), anyEvent[model.AttemptEnded](),
+	anyEvent[model.AttemptProgressed](), anyEvent[model.JobAdded](), anyEvent[model.TrackerChanged]()))
+
+func TestDirectStoredEventsMatchTheGeneratedCode(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		events := anyEvents.Draw(t, "events")
+		checkTwins(t, &events, &pb.Events{Events: convert(events, forStore.encodeEvent)}, &pb.Events{},
+			func(stored *pb.Events) *[]model.Event { return new(decodeEvents(stored.Events)) },
+			func(events *[]model.Event) ([]byte, error) { return MarshalEvents(*events) },
+			func(data []byte) (*[]model.Event, error) {
+				events, err := UnmarshalEvents(data)
+				return &events, err
+			})
+	})
+}
+
 func TestDirectRoundsMatchTheGeneratedCode(t *testing.T) {
-	events := rapid.SliceOf(rapid.OneOf(anyEvent[model.AttemptStarted](), anyEvent[model.AttemptEnded](),
-		anyEvent[model.AttemptProgressed](), anyEvent[model.JobAdded](), anyEvent[model.TrackerChanged]()))
 	rapid.Check(t, func(t *rapid.T) {
 		round := anyValue[Round]().Draw(t, "round")
-		round.Events = events.Draw(t, "events")
+		round.Events = anyEvents.Draw(t, "events")
 		checkTwins(t, &round, EncodeRound(&round), &pb.Round{}, DecodeRound, MarshalRound, new(RoundReader).Unmarshal)
 	})
 }

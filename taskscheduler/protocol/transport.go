@@ -1,9 +1,6 @@
 package protocol
 
 import (
-	"os"
-	"runtime/debug"
-
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/encoding/proto"
@@ -63,16 +60,4 @@ func (c codec) Unmarshal(data mem.BufferSlice, message any) error {
 		return err
 	}
 	return c.CodecV2.Unmarshal(data, message)
-}
-
-// gcPercent lets the heap grow to three times what is live.
-const gcPercent = 200
-
-// TuneMemory suits the heap to a process that holds a cluster's model. Unless GOGC is set it collects less
-// often: each collection walks every task of every job, to free events that lived for one round.
-func TuneMemory() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
-	useHugePages()
 }

@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -28,7 +27,7 @@ func (rr *RoundReader) Unmarshal(data []byte) (_ *Round, err error) {
 	if cap(rr.round.Events) > mostKept {
 		*rr = RoundReader{}
 	}
-	rr.started, rr.ended, rr.progressed = rr.started[:0], rr.ended[:0], rr.progressed[:0]
+	rr.reuseEvents()
 	events, offers := rr.round.Events[:0], rr.round.Offers[:0]
 	var candidate *model.JobInfo
 	var others []byte
@@ -54,17 +53,8 @@ func (rr *RoundReader) Unmarshal(data []byte) (_ *Round, err error) {
 	return &rr.round, err
 }
 
-// ReplayEvents is [UnmarshalEvents] for events that are applied at once: each is good only until apply returns.
-// It keeps data, which the caller must not change.
-func ReplayEvents(data []byte, apply func(model.Event)) (err error) {
-	var rr RoundReader
-	for r := (reader{rest: data, err: &err}); r.next() && err == nil; {
-		rr.started, rr.ended, rr.progressed = rr.started[:0], rr.ended[:0], rr.progressed[:0]
-		if event := rr.readEvent(r.nested()); event != nil && err == nil {
-			apply(event)
-		}
-	}
-	return err
+func (rr *RoundReader) reuseEvents() {
+	rr.started, rr.ended, rr.progressed = rr.started[:0], rr.ended[:0], rr.progressed[:0]
 }
 
 // readEvent returns nil for an event of a newer JobTracker.
@@ -141,6 +131,7 @@ func readEnded(r reader, e *model.AttemptEnded) *model.AttemptEnded {
 }
 
 func readResult(r reader, result *model.Result) {
+	result.Counters.User = slices.Grow(result.Counters.User, r.count(4))
 	for r.next() {
 		switch r.number {
 		case 1:
@@ -150,11 +141,23 @@ func readResult(r reader, result *model.Result) {
 		case 3:
 			result.Counters.Builtin = r.signedNumbers()
 		case 4:
-			var c pb.Counter
-			r.generated(r.bytes, &c)
-			result.Counters.User = append(result.Counters.User, decodeCounter(&c))
+			result.Counters.User = append(result.Counters.User, readCounter(r.nested()))
 		}
 	}
+}
+
+func readCounter(r reader) (counter model.Counter) {
+	for r.next() {
+		switch r.number {
+		case 1:
+			counter.Group = r.name()
+		case 2:
+			counter.Name = r.name()
+		case 3:
+			counter.Value = protowire.DecodeZigZag(r.bits)
+		}
+	}
+	return counter
 }
 
 func readProgressed(r reader, e *model.AttemptProgressed) *model.AttemptProgressed {
@@ -201,7 +204,6 @@ func (r *reader) attemptID(first protowire.Number, id *model.AttemptID) {
 }
 
 func readJobInfo(r reader) model.JobInfo {
-	r.rest = bytes.Clone(r.rest) // The mirror keeps the splits' hosts, and must not keep the whole round.
 	splits := slices.Grow([]model.Split(nil), r.count(jobInfoSplits))
 	var others []byte
 	for r.next() {
@@ -225,9 +227,9 @@ func readSplit(r reader) (split model.Split) {
 		case 1:
 			split.Bytes = r.int64()
 		case 2:
-			split.Hosts = append(split.Hosts, r.text())
+			split.Hosts = append(split.Hosts, r.name())
 		case 3:
-			split.Racks = append(split.Racks, r.text())
+			split.Racks = append(split.Racks, r.name())
 		}
 	}
 	return split

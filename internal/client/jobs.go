@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/job"
@@ -52,9 +53,16 @@ func (c *Client) Why(ctx context.Context, id string) (api.Why, error) {
 	return Call[api.Why](ctx, c, http.MethodGet, route("jobs", id, "why"), nil)
 }
 
-// Tasks lists a job's tasks. An empty kind or state matches all.
-func (c *Client) Tasks(ctx context.Context, id, kind, state string) ([]api.Task, error) {
-	return list[api.Task](ctx, c, route("jobs", id, "tasks"), filter(map[string]string{"kind": kind, "state": state}), 0)
+// TaskFilter selects tasks. Empty fields match every task, and Limit 0 means all from Offset on.
+type TaskFilter struct {
+	Kind, State   string
+	Offset, Limit int
+}
+
+// Tasks lists a job's tasks, those of each kind in the order of their numbers.
+func (c *Client) Tasks(ctx context.Context, id string, f TaskFilter) ([]api.Task, error) {
+	query := filter(map[string]string{"kind": f.Kind, "state": f.State, "offset": strconv.Itoa(f.Offset)})
+	return list[api.Task](ctx, c, route("jobs", id, "tasks"), query, f.Limit)
 }
 
 // Kill kills a job.

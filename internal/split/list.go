@@ -19,7 +19,7 @@ type lister struct {
 	recursive, skipFolders bool
 	// several means that there are other input paths.
 	several bool
-	files                  []storage.Info
+	files   []storage.Info
 }
 
 // List returns the files of a job's input, in the order named. A file named twice is there twice.

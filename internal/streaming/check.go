@@ -6,40 +6,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/job"
 	"github.com/muster-mr/muster/internal/pipe"
-	"github.com/muster-mr/muster/internal/submit"
+	"github.com/muster-mr/muster/internal/shellwords"
 )
-
-// shipment maps the names in a task's folder to the paths that they are shipped from.
-type shipment map[string]string
-
-func shipmentOf(r job.Request) shipment {
-	shipped := shipment{}
-	for _, item := range slices.Concat(r.Archives, r.Files) {
-		path, alias := submit.SplitAlias(item)
-		if alias != "" {
-			shipped[alias] = path
-			continue
-		}
-		matches, _ := filepath.Glob(path) // submission reports a bad pattern
-		for _, path := range append(matches, path) {
-			shipped[filepath.Base(path)] = path
-		}
-	}
-	return shipped
-}
-
-// holds reports whether a relative path is a shipped name, or lies below one.
-func (s shipment) holds(path string) bool {
-	top, _, _ := strings.Cut(filepath.Clean(path), "/")
-	return s[top] != ""
-}
 
 // rolesOf returns the roles in which a job runs anything.
 func rolesOf(p conf.Properties) []*role {
@@ -51,10 +25,14 @@ func rolesOf(p conf.Properties) []*role {
 
 // check finds at submission what would make every attempt fail, whatever the trackers have installed.
 func check(r job.Request) error {
+	p, err := r.Properties.Resolved()
+	if err != nil {
+		return err
+	}
 	shipped := shipmentOf(r)
 	kinds := map[*role]stepKind{}
-	for _, role := range rolesOf(r.Properties) {
-		s, err := role.step(r.Properties)
+	for _, role := range rolesOf(p) {
+		s, err := role.step(p)
 		if err != nil {
 			return err
 		}
@@ -82,17 +60,21 @@ func (s shipment) checkCommand(args []string) error {
 		if len(args) == 1 && isClassName(program) {
 			return fmt.Errorf("the class %s is not built in, and Muster runs no Java: give a command instead", program)
 		}
+		if name, _, assigns := strings.Cut(program, "="); assigns && variableName(name) == name {
+			return fmt.Errorf("only a shell sets %s before a command: write -cmdenv %s", name, shellwords.Quote(program))
+		}
 	}
 	return s.checkShipped(pipe.Script(args))
 }
 
 // checkShipped refuses a relative path that is a file here but would not be one in the task's folder.
 func (s shipment) checkShipped(path string) error {
-	if info, err := os.Stat(path); err != nil || info.IsDir() || filepath.IsAbs(path) || s.holds(path) {
-		return nil
+	info, err := os.Stat(path)
+	if err != nil || info.IsDir() || filepath.IsAbs(path) || s.holds(path) {
+		return nil //nolint:nilerr // a tracker may have it
 	}
 	for name, source := range s {
-		if filepath.Clean(source) == filepath.Clean(path) {
+		if shipped, err := os.Stat(source); err == nil && os.SameFile(info, shipped) {
 			return fmt.Errorf("%s is called %s in the task's folder: use that name in the command", path, name)
 		}
 	}

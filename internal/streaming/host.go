@@ -38,16 +38,6 @@ func setsPath(p conf.Properties) bool {
 	return set || slices.ContainsFunc(pairs, func(pair string) bool { return strings.HasPrefix(pair, "PATH=") })
 }
 
-// uncertain reports whether some names will be known only once a store has resolved a pattern.
-func (s shipment) uncertain() bool {
-	for name := range s {
-		if name == "." || name == ".." || strings.ContainsAny(name, `*?[{\%$`) {
-			return true
-		}
-	}
-	return false
-}
-
 func (s shipment) lacking(args []string) string {
 	program := args[0]
 	if !s.finds(program) {

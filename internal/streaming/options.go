@@ -50,33 +50,49 @@ type Options map[string][]string
 // ParseOptions reads what is left of a command line without the options that every job takes.
 func ParseOptions(args []string) (Options, error) {
 	o, valued := Options{}, ValuedOptions()
+	// list is the option that further words belong to.
+	var list string
 	for i := 0; i < len(args); i++ {
-		name := args[i]
+		name, value, attached := args[i], "", false
 		if strings.HasPrefix(name, "--") {
-			name = name[1:]
+			name, value, attached = strings.Cut(name[1:], "=")
 		}
 		switch {
-		case slices.Contains(switches, name):
-			o[name] = append(o[name], "")
+		case slices.Contains(switches, name) && !attached:
+		case !strings.HasPrefix(name, "-") && list != "" && !startsWithLongDash(name):
+			name, value = list, name
 		case !strings.HasPrefix(name, "-"):
-			return nil, fmt.Errorf("%q belongs to no option: put quotes around a command that has arguments", name)
+			return nil, strayWord(name)
 		case !slices.Contains(valued, name):
 			return nil, unknownOption(args[i], append(valued, switches...))
+		case attached:
 		case i+1 == len(args) || slices.Contains(valued, args[i+1]):
 			return nil, fmt.Errorf("%s needs a value", name)
 		default:
-			for more := true; more; more = slices.Contains(listOptions, name) && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-") {
-				i++
-				o[name] = append(o[name], args[i])
-			}
+			i++
+			value = args[i]
+		}
+		o[name], list = append(o[name], value), ""
+		if slices.Contains(listOptions, name) {
+			list = name
 		}
 	}
 	return o, nil
 }
 
+// startsWithLongDash knows an option that was copied from a page that had typeset it.
+func startsWithLongDash(word string) bool { return strings.IndexAny(word, "–—−") == 0 }
+
+func strayWord(word string) error {
+	if startsWithLongDash(word) {
+		return fmt.Errorf("%q starts with a long dash: type a plain - instead", word)
+	}
+	return fmt.Errorf("%q belongs to no option: put quotes around a command that has arguments, and commas between the paths of -files", word)
+}
+
 func unknownOption(name string, known []string) error {
 	if near := conf.Nearest(name, known); near != "" {
-		return fmt.Errorf("unknown option %s: did you mean %s?", name, near)
+		return fmt.Errorf("unknown option %s (did you mean %s?)", name, near)
 	}
 	return fmt.Errorf("unknown option %s", name)
 }

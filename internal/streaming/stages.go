@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/aggregate"
@@ -140,7 +141,11 @@ func (a *attempt) run(s *step, p *protocol, env []string, out record.Sink, write
 		Consume: func(stdout io.Reader) error { return p.parse(lively{stdout, a}, out) },
 		Stderr:  stderr.readFrom,
 	}
-	return command.Run(a.Context)
+	err := command.Run(a.Context)
+	if failure, ok := errors.AsType[*model.Failure](err); ok && failure.ExitCode == 1 && strings.HasSuffix(s.args[0], "grep") {
+		failure.Message += ", as grep does when nothing matches; to allow that, add -D " + conf.StreamExitIsFailure.Name() + "=false"
+	}
+	return err
 }
 
 // lively keeps an attempt alive while its command writes.

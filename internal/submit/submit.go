@@ -24,7 +24,9 @@ import (
 // Job is a checked job whose output is staged. Close it.
 type Job struct {
 	// Note, if set, tells the author why the number of maps may surprise them.
-	Note       string
+	Note string
+	// Doubts are the [conf.Properties.Doubts] of the job.
+	Doubts     []string
 	submission api.Submission
 	cargo      *cargo
 }
@@ -37,7 +39,7 @@ func Prepare(ctx context.Context, request job.Request, cluster api.Cluster) (*Jo
 		return nil, err
 	}
 	store := storage.ForUser(properties)
-	j := &Job{cargo: newCargo(store, int64(conf.ShipLimitMB.Get(properties))<<20)}
+	j := &Job{Doubts: properties.Doubts(), cargo: newCargo(store, int64(conf.ShipLimitMB.Get(properties))<<20)}
 	j.submission.Spec = job.Spec{Properties: withoutCredentials(properties), Entry: request.Entry, Nonce: strings.ToLower(rand.Text())}
 	err = j.plan(ctx, store, request, cluster.MapSlots)
 	if err == nil {

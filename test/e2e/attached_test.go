@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"os/signal"
 	"strconv"
 	"strings"
 	"syscall"
@@ -58,6 +59,19 @@ func onBothClusters(t *testing.T, test func(*testing.T, *harness.User)) {
 			test(t, u)
 		})
 	}
+}
+
+func TestHangUpEndsAnEmbeddedJobCleanly(t *testing.T) {
+	if signal.Ignored(syscall.SIGHUP) {
+		t.Skip("the tests run under nohup")
+	}
+	t.Parallel()
+	u := harness.New(t)
+	client := u.Start(heldJob(u)...)
+	heldMapper(t, u)
+	client.Signal(syscall.SIGHUP)
+	expectExit(t, client, 130)
+	expectNoOutput(t, u)
 }
 
 func TestInterruptKillsTheJobAndItsProcesses(t *testing.T) {

@@ -192,7 +192,7 @@ func (c *guardedCluster) walkBeside(t *testing.T) {
 	var maps []api.Task
 	owner := c.admin.Connect(c.tokens["owner"])
 	harness.Eventually(t, "a map's output", func() bool {
-		maps, _ = owner.Tasks(t.Context(), client.Last, "map", "")
+		maps, _ = owner.Tasks(t.Context(), client.Last, client.TaskFilter{Kind: "map"})
 		return len(maps) > 0 && maps[0].State == model.TaskComplete
 	})
 	trackers, err := admin.Trackers(t.Context())

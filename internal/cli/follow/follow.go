@@ -26,8 +26,8 @@ type View interface {
 	Progress(job api.JobDetail, now time.Time)
 	Note(text string)
 	Warn(text string)
-	// Finish reports a finished job. notes are remarks for its summary.
-	Finish(job api.JobDetail, notes []string)
+	// Finish reports a finished job.
+	Finish(job api.JobDetail)
 }
 
 // NewView returns progress bars on a terminal, and Hadoop's log lines anywhere else or on request.

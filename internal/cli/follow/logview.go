@@ -38,27 +38,24 @@ func (v *logView) Start(job api.Job, url string) {
 }
 
 func (v *logView) Progress(job api.JobDetail, now time.Time) {
-	reduces := kit.Percent(job.Reduces.Progress)
+	reduces := kit.Percent(Done(job.Reduces))
 	if job.Reduces.Total == 0 {
 		reduces = 0
 	}
-	progress := fmt.Sprintf(" map %d%% reduce %d%%", kit.Percent(job.Maps.Progress), reduces)
+	progress := fmt.Sprintf(" map %d%% reduce %d%%", kit.Percent(Done(job.Maps)), reduces)
 	if progress != v.progress && (job.State.Finished() || now.Sub(v.shown) >= time.Second) {
 		v.progress, v.shown = progress, now
 		v.Note(progress)
 	}
 }
 
-func (v *logView) Finish(job api.JobDetail, notes []string) {
+func (v *logView) Finish(job api.JobDetail) {
 	if job.State == model.JobSucceeded {
 		v.record("INFO", "Job %s completed successfully", job.ID)
 	} else {
 		job.Counters = slices.DeleteFunc(slices.Clone(job.Counters), func(c model.Counter) bool { return c.Value == 0 })
 	}
 	v.record("INFO", "%s", Counters(job.Counters))
-	for _, note := range notes {
-		v.Note(note)
-	}
 	for _, remark := range Remarks(job) {
 		v.Warn(remark)
 	}

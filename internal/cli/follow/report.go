@@ -42,6 +42,15 @@ func Cause(f model.Failure) string {
 	return text.String()
 }
 
+// Done returns the share of the tasks' work to show. A command may have been given all of its input and still
+// have most of its work to do, so it is not the whole while one runs.
+func Done(tasks api.TaskCounts) float64 {
+	if tasks.Running > 0 {
+		return min(tasks.Progress, 0.99)
+	}
+	return tasks.Progress
+}
+
 // Counters writes counters in Hadoop's layout.
 func Counters(counters []model.Counter) string {
 	return fmt.Sprintf("Counters: %d\n%s", len(counters), counterGroups(counters, "\t"))

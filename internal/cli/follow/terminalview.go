@@ -68,20 +68,20 @@ func (v *terminalView) Progress(job api.JobDetail, now time.Time) {
 	v.draw("", bars)
 }
 
-func (v *terminalView) Finish(job api.JobDetail, notes []string) {
+func (v *terminalView) Finish(job api.JobDetail) {
 	took := kit.Span(kit.Elapsed(job.Submitted, job.Finished))
 	var text string
+	notes := Remarks(job)
 	switch job.State {
 	case model.JobSucceeded:
 		text = fmt.Sprintf("Succeeded in %s%s\n", took, throughput(job)) + counterGroups(userCounters(job), "  ")
-		notes = append(slices.Clip(notes), Remarks(job)...)
 		if job.Output != "" {
 			notes = append(notes, "Output: "+Location(job.Output))
 		}
 	case model.JobKilled:
-		text, notes = "Killed after "+took+cause(job), nil
+		text = "Killed after " + took + cause(job)
 	default:
-		text, notes = "Failed after "+took+cause(job), nil
+		text = "Failed after " + took + cause(job)
 	}
 	for _, note := range notes {
 		text += kit.Line(note) + "\n"
@@ -167,5 +167,5 @@ func (m *meter) bar(name string, tasks api.TaskCounts, bytes int64, now time.Tim
 	if tasks.FailedAttempts > 0 {
 		figures += fmt.Sprintf("  %d failed", tasks.FailedAttempts)
 	}
-	return kit.Bar(fmt.Sprintf("%-7s", name), tasks.Progress, figures, width)
+	return kit.Bar(fmt.Sprintf("%-7s", name), Done(tasks), figures, width)
 }

@@ -34,7 +34,7 @@ func TestViews(t *testing.T) {
 			now = now.Add(time.Second)
 		}
 		job.Finished = now
-		view.Finish(job, []string{"A note"})
+		view.Finish(job)
 		return strings.NewReplacer("\r\x1b[2A\x1b[J", "<erase 2>\n", "\r\x1b[1A\x1b[J", "<erase 1>\n").Replace(screen.String())
 	})
 }

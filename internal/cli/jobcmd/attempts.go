@@ -6,6 +6,7 @@ import (
 
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/cli/kit"
+	"github.com/muster-mr/muster/internal/client"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
@@ -27,21 +28,20 @@ func selectAttempts(ctx context.Context, cluster *kit.Cluster, id string) (selec
 
 // list returns the selected attempts that are wanted, in order of task.
 func (s selection) list(ctx context.Context, cluster *kit.Cluster, wanted func(api.Attempt) bool) (attempts []api.Attempt, _ error) {
-	tasks, err := cluster.Tasks(ctx, s.job.String(), "", "")
-	found := s.task == nil
+	var filter client.TaskFilter
+	if s.task != nil {
+		filter = client.TaskFilter{Kind: s.task.Kind.String(), Offset: s.task.Index, Limit: 1}
+	}
+	tasks, err := cluster.Tasks(ctx, s.job.String(), filter)
+	if err == nil && s.task != nil && len(tasks) == 0 {
+		return nil, kit.Refusef("%s has no task %s", s.job, s.task)
+	}
 	for _, task := range tasks {
-		if s.task != nil && task.ID != *s.task {
-			continue
-		}
-		found = true
 		for _, attempt := range task.Attempts {
 			if wanted(attempt) {
 				attempts = append(attempts, attempt)
 			}
 		}
-	}
-	if err == nil && !found {
-		err = kit.Refusef("%s has no task %s", s.job, s.task)
 	}
 	return attempts, err
 }

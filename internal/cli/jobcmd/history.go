@@ -52,7 +52,7 @@ func historyCommand() *cobra.Command {
 
 func readHistory(ctx context.Context, cluster *kit.Cluster, id string) (h history, err error) {
 	if h.JobDetail, err = cluster.Job(ctx, id); err == nil {
-		h.Tasks, err = cluster.Tasks(ctx, h.ID.String(), "", "")
+		h.Tasks, err = cluster.Tasks(ctx, h.ID.String(), client.TaskFilter{})
 	}
 	return h, err
 }
@@ -99,13 +99,21 @@ func printAttempts(w io.Writer, attempts []api.Attempt) error {
 	fmt.Fprintln(w)
 	table := kit.NewTable(w, "ATTEMPT", "STATE", "TRACKER", "STARTED", "TIME", "NOTE")
 	for _, a := range attempts {
-		note := a.Status
-		if a.Failure != nil {
-			if note = a.Failure.Message; a.Failure.Input != "" {
-				note += " (" + a.Failure.Input + ")"
-			}
-		}
-		table.Row(a.ID, a.State, a.Tracker, kit.Moment(a.Started), kit.Span(took(a)), note)
+		table.Row(a.ID, a.State, a.Tracker, kit.Moment(a.Started), kit.Span(took(a)), attemptNote(a))
 	}
 	return table.Flush()
+}
+
+func attemptNote(a api.Attempt) string {
+	if a.Failure == nil {
+		return a.Status
+	}
+	note := a.Failure.Message
+	if a.Failure.Input != "" {
+		note += " (" + a.Failure.Input + ")"
+	}
+	if a.Status != "" {
+		note += "; last status: " + a.Status
+	}
+	return note
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,8 @@ import (
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/cli/follow"
 	"github.com/muster-mr/muster/internal/cli/kit"
+	"github.com/muster-mr/muster/internal/client"
+	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
 func statusCommand() *cobra.Command {
@@ -21,7 +24,12 @@ func statusCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return out.Print(job, func() error { return printStatus(cmd.OutOrStdout(), job) })
+		return out.Print(job, func() error {
+			if err := printStatus(cmd.OutOrStdout(), job); err != nil || job.State.Finished() {
+				return err
+			}
+			return printRunning(ctx, cmd.OutOrStdout(), cluster, job.ID)
+		})
 	})
 }
 
@@ -52,13 +60,28 @@ func printStatus(w io.Writer, job api.JobDetail) error {
 	return nil
 }
 
+// mostRunning bounds the running tasks that a status lists.
+const mostRunning = 10
+
+func printRunning(ctx context.Context, w io.Writer, cluster *kit.Cluster, id model.JobID) error {
+	tasks, err := cluster.Tasks(ctx, id.String(), client.TaskFilter{State: "running", Limit: mostRunning})
+	if err != nil {
+		return err
+	}
+	var running []api.Attempt
+	for _, task := range tasks {
+		running = append(running, slices.DeleteFunc(task.Attempts, func(a api.Attempt) bool { return a.State != model.AttemptRunning })...)
+	}
+	return printAttempts(w, running)
+}
+
 func describeTasks(tasks api.TaskCounts) string {
 	if tasks.Total == 0 {
 		return "none"
 	}
 	parts := []string{fmt.Sprintf("%d of %d complete", tasks.Complete, tasks.Total)}
 	if tasks.Running > 0 {
-		parts[0] = fmt.Sprintf("%d%%, %s", kit.Percent(tasks.Progress), parts[0])
+		parts[0] = fmt.Sprintf("%d%%, %s", kit.Percent(follow.Done(tasks)), parts[0])
 	}
 	add := func(n int, text string) {
 		if n > 0 {

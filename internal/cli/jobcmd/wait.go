@@ -19,7 +19,7 @@ func waitCommand() *cobra.Command {
 		Short: "Follow a job to its end and exit as it did",
 		Long: `Follow a job to its end. The exit code is 0 if it succeeded, 1 if it failed and 3 if it was killed.
 Ctrl-C and --timeout end only the wait: the job runs on.`,
-		Example: `  id=$(muster streaming --detach -input logs -output hits -mapper 'grep -c GET')
+		Example: `  id=$(muster streaming --detach -input logs -output hits -mapper 'awk /GET/')
   muster job wait "$id" --timeout 2h`,
 	}
 	out := kit.JSONFlag(cmd)
@@ -47,7 +47,7 @@ Ctrl-C and --timeout end only the wait: the job runs on.`,
 		case err != nil:
 			return err
 		}
-		view.Finish(job, nil)
+		view.Finish(job)
 		if err := out.Print(job, func() error { return nil }); err != nil {
 			return err
 		}

@@ -56,7 +56,7 @@ func (r *Runner) adopt(ctx context.Context, earlier api.Job, request job.Request
 		return kit.Refusef("the key %q belongs to %s, whose output is %q: use a key of its own for each output",
 			r.key(), earlier.ID, follow.Location(detail.Output))
 	}
-	r.view.Note(fmt.Sprintf("The key %q belongs to %s, which is %s; no new job starts", r.key(), earlier.ID, detail.State))
+	r.view.Note(fmt.Sprintf("The key %q belongs to %s, which is %s; no new job starts under that key", r.key(), earlier.ID, detail.State))
 	return nil
 }
 

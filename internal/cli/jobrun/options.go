@@ -111,7 +111,7 @@ func (o *Options) setters() map[string]func(string) error {
 		"-archives": appendList(&o.Archives),
 		"-fs":       func(url string) error { return o.defined.Define("fs.defaultFS=" + url) },
 		"-libjars": func(string) error {
-			o.warnings = append(o.warnings, "-libjars has no effect: Muster runs no Java")
+			o.Warn("-libjars has no effect: Muster runs no Java")
 			return nil
 		},
 		"-jt": func(address string) error {
@@ -188,6 +188,9 @@ func (o *Options) layerProperties() (err error) {
 	layer("-D", o.defined)
 	return nil
 }
+
+// Warn adds to the [Options.Warnings].
+func (o *Options) Warn(warnings ...string) { o.warnings = append(o.warnings, warnings...) }
 
 // Warnings names the options that will not do what their user expects. A site file is full of properties
 // for other parts of Hadoop, so of a file's only the likely slips are named.

@@ -58,6 +58,12 @@ func With(cmd *cobra.Command, options *Options, use func(context.Context, *Runne
 		settings := func() (conf.Settings, error) { return options.Settings, nil }
 		err = options.Cluster.Use(ctx, settings, func(ctx context.Context, cluster *kit.Cluster) error {
 			r.cluster = cluster
+			// An embedded job cannot outlive its terminal, so it ends as after Ctrl-C, unless nohup is in charge.
+			if cluster.Embedded && !signal.Ignored(syscall.SIGHUP) {
+				var stop context.CancelFunc
+				ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+				defer stop()
+			}
 			return use(ctx, r)
 		})
 	}
@@ -154,6 +160,7 @@ func (r *Runner) submit(ctx context.Context, request job.Request) (accepted api.
 		return accepted, nil, kit.Refuse(err)
 	}
 	defer own.Close()
+	r.advise(own)
 	err = r.retry(ctx, func() (err error) {
 		accepted, err = own.Send(ctx, r.cluster.Client, r.key())
 		return err
@@ -166,6 +173,18 @@ func (r *Runner) submit(ctx context.Context, request job.Request) (accepted api.
 		err = r.adopt(ctx, accepted, request)
 	}
 	return accepted, nil, err
+}
+
+// advise speaks before the job runs, while its author can still save the wait.
+func (r *Runner) advise(own *submit.Job) {
+	if r.jobs == 1 { // The others of a chain have the same command line.
+		for _, doubt := range own.Doubts {
+			r.view.Warn(doubt)
+		}
+	}
+	if own.Note != "" {
+		r.view.Note(own.Note)
+	}
 }
 
 func (r *Runner) unstage(ctx context.Context, own *submit.Job) {
@@ -181,10 +200,6 @@ func (r *Runner) attach(ctx context.Context, accepted api.Job, own *submit.Job) 
 	if err != nil && ctx.Err() != nil {
 		detail, err = r.kill(ctx, follower, accepted.ID)
 	}
-	var notes []string
-	if own != nil && own.Note != "" {
-		notes = append(notes, own.Note)
-	}
 	// The cluster removes the staged output too, but only once a tracker is there to do it.
 	if own != nil && detail.State != model.JobSucceeded && (err == nil || errors.Is(err, follow.ErrForgotten) || r.cluster.Embedded) {
 		r.unstage(ctx, own)
@@ -192,7 +207,7 @@ func (r *Runner) attach(ctx context.Context, accepted api.Job, own *submit.Job) 
 	if err != nil {
 		return detail, err
 	}
-	r.view.Finish(detail, notes)
+	r.view.Finish(detail)
 	if ctx.Err() != nil && detail.State == model.JobKilled {
 		return detail, &kit.ExitError{Code: kit.ExitInterrupted}
 	}

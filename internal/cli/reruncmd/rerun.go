@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -33,23 +35,21 @@ const folderPrefix = "rerun-"
 // New returns the command.
 func New() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "rerun-task TASK|ATTEMPT|JOB",
+		Use:   "rerun-task [TASK|ATTEMPT|JOB]",
 		Short: "Run one map's input through its mapper here, for debugging",
 		Long: "Run one map's input through its mapper on this machine, with the job's files and properties.\n" +
 			"The mapper's records go to stdout and its log to stderr. The job and its output do not change.\n" +
 			`A job, or "last", stands for its map that failed last.`,
 		Example: `  muster job rerun-task last
   muster job rerun-task --replace map.py task_202601020304_0001_m_000003 > mapped.txt`,
-		Args: cobra.ExactArgs(1),
+		Args: cobra.MaximumNArgs(1),
 	}
 	var r rerun
 	cmd.Flags().StringSliceVar(&r.replacements, "replace", nil, "use this `FILE`, or FILE#NAME, instead of the shipped one of that name")
 	cmd.Flags().StringArrayVarP(&r.definitions, "define", "D", nil, "set a property, as `NAME=VALUE`")
 	return kit.OnCluster(cmd, func(ctx context.Context, cluster *kit.Cluster, args []string) (err error) {
-		ctx, stop := kit.Interruptible(ctx)
-		defer stop()
 		r.origin = cluster.Client
-		if r.attempt, err = findMap(ctx, r.origin, args[0]); err != nil {
+		if r.attempt, err = findMap(ctx, r.origin, append(args, client.Last)[0]); err != nil {
 			return err
 		}
 		return r.run(ctx, cmd.OutOrStdout(), cmd.ErrOrStderr())
@@ -152,6 +152,11 @@ func (r *rerun) submitAndWait(ctx context.Context, records string, stderr io.Wri
 	if err != nil {
 		return detail, err
 	}
+	for _, name := range slices.Sorted(maps.Keys(submission.Properties)) {
+		if strings.Contains(submission.Properties[name], conf.MaskedValue) {
+			fmt.Fprintf(stderr, "muster: the cluster does not give out the secret in %s; if the mapper needs it, add -D %[1]s=VALUE\n", kit.Line(name))
+		}
+	}
 	accepted, err := r.local.Submit(ctx, submission)
 	if err != nil {
 		return detail, err
@@ -168,7 +173,7 @@ func (r *rerun) submitAndWait(ctx context.Context, records string, stderr io.Wri
 }
 
 func (r *rerun) copyLog(ctx context.Context, id model.JobID, stderr io.Writer) {
-	tasks, err := r.local.Tasks(ctx, id.String(), model.Map.String(), "")
+	tasks, err := r.local.Tasks(ctx, id.String(), client.TaskFilter{Kind: model.Map.String()})
 	if err == nil && len(tasks) > 0 && len(tasks[0].Attempts) > 0 {
 		var log io.ReadCloser
 		if log, err = r.local.Log(ctx, tasks[0].Attempts[0].ID, true); err == nil {

@@ -2,7 +2,6 @@
 package streamcmd
 
 import (
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -93,14 +92,12 @@ func run(cmd *cobra.Command, args []string, hadoopLog bool) error {
 			return kit.Refusef("-jobconf %s: %w", definition, err)
 		}
 	}
-	if options.Has("-mapdebug") || options.Has("-reducedebug") {
-		fmt.Fprintln(cmd.ErrOrStderr(), "muster: debug scripts are not run; use 'muster job rerun-task' on a task that fails")
-	}
 	request, err := options.Request(job.Request{Properties: generic.Properties, Files: generic.Files, Archives: generic.Archives})
 	if err != nil {
 		return kit.Refuse(err)
 	}
-	if err := checkHost(cmd, generic, request); err != nil {
+	generic.Warn(options.Doubts(request)...)
+	if err := checkHost(generic, request); err != nil {
 		return err
 	}
 	generic.Files, generic.Archives = nil, nil // the request has them now
@@ -109,7 +106,7 @@ func run(cmd *cobra.Command, args []string, hadoopLog bool) error {
 }
 
 // checkHost refuses an embedded job that needs what this host lacks. Other trackers may have it, so their job gets a warning.
-func checkHost(cmd *cobra.Command, generic *jobrun.Options, request job.Request) error {
+func checkHost(generic *jobrun.Options, request job.Request) error {
 	problem := streaming.CheckHost(request)
 	if problem == nil {
 		return nil
@@ -121,6 +118,6 @@ func checkHost(cmd *cobra.Command, generic *jobrun.Options, request job.Request)
 	case len(endpoint.URLs) == 0:
 		return kit.Refuse(problem)
 	}
-	cmd.PrintErrln("muster: warning: unless the trackers differ from this host, the job will fail:", kit.Line(problem.Error()))
+	generic.Warn("unless the trackers differ from this host, the job will fail: " + problem.Error())
 	return nil
 }

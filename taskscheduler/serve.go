@@ -11,14 +11,15 @@ import (
 )
 
 // Serve runs a scheduler as a plugin, and returns when the JobTracker ends it. newScheduler is called at the
-// start and at each resync. What the scheduler prints goes to the JobTracker's log.
+// start and at each resync. What the scheduler prints goes to the JobTracker's log, and so does its stack
+// when a round takes over two seconds.
 func Serve(newScheduler func() TaskScheduler) {
 	if os.Getenv(protocol.Handshake.MagicCookieKey) == "" {
 		fmt.Fprintf(os.Stderr, "This is a Muster scheduler. Try `muster scheduler test %[1]s` or `muster dev --scheduler %[1]s`.\n", os.Args[0])
 		os.Exit(2)
 	}
 	protocol.TuneMemory()
-	newHandler := func() protocol.Handler { return NewSession(newScheduler) }
+	newHandler := func() protocol.Handler { return watched{NewSession(newScheduler)} }
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: protocol.Handshake,
 		Plugins:         plugin.PluginSet{protocol.PluginName: &protocol.Plugin{NewHandler: newHandler}},

@@ -8,6 +8,8 @@ import (
 
 	"github.com/sirupsen/logrus"
 	"golang.org/x/time/rate"
+
+	"github.com/muster-mr/muster/taskscheduler/protocol"
 )
 
 // The limits on what a plugin prints. Lines beyond the first two are dropped, and a flood ends the plugin.
@@ -16,9 +18,12 @@ const (
 	linesPerSecond = 200
 	floodBytes     = 32 << 20
 	floodPerSecond = 1 << 20
-	// lastWords is how many lines an error quotes.
-	lastWords = 12
+	// lastWords is how many lines an error quotes, each up to quotedBytes.
+	lastWords, quotedBytes = 12, 300
 )
+
+// PrintedField is the log field that holds a line which a plugin printed. As a field, it is quoted wherever the log goes.
+const PrintedField = "text"
 
 // output takes what a plugin prints to the JobTracker's log.
 type output struct {
@@ -66,11 +71,32 @@ func (o *output) endLine(now time.Time) {
 	if o.dropped > 0 {
 		log, o.dropped = log.WithField("lines_dropped_before", o.dropped), 0
 	}
-	// As a field, the text is quoted wherever the log goes.
-	log.WithField("text", string(line)).Info("the scheduler printed")
-	// A Go panic says what happened first, and then goes on for pages.
-	if len(o.last) < lastWords || !strings.HasPrefix(o.last[0], "panic: ") {
-		o.last = append(o.last[max(0, len(o.last)+1-lastWords):], string(line[:min(len(line), 300)]))
+	log.WithField(PrintedField, string(line)).Info("the scheduler printed")
+	o.remember(string(line[:min(len(line), quotedBytes)]))
+}
+
+// remember keeps the last lines or, of a Go stack, which says most at its top, the first.
+func (o *output) remember(line string) {
+	if startsStack(line) {
+		o.last = nil
+	}
+	if len(o.last) < lastWords {
+		o.last = append(o.last, line)
+	} else if !startsStack(o.last[0]) {
+		o.last = append(o.last[1:], line)
+	}
+}
+
+func startsStack(line string) bool {
+	return strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, protocol.SlowRoundPrefix)
+}
+
+// forgetSlowRound keeps the stack of a round that did end out of later errors.
+func (o *output) forgetSlowRound() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(o.last) > 0 && strings.HasPrefix(o.last[0], protocol.SlowRoundPrefix) {
+		o.last = nil
 	}
 }
 

@@ -46,6 +46,8 @@ type Process struct {
 	giveUp context.CancelCauseFunc
 	timer  *time.Timer
 	closed sync.Once
+	// talking is held by the one reader that a stream may have: a second could wait for ever.
+	talking sync.Mutex
 }
 
 var errTimeout = errors.New("it did not answer in time: it hangs, or is stopped")
@@ -137,12 +139,15 @@ func (p *Process) Err() error { return p.explain(errors.New("it has ended")) }
 
 // Round sends a round and waits for its answer. After an error the process is of no more use.
 func (p *Process) Round(round *protocol.Round) (*protocol.Answer, error) {
+	p.talking.Lock()
+	defer p.talking.Unlock()
 	items := len(round.Events) + len(round.Offers)
 	if round.Candidate != nil {
 		items += len(round.Candidate.Splits)
 	}
 	p.timer.Reset(p.RoundTimeout + time.Duration(items)*timePerItem)
 	defer p.timer.Stop()
+	p.child.output.forgetSlowRound()
 	_ = p.stream.SendMsg(round) // RecvMsg returns the cause.
 	answer := &protocol.Answer{}
 	if err := p.stream.RecvMsg(answer); err != nil {
@@ -155,8 +160,11 @@ func (p *Process) Round(round *protocol.Round) (*protocol.Answer, error) {
 
 // explain replaces a symptom with its cause: the host gave up, the scheduler returned an error, or its process died.
 func (p *Process) explain(symptom error) error {
-	if p.ctx.Err() != nil {
-		return context.Cause(p.ctx)
+	if cause := context.Cause(p.ctx); cause != nil {
+		if words := p.child.output.lastLines(); errors.Is(cause, errTimeout) && strings.HasPrefix(words, protocol.SlowRoundPrefix) {
+			return fmt.Errorf("%w; %s", errTimeout, words)
+		}
+		return cause
 	}
 	if s, ok := status.FromError(symptom); ok && s.Code() != codes.Unavailable {
 		return errors.New(s.Message())
@@ -179,15 +187,16 @@ func (p *Process) explain(symptom error) error {
 	return errors.New(cause)
 }
 
-// Close lets the scheduler terminate, and then ends the process and all that it started.
+// Close lets the scheduler terminate, unless a round is in flight, and then ends the process and all that it started.
 func (p *Process) Close() { p.closed.Do(p.close) }
 
 func (p *Process) close() {
-	if p.stream != nil && p.ctx.Err() == nil {
+	if p.stream != nil && p.ctx.Err() == nil && p.talking.TryLock() {
 		p.timer.Reset(terminateGrace)
 		_ = p.stream.CloseSend()
 		_, _ = p.stream.Recv()
 		p.timer.Stop()
+		p.talking.Unlock()
 	}
 	p.giveUp(errors.New("it was closed"))
 	p.child.kill()

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -93,6 +94,43 @@ func awaitDeath(t *testing.T, pid string) {
 	for tick := time.Tick(5 * time.Millisecond); ; <-tick {
 		if status, err := (&process.Process{Pid: int32(n)}).Status(); err != nil || status[0] == process.Zombie {
 			return
+		}
+	}
+}
+
+func TestClosingEndsARoundInFlight(t *testing.T) {
+	t.Parallel()
+	p, _ := started(t, script(t, ""))
+	p.RoundTimeout = time.Hour
+	if err := syscall.Kill(p.PID(), syscall.SIGSTOP); err != nil {
+		t.Fatal(err)
+	}
+	ended := make(chan error)
+	go func() {
+		for {
+			if _, err := p.Round(firstRound()); err != nil {
+				ended <- err
+				return
+			}
+		}
+	}()
+	for p.talking.TryLock() {
+		p.talking.Unlock()
+		runtime.Gosched()
+	}
+	p.Close()
+	if err := <-ended; !strings.Contains(err.Error(), "it was closed") {
+		t.Errorf("the round ended with: %v", err)
+	}
+}
+
+func TestAnErrorQuotesTheTopOfAStack(t *testing.T) {
+	log, _ := logtest.NewNullLogger()
+	for _, top := range []string{"panic: boom", "fatal error: stack overflow", protocol.SlowRoundPrefix + " 2s"} {
+		printed := newOutput(log, func() {})
+		fmt.Fprintf(printed, "%s%s\n%s", strings.Repeat("chatter\n", 5), top, strings.Repeat("frame\n", 40))
+		if got, want := printed.lastLines(), top+strings.Repeat("\nframe", lastWords-1); got != want {
+			t.Errorf("got:\n%s", got)
 		}
 	}
 }

@@ -21,6 +21,9 @@ var Handshake = plugin.HandshakeConfig{ProtocolVersion: Version, MagicCookieKey:
 // PluginName is the key of the one plugin that a scheduler's process serves.
 const PluginName = "scheduler"
 
+// SlowRoundPrefix begins what a plugin prints about where it is stuck. The host quotes it when the round times out.
+const SlowRoundPrefix = "this round has taken"
+
 // MaxMessageBytes is the size limit of a round or an answer: a snapshot is one round.
 const MaxMessageBytes = math.MaxInt32
 

@@ -2,11 +2,13 @@ package schedulercmd
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
 	"github.com/muster-mr/muster/conf"
@@ -70,6 +72,8 @@ func findCandidate(arg, pluginDir string) (c candidate, err error) {
 type process struct {
 	*pluginhost.Process
 	unwatch func() bool
+	// broken means that it has crashed or hung.
+	broken bool
 }
 
 // start runs the plugin. What it prints goes to stderr.
@@ -77,11 +81,26 @@ func (c candidate) start(ctx context.Context, stderr io.Writer) (*process, error
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	started, err := pluginhost.Start(c.program, kit.NewLogger(stderr, conf.DefaultSettings().Log))
+	log := logrus.New()
+	log.Out, log.Formatter = stderr, printedBy(c.name)
+	started, err := pluginhost.Start(c.program, log)
 	if err != nil {
 		return nil, err
 	}
-	return &process{started, context.AfterFunc(ctx, started.Close)}, nil
+	return &process{Process: started, unwatch: context.AfterFunc(ctx, started.Close)}, nil
+}
+
+// printedBy shows a scheduler's lines after its name.
+type printedBy string
+
+func (name printedBy) Format(entry *logrus.Entry) ([]byte, error) {
+	return fmt.Appendf(nil, "%s| %s\n", kit.Line(string(name)), kit.Text(fmt.Sprint(entry.Data[pluginhost.PrintedField]))), nil
+}
+
+func (p *process) Round(round *protocol.Round) (*protocol.Answer, error) {
+	answer, err := p.Process.Round(round)
+	p.broken = err != nil
+	return answer, err
 }
 
 func (p *process) Close() {

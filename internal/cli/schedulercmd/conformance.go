@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,10 +15,12 @@ import (
 )
 
 type conformance struct {
-	Scheduler string       `json:"scheduler"`
-	Passed    int          `json:"passed"`
-	Failed    int          `json:"failed"`
-	Cases     []caseResult `json:"cases"`
+	Scheduler string `json:"scheduler"`
+	Passed    int    `json:"passed"`
+	Failed    int    `json:"failed"`
+	// NotRun counts the cases after one in which the scheduler crashed or hung.
+	NotRun int          `json:"not_run"`
+	Cases  []caseResult `json:"cases"`
 }
 
 type caseResult struct {
@@ -39,8 +42,8 @@ model, with failures, lost trackers and resyncs. Any policy can pass.
 	}
 	out := kit.JSONFlag(cmd)
 	only := cmd.Flags().String("run", "", "run only the cases whose names contain `TEXT`")
-	return onCandidates(cmd, func(ctx context.Context, _ conf.Settings, candidates []candidate) error {
-		result, err := conform(ctx, cmd, candidates[0], *only, func(c caseResult) {
+	return onCandidates(cmd, func(ctx context.Context, settings conf.Settings, candidates []candidate) error {
+		result, err := conform(ctx, cmd, candidates[0], settings.Scheduler.RoundTimeout.Duration, *only, func(c caseResult) {
 			if !out.JSON && c.Fault == "" {
 				fmt.Fprintf(cmd.OutOrStdout(), "ok    %s\n", c.Name)
 			} else if !out.JSON {
@@ -50,9 +53,7 @@ model, with failures, lost trackers and resyncs. Any policy can pass.
 		if err != nil {
 			return err
 		}
-		err = out.Print(result, func() error {
-			return kit.Printf(cmd, "%s passed %d of %s\n", kit.Line(result.Scheduler), result.Passed, kit.Count(len(result.Cases), "case"))
-		})
+		err = out.Print(result, func() error { return kit.Printf(cmd, "%s\n", result.summary()) })
 		if err == nil && result.Failed > 0 {
 			return &kit.ExitError{Code: kit.ExitFailed}
 		}
@@ -60,16 +61,32 @@ model, with failures, lost trackers and resyncs. Any policy can pass.
 	})
 }
 
-// conform gives up on a scheduler that does not even start.
-func conform(ctx context.Context, cmd *cobra.Command, c candidate, only string, each func(caseResult)) (conformance, error) {
+func (c conformance) summary() string {
+	summary := fmt.Sprintf("%s passed %d of %s", kit.Line(c.Scheduler), c.Passed, kit.Count(len(c.Cases), "case"))
+	if c.NotRun > 0 {
+		summary += fmt.Sprintf("; it crashed or hung, which leaves %d not run", c.NotRun)
+	}
+	return summary
+}
+
+// conform gives up on a scheduler that does not start, crashes or hangs: each further case would say the same.
+func conform(ctx context.Context, cmd *cobra.Command, c candidate, timeout time.Duration, only string, each func(caseResult)) (conformance, error) {
 	result := conformance{Scheduler: c.name}
 	var startErr error
-	subject := schedcheck.Subject{Settings: c.settings, Start: func() (running virtual.Running, _ error) {
-		running, startErr = c.start(ctx, cmd.ErrOrStderr())
-		return running, startErr
+	var latest *process
+	subject := schedcheck.Subject{Settings: c.settings, Start: func() (virtual.Running, error) {
+		if latest, startErr = c.start(ctx, cmd.ErrOrStderr()); startErr != nil {
+			return nil, startErr
+		}
+		latest.RoundTimeout = timeout
+		return latest, nil
 	}}
 	for _, test := range schedcheck.Cases() {
 		if !strings.Contains(test.Name, strings.ToLower(only)) {
+			continue
+		}
+		if latest != nil && latest.broken {
+			result.NotRun++
 			continue
 		}
 		one := caseResult{Name: test.Name}

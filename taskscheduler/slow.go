@@ -1,0 +1,40 @@
+package taskscheduler
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/muster-mr/muster/taskscheduler/protocol"
+)
+
+// slowRound is shorter than the JobTracker's default round_timeout, after which it is too late to ask where
+// a scheduler hangs.
+const slowRound = 2 * time.Second
+
+// watched is a session that prints where its scheduler is when a round takes long.
+type watched struct{ *Session }
+
+func (w watched) Handle(round *protocol.Round) (*protocol.Answer, error) {
+	alarm := time.AfterFunc(slowRound, func() {
+		if calls := roundCalls(); calls != "" {
+			fmt.Fprintf(os.Stderr, "%s %s so far, in:\n%s", protocol.SlowRoundPrefix, slowRound, calls)
+		}
+	})
+	defer alarm.Stop()
+	return w.Session.Handle(round)
+}
+
+// roundCalls returns the stack of the round in progress, from the innermost call to the session's.
+func roundCalls() string {
+	const outermost = "taskscheduler.(*Session).Handle("
+	stacks := make([]byte, 1<<20)
+	for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
+		if inner, _, found := strings.Cut(stack, outermost); found {
+			return inner[strings.Index(inner, "\n")+1 : strings.LastIndex(inner, "\n")+1]
+		}
+	}
+	return ""
+}

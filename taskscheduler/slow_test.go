@@ -1,0 +1,35 @@
+package taskscheduler
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/taskscheduler/protocol"
+)
+
+// stuck lets another goroutine look for it while it waits in Start.
+type stuck struct {
+	Base
+	where string
+}
+
+func (*stuck) AssignTasks(Offer) {}
+
+func (s *stuck) Start(TaskTrackerManager) error {
+	found := make(chan string)
+	go func() { found <- roundCalls() }()
+	s.where = <-found
+	return nil
+}
+
+func TestARoundsStackHasOnlyTheCallsWithinIt(t *testing.T) {
+	scheduler := &stuck{}
+	session := NewSession(func() TaskScheduler { return scheduler })
+	if _, err := session.Handle(&protocol.Round{Reset: true, Events: model.NewCluster().Snapshot()}); err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(scheduler.where, "(*stuck).Start") || strings.Contains(scheduler.where, "testing.") {
+		t.Errorf("the calls are:\n%s", scheduler.where)
+	}
+}

@@ -1,6 +1,7 @@
 package conf
 
 import (
+	"fmt"
 	"maps"
 	"net"
 	"slices"
@@ -88,9 +89,15 @@ func (c *checker) choiceAt(key []string, value *string, options ...string) {
 }
 
 func (c *checker) address(key, address string) {
-	_, port, err := net.SplitHostPort(address)
-	if err == nil {
-		_, err = strconv.ParseUint(port, 10, 16)
+	err := CheckListen(address)
+	c.require(key, err == nil, "%v", err)
+}
+
+// CheckListen refuses what is not a HOST:PORT.
+func CheckListen(address string) error {
+	_, port, noPort := net.SplitHostPort(address)
+	if _, badPort := strconv.ParseUint(port, 10, 16); noPort != nil || badPort != nil {
+		return fmt.Errorf(`%q is not an address: write HOST:PORT, such as "127.0.0.1:8021"`, address)
 	}
-	c.require(key, err == nil, `%q is not an address: write HOST:PORT, such as "127.0.0.1:8021"`, address)
+	return nil
 }

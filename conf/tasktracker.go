@@ -52,7 +52,7 @@ type TaskTracker struct {
 
 	// PassEnv names variables of the tracker's environment that tasks get too. A name may end in *.
 	PassEnv []string `toml:"pass_env"`
-	// Users lists whose tasks a joined tracker runs, besides admins', when it is not root.
+	// Users lists whose tasks a tracker runs, besides admins', unless it is root and joined.
 	Users []string `toml:"users"`
 	// AllowRoot lets a joined tracker that is root run tasks as root.
 	AllowRoot bool `toml:"allow_root"`

@@ -102,7 +102,8 @@ var errNotDelivered = errors.New("the worker did not take the attempt")
 
 // runIn runs an attempt in a worker, which afterwards is either idle or gone.
 func (t *tracker) runIn(w *workerProcess, a *attempt, old bool) error {
-	if a.workDisk = w.disk; a.isTask() {
+	a.workDisk = w.disk
+	if a.isTask() {
 		// A name that recurs is cheaper to look for than a new one, and most attempts never create it.
 		a.task.ScratchDir = a.dir + "/" + w.name + ".scratch"
 	}

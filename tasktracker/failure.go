@@ -45,7 +45,8 @@ func (t *tracker) explain(a *attempt, err error) (model.AttemptState, *model.Fai
 	a.removeFiles()
 	why, cut := errors.AsType[*ending](err)
 	if !cut && a.disk != nil {
-		if t.checkDisks(); a.disk.Lost() || a.workDisk != nil && a.workDisk.Lost() {
+		t.checkDisks()
+		if a.disk.Lost() || a.workDisk != nil && a.workDisk.Lost() {
 			why, cut = diskLost, true
 		}
 	}

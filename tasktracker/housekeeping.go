@@ -24,13 +24,15 @@ func (t *tracker) keepHouse(ctx context.Context, stop func()) {
 	var alone, unneeded time.Duration
 	for rest(ctx, tick) == nil {
 		settings := t.settings.Load()
-		if alone += tick; t.link.Load() != nil {
+		alone += tick
+		if t.link.Load() != nil {
 			alone = 0
 		}
 		abandoned := settings.OrphanTime.Duration > 0 && alone > settings.OrphanTime.Duration
 		t.mu.Lock()
 		t.age(abandoned)
-		if unneeded += tick; t.launched || len(t.running) > 0 || !abandoned && t.holdsResults() {
+		unneeded += tick
+		if t.launched || len(t.running) > 0 || !abandoned && t.holdsResults() {
 			unneeded = 0
 		}
 		t.launched = false

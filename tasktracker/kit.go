@@ -134,7 +134,8 @@ func partitionFiles(spec job.Spec) (forSetup, others []job.File, _ error) {
 		if !filepath.IsLocal(file.Name) || file.Name != filepath.Base(file.Name) || file.Name == "." || names[file.Name] {
 			return nil, nil, refuse("a shipped file cannot be named %q: give each a plain name of its own, with #NAME", file.Name)
 		}
-		if names[file.Name] = true; hasSetup && (len(chosen) == 0 || slices.Contains(chosen, file.Name)) {
+		names[file.Name] = true
+		if hasSetup && (len(chosen) == 0 || slices.Contains(chosen, file.Name)) {
 			forSetup = append(forSetup, file)
 		} else {
 			others = append(others, file)

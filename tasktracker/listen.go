@@ -22,7 +22,8 @@ func (t *tracker) listen() (net.Listener, string, error) {
 		if err != nil {
 			return nil, "", fmt.Errorf("cannot tell which of this host's addresses leads to the JobTracker (%w): give one with --listen", err)
 		}
-		if advertisedHost = cmp.Or(advertisedHost, outward); settings.Listen == "" {
+		advertisedHost = cmp.Or(advertisedHost, outward)
+		if settings.Listen == "" {
 			host = outward
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	mathrand "math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -96,7 +97,8 @@ func (o *Options) resolve() (err error) {
 	s := &o.Settings
 	o.LogDir = cmp.Or(o.LogDir, filepath.Join(o.Dir, "logs"))
 	o.CacheDir = cmp.Or(o.CacheDir, filepath.Join(o.Dir, "cache"))
-	if s.ScratchDirs = append([]string(nil), s.ScratchDirs...); len(s.ScratchDirs) == 0 {
+	s.ScratchDirs = slices.Clone(s.ScratchDirs)
+	if len(s.ScratchDirs) == 0 {
 		s.ScratchDirs = []string{o.Dir}
 	}
 	paths := []*string{&o.Dir, &o.CacheDir}
@@ -192,7 +194,8 @@ func newTracker(options Options) (*tracker, error) {
 		t.cgroup = proctree.DelegatedCgroup()
 	}
 	t.configure(options.Settings)
-	if t.checkDisks(); t.disks.Working == 0 {
+	t.checkDisks()
+	if t.disks.Working == 0 {
 		return nil, errors.New(t.disks.Faults)
 	}
 	return t, nil

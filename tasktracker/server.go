@@ -5,15 +5,13 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"log"
 	"net/http"
 	"os"
-	"strings"
-	"time"
 
 	"github.com/gorilla/mux"
 
 	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/httpserve"
 	"github.com/muster-mr/muster/internal/monitor"
 	"github.com/muster-mr/muster/internal/shuffle"
 	"github.com/muster-mr/muster/internal/wire"
@@ -27,27 +25,7 @@ func (t *tracker) serve() (stop func(), err error) {
 		return nil, err
 	}
 	t.url = url
-	server := &http.Server{
-		Handler:           t.routes(),
-		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       time.Minute,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    16 << 10,
-		ErrorLog:          log.New(serverLog{t}, "", 0),
-	}
-	go func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			t.log.Errorf("the shuffle server has stopped: %v", err)
-		}
-	}()
-	return func() { _, _ = server.Close(), listener.Close() }, nil
-}
-
-type serverLog struct{ *tracker }
-
-func (s serverLog) Write(line []byte) (int, error) {
-	s.log.Debug(strings.TrimSpace(string(line)))
-	return len(line), nil
+	return httpserve.Start(listener, t.routes(), t.log), nil
 }
 
 func (t *tracker) routes() *mux.Router {
@@ -110,23 +88,8 @@ func (t *tracker) serveLog(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	out := flusher{w}
-	if _, err = out.Write(nil); err == nil {
-		err = t.logs.Copy(r.Context(), out, id, r.URL.Query().Get("follow") == "true")
-	}
-	if err != nil {
-		panic(http.ErrAbortHandler) // A log that is cut short must not look whole.
-	}
-}
-
-// flusher sends each write at once.
-type flusher struct{ w http.ResponseWriter }
-
-func (f flusher) Write(p []byte) (int, error) {
-	n, err := f.w.Write(p)
-	return n, errors.Join(err, http.NewResponseController(f.w).Flush())
+	follow := r.URL.Query().Get("follow") == "true"
+	httpserve.Stream(w, httpserve.PlainText, func(body io.Writer) error { return t.logs.Copy(r.Context(), body, id, follow) })
 }
 
 // serveReady needs no credential, so it does not repeat what the health script says.

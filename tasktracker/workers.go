@@ -83,7 +83,8 @@ func (w *workerProcess) employ(a *attempt, kit *kit) {
 	}
 	w.job, w.disk, w.first = a.job, a.disk, worker.Request{Job: &a.job.Job, Site: site}
 	a.job.users.Go(func() {
-		if w.closeWhenGone(); site.Dir != "" {
+		w.closeWhenGone()
+		if site.Dir != "" {
 			_ = folder.Remove(site.Dir) // Whatever stays goes with the job's folder.
 		}
 	})
@@ -121,7 +122,8 @@ func (w *workerProcess) run(a *attempt, hear func(*worker.Reply)) (*worker.End, 
 			w.awaitExit()
 			return nil, err
 		}
-		if hear(&reply); reply.End != nil {
+		hear(&reply)
+		if reply.End != nil {
 			return reply.End, nil
 		}
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/muster-mr/muster/internal/cli/reruncmd"
 	"github.com/muster-mr/muster/internal/cli/schedulercmd"
 	"github.com/muster-mr/muster/internal/cli/streamcmd"
-	"github.com/muster-mr/muster/internal/cli/tokencmd"
 	"github.com/muster-mr/muster/internal/version"
 )
 
@@ -36,7 +35,7 @@ func Main(args []string) int {
 	kit.AddGroup(root, "Look after jobs and data:",
 		jobcmd.New(gocmd.New(), reruncmd.New()),
 		fscmd.New(),
-		uiCommand(),
+		clustercmd.UI(),
 	)
 	kit.AddGroup(root, "Run a cluster:",
 		daemoncmd.Dev(),
@@ -46,8 +45,8 @@ func Main(args []string) int {
 		clustercmd.Tracker(),
 		clustercmd.Queue(),
 		clustercmd.Admin(daemoncmd.Restore()),
-		tokencmd.Token(),
-		tokencmd.Login(),
+		clustercmd.Token(),
+		clustercmd.Login(),
 	)
 	root.AddCommand(
 		confCommand(),

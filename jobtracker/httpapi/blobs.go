@@ -38,13 +38,7 @@ func (r *request) sendBlob(content io.ReadCloser, err error) (any, error) {
 	if err != nil {
 		return nil, blobError(err)
 	}
-	defer content.Close()
-	r.w.Header().Set("Content-Type", "application/octet-stream")
-	r.w.Header().Set("X-Content-Type-Options", "nosniff")
-	if _, err := io.Copy(r.w, content); err != nil {
-		panic(http.ErrAbortHandler) // A file that was cut off must not look complete.
-	}
-	return nil, nil
+	return r.stream("application/octet-stream", content)
 }
 
 func putBlob(r *request) (any, error) {

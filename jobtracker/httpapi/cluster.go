@@ -1,10 +1,13 @@
 package httpapi
 
 import (
+	"bufio"
 	"context"
-	"net/http"
+	"errors"
+	"io"
 
 	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/httpserve"
 	"github.com/muster-mr/muster/internal/wire"
 )
 
@@ -31,17 +34,22 @@ func setSafeMode(r *request) (any, error) {
 	return mode, r.jt.SetSafeMode(r.Context(), r.who.User, mode)
 }
 
+// backupChunk gathers the compressor's small writes.
+const backupChunk = 256 << 10
+
 func getBackup(r *request) (any, error) {
 	write, err := r.jt.Backup(r.Context())
 	if err != nil {
 		return nil, err
 	}
-	r.w.Header().Set("Content-Type", "application/gzip")
-	_, _ = flushing{r.w}.Write(nil)
-	if err := write(r.w); err != nil {
-		r.log.WithError(err).Error("a backup broke off")
-		panic(http.ErrAbortHandler) // It must not look complete.
-	}
+	httpserve.Stream(r.w, "application/gzip", func(body io.Writer) error {
+		buffered := bufio.NewWriterSize(body, backupChunk)
+		err := errors.Join(write(buffered), buffered.Flush())
+		if err != nil {
+			r.log.WithError(err).Error("a backup broke off")
+		}
+		return err
+	})
 	return nil, nil
 }
 

@@ -6,13 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/httpserve"
 	"github.com/muster-mr/muster/jobtracker"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
@@ -112,14 +112,7 @@ func getLog(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer log.Close()
-	r.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	r.w.Header().Set("X-Content-Type-Options", "nosniff")
-	_, _ = flushing{r.w}.Write(nil)
-	if _, err := io.Copy(flushing{r.w}, log); err != nil {
-		panic(http.ErrAbortHandler) // A log that was cut off must not look complete.
-	}
-	return nil, nil
+	return r.stream(httpserve.PlainText, log)
 }
 
 const (
@@ -141,13 +134,14 @@ func watchJob(r *request) (any, error) {
 	}
 	r.w.Header().Set("Content-Type", "text/event-stream")
 	r.w.Header().Set("Cache-Control", "no-store")
+	events := httpserve.Flushing(r.w)
 	var sent []byte
 	for lastWrite := time.Now(); err == nil; detail, err = read() {
 		if event, _ := json.Marshal(detail); !bytes.Equal(event, sent) {
-			_, _ = fmt.Fprintf(flushing{r.w}, "data: %s\n\n", event)
+			_, _ = fmt.Fprintf(events, "data: %s\n\n", event)
 			sent, lastWrite = event, time.Now()
 		} else if time.Since(lastWrite) > keepAlive {
-			_, _ = io.WriteString(flushing{r.w}, ":\n\n")
+			_, _ = io.WriteString(events, ":\n\n")
 			lastWrite = time.Now()
 		}
 		if detail.State.Finished() {

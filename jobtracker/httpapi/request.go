@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/httpserve"
 	"github.com/muster-mr/muster/jobtracker"
 	"github.com/muster-mr/muster/jobtracker/auth"
 	"github.com/muster-mr/muster/jobtracker/core"
@@ -87,7 +89,8 @@ func (r *request) respond(value any, err error) {
 	status := http.StatusOK
 	if err != nil {
 		shaped := AsError(err)
-		if value, status = shaped, shaped.Status; status == http.StatusInternalServerError {
+		value, status = shaped, shaped.Status
+		if status == http.StatusInternalServerError {
 			r.log.WithError(err).Errorf("%s %q failed", r.Method, r.URL.Path)
 		}
 	}
@@ -163,10 +166,12 @@ func choices[T any, P interface {
 	return values, nil
 }
 
-// flushing sends each write at once.
-type flushing struct{ w http.ResponseWriter }
-
-func (f flushing) Write(p []byte) (int, error) {
-	n, err := f.w.Write(p)
-	return n, errors.Join(err, http.NewResponseController(f.w).Flush())
+// stream answers with content, and closes it.
+func (r *request) stream(contentType string, content io.ReadCloser) (any, error) {
+	defer content.Close()
+	httpserve.Stream(r.w, contentType, func(body io.Writer) error {
+		_, err := io.Copy(body, content)
+		return err
+	})
+	return nil, nil
 }

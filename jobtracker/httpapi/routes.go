@@ -65,9 +65,7 @@ func Handler(jt *jobtracker.JobTracker, credentials *Credentials, bearers auth.A
 	serve := func(rule access, handle func(*request) (any, error)) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
 			req := &request{Request: r, w: w, jt: jt, log: log, credentials: credentials}
-			result, err := req.guarded(bearers, rule, handle)
-			req.audit(result, err)
-			req.respond(result, err)
+			req.respond(req.audited(func() (any, error) { return req.guarded(bearers, rule, handle) }))
 		}
 	}
 	fail := func(status int, message string) http.Handler {

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"net/http"
+	"net/url"
 
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/client"
@@ -47,4 +48,9 @@ func certifyTracker(r *request) (any, error) {
 		return nil, invalid("cannot certify this public key: %v", err)
 	}
 	return api.Certificate{DER: der}, nil
+}
+
+func createLink(r *request) (any, error) {
+	code, expires, err := r.credentials.Keyring.Sessions().Invite(r.who)
+	return api.Link{Path: api.SignInPath + "?" + url.Values{"code": {code}}.Encode(), Expires: expires}, err
 }

@@ -22,13 +22,14 @@ func TestLabelsStayBoundedWhateverSchedulersAndJobsSay(t *testing.T) {
 	s.Queues = append(s.Queues, busy, busy)
 	s.Totals.Count(&model.AttemptEnded{State: model.AttemptKilled, Failure: &model.Failure{Cause: model.CausePreempted}})
 	s.Totals.Count(&model.AttemptStarted{Locality: model.RackLocal})
+	s.Totals.Count(&model.TrackerRemoved{})
 	answer := httptest.NewRecorder()
 	s.Handler().ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	text := answer.Body.String()
 	for _, want := range []string{
 		`muster_queue_used{queue="busy",resource="map_slots"} 5`, `muster_queues 1002`, `muster_attempt_failures_total{cause="error"} 1000`,
 		`muster_preemptions_total 1`, `muster_attempts_started_total{kind="map",locality="rack_local"} 1`,
-		`muster_scheduler_fallback 1`, `muster_scheduler_restarts_total 3`,
+		`muster_scheduler_fallback 1`, `muster_scheduler_restarts_total 3`, `muster_trackers_left_total 1`,
 	} {
 		if !strings.Contains(text, "\n"+want+"\n") {
 			t.Errorf("no line %s", want)

@@ -42,7 +42,7 @@ var causes = [...]model.Cause{
 
 // Totals counts the core's events. It is a plain value with one owner, so counting costs an addition.
 type Totals struct {
-	submitted, backups, preemptions, revoked, shuffleBytes int64
+	submitted, backups, preemptions, revoked, departures, shuffleBytes int64
 
 	finished [model.JobKilled + 1]int64
 	started  [model.Reduce + 1][model.Anywhere + 1]int64
@@ -66,6 +66,8 @@ func (t *Totals) Count(event model.Event) {
 		t.countEnd(e)
 	case *model.WinnerRevoked:
 		t.revoked++
+	case *model.TrackerRemoved:
+		t.departures++
 	}
 }
 
@@ -106,5 +108,6 @@ func (t *Totals) read(r *monitor.Readings) {
 	r.Counter("muster_backup_attempts_total", "Attempts started beside a slow one.", float64(t.backups))
 	r.Counter("muster_preemptions_total", "Attempts killed to take their room back.", float64(t.preemptions))
 	r.Counter("muster_outputs_lost_total", "Finished tasks that had to run again.", float64(t.revoked))
+	r.Counter("muster_trackers_left_total", "Trackers that stopped or were given up.", float64(t.departures))
 	r.Counter("muster_shuffle_bytes_total", "Bytes fetched by reduces that succeeded.", float64(t.shuffleBytes))
 }

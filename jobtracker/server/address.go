@@ -43,7 +43,10 @@ func advertise(settings conf.JobTracker, bound string, peers []string) (a addres
 	for i := 0; a.secure && i < len(urls); i++ {
 		urls[i] = strings.Replace(urls[i], "http://", "https://", 1)
 	}
-	a.own, a.all = urls[0], urls[min(1, len(peers)):]
+	a.own, a.all = urls[0], urls
+	if len(peers) > 0 {
+		a.all = urls[1:] // The peers include this one.
+	}
 	return a, nil
 }
 

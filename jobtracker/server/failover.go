@@ -22,7 +22,7 @@ func (s *Server) failover() bool { return s.options.Settings.Failover.On() && !s
 // acquire returns the store once this server may write to it.
 func (s *Server) acquire(ctx context.Context) (store.Backend, error) {
 	return openStore(ctx, s.options, func(leader string, read func() (store.Records, error)) error {
-		if s.http == nil {
+		if s.stopServing == nil {
 			records, err := read()
 			if err == nil {
 				err = s.open(ctx, records)

@@ -5,16 +5,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	stdlog "log"
 	"net"
-	"net/http"
 	"strconv"
-	"strings"
-	"time"
-
-	"github.com/sirupsen/logrus"
 
 	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/hostaddr"
+	"github.com/muster-mr/muster/internal/httpserve"
 	"github.com/muster-mr/muster/jobtracker/store"
 )
 
@@ -23,7 +19,7 @@ const portKey = "port"
 
 // open starts to listen, unless an earlier term or the wait for one has.
 func (s *Server) open(ctx context.Context, records store.Records) (err error) {
-	if s.http != nil {
+	if s.stopServing != nil {
 		return nil
 	}
 	if s.failover() {
@@ -42,16 +38,7 @@ func (s *Server) open(ctx context.Context, records store.Records) (err error) {
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
-	log := s.options.Log
-	s.http = &http.Server{
-		Handler: s, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: stdlog.New(debugLog{log}, "", 0),
-	}
-	go func() {
-		if err := s.http.Serve(secured); !errors.Is(err, http.ErrServerClosed) {
-			log.WithError(err).Error("the JobTracker no longer listens")
-		}
-	}()
+	s.stopServing = httpserve.Start(secured, s, s.options.Log)
 	return nil
 }
 
@@ -67,7 +54,8 @@ func (s *Server) secure(listener net.Listener) (_ net.Listener, err error) {
 	if s.addresses, err = advertise(settings, listener.Addr().String(), peers); err != nil {
 		return nil, err
 	}
-	if s.URL, s.Endpoint.URLs = s.addresses.own, s.addresses.all; !s.addresses.secure {
+	s.URL, s.Endpoint.URLs = s.addresses.own, s.addresses.all
+	if !s.addresses.secure {
 		return listener, nil
 	}
 	s.Endpoint.Pin = s.authority.Pin()
@@ -75,24 +63,12 @@ func (s *Server) secure(listener net.Listener) (_ net.Listener, err error) {
 	return tls.NewListener(listener, config), err
 }
 
-// debugLog keeps what any passer-by can cause, such as failed handshakes, out of the usual log.
-type debugLog struct{ logrus.FieldLogger }
-
-func (d debugLog) Write(line []byte) (int, error) {
-	if text := strings.TrimSpace(string(line)); strings.Contains(text, "panic serving") {
-		d.Error(text)
-	} else {
-		d.Debug(text)
-	}
-	return len(line), nil
-}
-
 func (s *Server) listen(ctx context.Context, records store.Records) (net.Listener, error) {
 	address := s.options.Settings.JobTracker.Listen
-	host, port, err := net.SplitHostPort(address)
-	if err != nil {
-		return nil, fmt.Errorf("%q is not an address to listen on: write HOST:PORT, such as 0.0.0.0:8021", address)
+	if err := conf.CheckListen(address); err != nil {
+		return nil, err
 	}
+	host, port := hostaddr.Split(address)
 	if port == "0" && s.failover() {
 		return nil, errors.New("failover needs a fixed port, the one that failover.jobtrackers has for this host: set it with --listen")
 	}

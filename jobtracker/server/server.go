@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"sync"
 	"sync/atomic"
 
@@ -30,9 +29,9 @@ type Server struct {
 	password  string
 	// keyring is the latest term's, or a standby's copy.
 	keyring atomic.Pointer[auth.Keyring]
-	// http is nil until the identity is known.
-	http *http.Server
-	term atomic.Pointer[term]
+	// stopServing is nil until the identity is known, and the server listens.
+	stopServing func()
+	term        atomic.Pointer[term]
 	// announce lets Start return.
 	announce func()
 	stop     context.CancelFunc
@@ -61,8 +60,8 @@ func Start(ctx context.Context, options jobtracker.Options) (*Server, error) {
 
 func (s *Server) run(ctx context.Context) error {
 	defer func() {
-		if s.http != nil {
-			_ = s.http.Close()
+		if s.stopServing != nil {
+			s.stopServing()
 		}
 	}()
 	for {

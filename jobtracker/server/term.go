@@ -3,16 +3,12 @@ package server
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 
-	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/jobtracker"
 	"github.com/muster-mr/muster/jobtracker/auth"
-	"github.com/muster-mr/muster/jobtracker/httpapi"
 	"github.com/muster-mr/muster/jobtracker/store"
-	"github.com/muster-mr/muster/jobtracker/web"
 )
 
 // term is one spell of leadership.
@@ -75,25 +71,4 @@ func (s *Server) reload() {
 	}
 	settings.Failover = s.options.Settings.Failover
 	s.options.Settings = settings
-}
-
-func (s *Server) handler(jt *jobtracker.JobTracker) http.Handler {
-	credentials := &httpapi.Credentials{Keyring: s.keyring.Load(), Authority: s.authority, Public: api.Endpoint{URLs: s.Endpoint.URLs, Pin: s.Endpoint.Pin}}
-	log, sessions := s.options.Log, credentials.Keyring.Sessions()
-	ui := web.Handler(jt, sessions, httpapi.Handler(jt, credentials, sessions, log.WithField("via", "ui")), log)
-	return web.Beside(httpapi.Handler(jt, credentials, credentials.Keyring, log), ui)
-}
-
-// ServeHTTP answers 503 between terms, which sends trackers and clients on to the next address.
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if s.serveHealth(w, r) {
-		return
-	}
-	if t := s.term.Load(); t != nil {
-		t.handler.ServeHTTP(w, r)
-		return
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(http.StatusServiceUnavailable)
-	_ = json.NewEncoder(w).Encode(api.Error{Status: http.StatusServiceUnavailable, Message: "this JobTracker is standing by or starting"})
 }

@@ -34,9 +34,10 @@ func openAuthority(ctx context.Context, settings conf.TLS, records store.Records
 		if err == nil {
 			err = records.Put(ctx, authorityRecord, made)
 		}
-		if own = made; err != nil {
+		if err != nil {
 			return nil, err
 		}
+		own = made
 	}
 	authority, err := trust.ParseAuthority(own, own)
 	if err != nil {

@@ -79,13 +79,13 @@ func (p *clusterPage) loadJobs(r *request) error {
 	p.Finished = finished.Items
 	for _, job := range slices.Backward(active.Items) {
 		if job.Waiting() {
-			if p.WaitingCount++; p.WaitingCount <= shownJobs {
-				p.Waiting = append(p.Waiting, waitingJob{Job: job})
-			}
-		} else if p.RunningCount++; p.RunningCount <= shownJobs {
+			p.Waiting = append(p.Waiting, waitingJob{Job: job})
+		} else {
 			p.Running = append(p.Running, job)
 		}
 	}
+	p.WaitingCount, p.RunningCount = len(p.Waiting), len(p.Running)
+	p.Waiting, p.Running = p.Waiting[:min(p.WaitingCount, shownJobs)], p.Running[:min(p.RunningCount, shownJobs)]
 	// Asked together, the questions share a round of the scheduler.
 	var asking sync.WaitGroup
 	for i := range p.Waiting {

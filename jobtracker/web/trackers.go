@@ -58,7 +58,8 @@ func loadFleet(r *request) (f fleet) {
 }
 
 func (k *rack) add(brief jobtracker.TrackerBrief) {
-	if k.Count++; k.Count <= shownCells {
+	k.Count++
+	if k.Count <= shownCells {
 		k.Cells = append(k.Cells, brief)
 	} else {
 		k.More++

@@ -7,13 +7,11 @@ import (
 	"embed"
 	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/gorilla/mux"
 	"github.com/sirupsen/logrus"
 
 	"github.com/muster-mr/muster/internal/api"
-	"github.com/muster-mr/muster/internal/monitor"
 	"github.com/muster-mr/muster/jobtracker"
 	"github.com/muster-mr/muster/jobtracker/auth"
 )
@@ -67,17 +65,6 @@ type request struct {
 	jt    *jobtracker.JobTracker
 	who   auth.Principal
 	query url.Values
-}
-
-// Beside gives the API its own paths and those of the monitoring tools, and the UI all others.
-func Beside(tokenAPI, ui http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if path := r.URL.Path; strings.HasPrefix(path, "/api/") || strings.HasPrefix(path, monitor.ProfilePrefix) || path == "/metrics" {
-			tokenAPI.ServeHTTP(w, r)
-		} else {
-			ui.ServeHTTP(w, r)
-		}
-	})
 }
 
 // Handler serves the UI. sessionAPI is the HTTP API, taking the secrets of sessions for tokens.

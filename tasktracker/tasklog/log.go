@@ -65,7 +65,8 @@ func (l *Log) append(p []byte) (err error) {
 		}
 	}
 	n, err := l.file.Write(p)
-	if l.written += int64(n); err != nil || l.noteSize+l.written-l.dropped <= l.limit {
+	l.written += int64(n)
+	if err != nil || l.noteSize+l.written-l.dropped <= l.limit {
 		return err
 	}
 	return l.dropHead()

@@ -71,7 +71,8 @@ func (l *Log) follow(ctx context.Context, w io.Writer) error {
 		} else if err != nil {
 			return err
 		}
-		if offset = after; change == nil {
+		offset = after
+		if change == nil {
 			if _, err := w.Write(chunk); err != nil {
 				return err
 			}

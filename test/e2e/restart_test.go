@@ -102,6 +102,7 @@ func TestAClientRidesThroughARestartOfDev(t *testing.T) {
 	dev := u.Dev("--trackers", "3")
 	address := dev.Await(`ready at http://([\d.:]+)`)
 	client := u.Start(heldJob(u)...)
+	client.Await("Running job") // A launch may come before the answer to the submission.
 	heldMapper(t, u)
 	dev.Kill()
 	// The port is taken and two trackers are gone for good.

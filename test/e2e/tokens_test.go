@@ -102,7 +102,9 @@ func TestWhatGoesWrongAtJoinAndLoginIsNamed(t *testing.T) {
 		"the token pins":             {"login", client.EncodeToken(stranger)},
 		"role tracker":               append(join[:4:4], token),
 		wall.Address + ", which the JobTracker cannot reach": append(join[:4:4], jt.JoinToken, "--listen", harness.AnyPort, "--advertise", wall.Address),
-		"needs a running cluster":                            {"token", "list"},
+		"write HOST:PORT":         append(join[:4:4], jt.JoinToken, "--listen", "8022"),
+		"others can dial":         append(join[:4:4], jt.JoinToken, "--advertise", "http://worker:1"),
+		"needs a running cluster": {"token", "list"},
 	} {
 		expectRefusal(t, u, words, args...)
 	}
@@ -153,7 +155,7 @@ func TestATrackerThatIsNotRootRunsOnlyItsUsersJobs(t *testing.T) {
 	if os.Geteuid() == 0 {
 		operator.Account = &syscall.Credential{Uid: 65534, Gid: 65534}
 	}
-	operator.Start("tasktracker", "--join", jt.JoinToken, "--users", "ana").Await("joined")
+	operator.Start("tasktracker", "--join", jt.JoinToken, "--users", "zoe, ana").Await("joined")
 	sleep := []string{"example", "sleep", "-m", "1", "-r", "0"}
 	admin.Invite("ana").Run(sleep...)
 	admin.Run(sleep...)

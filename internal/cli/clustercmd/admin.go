@@ -23,17 +23,14 @@ func refresh() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	out := kit.JSONFlag(cmd)
-	return kit.OnCluster(cmd, func(ctx context.Context, cluster *kit.Cluster, _ []string) error {
-		if err := cluster.MustLast(); err != nil {
-			return err
-		}
+	return onLasting(cmd, func(ctx context.Context, cluster *kit.Cluster, _ []string) error {
 		result, err := cluster.Refresh(ctx)
 		if err != nil {
 			return err
 		}
 		return out.Print(result, func() error {
 			for _, warning := range result.Warnings {
-				cmd.PrintErrln("Warning:", kit.Line(warning))
+				warner(cmd)(warning)
 			}
 			return kit.Printf(cmd, "Reloaded the settings.\n")
 		})

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/dustin/go-humanize"
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
@@ -23,10 +22,7 @@ func backup() *cobra.Command {
 		Example: "  muster admin backup muster.backup",
 		Args:    cobra.ExactArgs(1),
 	}
-	return kit.OnCluster(cmd, func(ctx context.Context, cluster *kit.Cluster, args []string) error {
-		if err := cluster.MustLast(); err != nil {
-			return err
-		}
+	return onLasting(cmd, func(ctx context.Context, cluster *kit.Cluster, args []string) error {
 		path := args[0]
 		if info, err := os.Lstat(path); path == "" || path == "-" || err == nil && !info.Mode().IsRegular() {
 			return kit.Refusef("%q is not a plain file: name one, such as muster.backup", path)
@@ -48,6 +44,6 @@ func backup() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("the backup broke off, so %s is as it was: %w", path, err)
 		}
-		return kit.Printf(cmd, "Saved %s in %s.\n", humanize.Bytes(uint64(size)), kit.Line(path))
+		return kit.Printf(cmd, "Saved %s in %s.\n", kit.Bytes(size), kit.Line(path))
 	})
 }

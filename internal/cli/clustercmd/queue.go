@@ -71,23 +71,14 @@ func printQueues(w io.Writer, queues []api.Queue) error {
 	for _, f := range figures {
 		header = append(header, strings.ToUpper(f.name))
 	}
-	children := map[string][]api.Queue{}
-	for _, q := range queues {
-		children[q.Parent] = append(children[q.Parent], q)
-	}
 	table := kit.NewTable(w, header...)
-	var descend func(parent, indent string)
-	descend = func(parent, indent string) {
-		for _, q := range children[parent] {
-			row := []any{indent + q.Name, q.State, len(q.Jobs)}
-			for _, f := range figures {
-				row = append(row, amounts(f.of(q)))
-			}
-			table.Row(row...)
-			descend(q.Name, indent+"  ")
+	for _, node := range api.QueueTree(queues) {
+		row := []any{strings.Repeat("  ", node.Depth) + node.Name, node.State, len(node.Jobs)}
+		for _, f := range figures {
+			row = append(row, amounts(f.of(node.Queue)))
 		}
+		table.Row(row...)
 	}
-	descend("", "")
 	return table.Flush()
 }
 

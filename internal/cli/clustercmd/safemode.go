@@ -26,13 +26,10 @@ func safeMode() *cobra.Command {
 		Args:      cobra.MaximumNArgs(1),
 	}
 	out := kit.JSONFlag(cmd)
-	return kit.OnCluster(cmd, func(ctx context.Context, cluster *kit.Cluster, args []string) error {
+	return onLasting(cmd, func(ctx context.Context, cluster *kit.Cluster, args []string) error {
 		action := strings.ToLower(append(args, "get")[0])
 		if !slices.Contains(cmd.ValidArgs, action) {
 			return kit.Refusef("%q is not known: use enter, leave, get or wait", action)
-		}
-		if err := cluster.MustLast(); err != nil {
-			return err
 		}
 		var mode api.SafeMode
 		var err error
@@ -48,13 +45,16 @@ func safeMode() *cobra.Command {
 			return err
 		}
 		return out.Print(mode, func() error {
-			return kit.Printf(cmd, "Safe mode is %s\n", map[bool]string{true: "ON", false: "OFF"}[mode.On])
+			if mode.On {
+				return kit.Printf(cmd, "Safe mode is ON\n")
+			}
+			return kit.Printf(cmd, "Safe mode is OFF\n")
 		})
 	})
 }
 
 func awaitSafeModeOff(ctx context.Context, cmd *cobra.Command, cluster *kit.Cluster) error {
-	return cluster.Retry(ctx, func(warning string) { cmd.PrintErrln(kit.Line(warning)) }, func(served func()) error {
+	return cluster.Retry(ctx, warner(cmd), func(served func()) error {
 		for {
 			if mode, err := cluster.SafeMode(ctx); err != nil || !mode.On {
 				return err

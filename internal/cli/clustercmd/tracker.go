@@ -1,4 +1,3 @@
-// Package clustercmd holds the operator's commands: tracker, queue and admin.
 package clustercmd
 
 import (
@@ -56,7 +55,6 @@ func trackerDrain() *cobra.Command {
 		Long:  "Give trackers no more tasks. Their attempts finish, and they serve their map output until no job needs it.",
 	}
 	wait := cmd.Flags().Bool("wait", false, "return only when the trackers can be stopped without loss")
-	warn := func(warning string) { cmd.PrintErrln("Warning:", kit.Line(warning)) }
 	return changeTrackers(cmd, func(ctx context.Context, cluster *kit.Cluster, trackers []api.Tracker) (err error) {
 		for i, t := range trackers {
 			if trackers[i], err = cluster.Drain(ctx, t.Name, false); err != nil {
@@ -66,7 +64,7 @@ func trackerDrain() *cobra.Command {
 		// The calls so far prove that the cluster is there; only the wait rides through a restart.
 		for i := 0; *wait && err == nil && i < len(trackers); i++ {
 			name := trackers[i].Name
-			err = cluster.Retry(ctx, warn, func(func()) (err error) {
+			err = cluster.Retry(ctx, warner(cmd), func(func()) (err error) {
 				trackers[i], err = cluster.Drain(ctx, name, true)
 				return err
 			})
@@ -89,10 +87,7 @@ func trackerResume() *cobra.Command {
 func changeTrackers(cmd *cobra.Command, change func(context.Context, *kit.Cluster, []api.Tracker) error) *cobra.Command {
 	cmd.Args = cobra.MinimumNArgs(1)
 	out := kit.JSONFlag(cmd)
-	return kit.OnCluster(cmd, func(ctx context.Context, cluster *kit.Cluster, args []string) error {
-		if err := cluster.MustLast(); err != nil {
-			return err
-		}
+	return onLasting(cmd, func(ctx context.Context, cluster *kit.Cluster, args []string) error {
 		trackers, err := cluster.Trackers(ctx)
 		if err == nil {
 			trackers, err = named(trackers, args)

@@ -71,9 +71,10 @@ func (t *Timeline) drawDensity(runs []Run, trackers []string, positions map[stri
 		t.addRow(group, height)
 	}
 	loads := make([][len(activityNames)]load, len(t.Rows))
+	add := func(l *load, from, to time.Duration) { l.add(t.x(from), t.x(to)) }
 	for i := range runs {
 		run := &runs[i]
-		row, add := &loads[positions[run.Tracker]/perRow], func(l *load, from, to time.Duration) { l.add(t.x(from), t.x(to)) }
+		row := &loads[positions[run.Tracker]/perRow]
 		switch run.Kind {
 		case model.Map:
 			add(&row[mapping], run.Start, run.End)

@@ -152,10 +152,14 @@ func Pace(runs []Run, kind model.TaskKind) Times {
 // Classes lists the attempt's traits as words, such as "map failed retry".
 func (r Run) Classes() string {
 	words := strings.ToLower(r.Kind.String() + " " + r.State.String())
-	for i, has := range [...]bool{r.Straggler, r.Backup, r.Retry} {
-		if has {
-			words += [...]string{" straggler", " backup", " retry"}[i]
-		}
+	if r.Straggler {
+		words += " straggler"
+	}
+	if r.Backup {
+		words += " backup"
+	}
+	if r.Retry {
+		words += " retry"
 	}
 	return words
 }

@@ -1,4 +1,4 @@
-package cli
+package clustercmd
 
 import (
 	"context"
@@ -12,7 +12,8 @@ import (
 	"github.com/muster-mr/muster/internal/client"
 )
 
-func uiCommand() *cobra.Command {
+// UI returns the "ui" command.
+func UI() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ui [JOB]",
 		Short: "Print a link that signs you in to the web UI",
@@ -22,10 +23,7 @@ func uiCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 	}
 	out := kit.JSONFlag(cmd)
-	return kit.OnCluster(cmd, func(ctx context.Context, cluster *kit.Cluster, args []string) error {
-		if err := cluster.MustLast(); err != nil {
-			return err
-		}
+	return onLasting(cmd, func(ctx context.Context, cluster *kit.Cluster, args []string) error {
 		next := ""
 		if len(args) > 0 {
 			job, err := cluster.Job(ctx, args[0])

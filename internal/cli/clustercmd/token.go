@@ -1,5 +1,4 @@
-// Package tokencmd is "muster token" and "muster login".
-package tokencmd
+package clustercmd
 
 import (
 	"cmp"
@@ -27,21 +26,11 @@ func Token() *cobra.Command {
   muster token create --role tracker --expires 12h
   muster token revoke --user alice`,
 	}
-	cmd.AddCommand(create(), list(), revoke())
+	cmd.AddCommand(tokenCreate(), tokenList(), tokenRevoke())
 	return cmd
 }
 
-// onLasting is [kit.OnCluster] for a cluster that outlives the command.
-func onLasting(cmd *cobra.Command, run func(context.Context, *client.Client, []string) error) *cobra.Command {
-	return kit.OnCluster(cmd, func(ctx context.Context, cluster *kit.Cluster, args []string) error {
-		if err := cluster.MustLast(); err != nil {
-			return err
-		}
-		return run(ctx, cluster.Client, args)
-	})
-}
-
-func create() *cobra.Command {
+func tokenCreate() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "create",
 		Short: "Make a token and print it, once",
@@ -53,7 +42,7 @@ func create() *cobra.Command {
 	groups := flags.StringSlice("groups", nil, "the user's `GROUPS`, for the ACLs of queues")
 	role := flags.String("role", string(api.RoleUser), "the `ROLE`: user, admin, tracker, or metrics (read-only)")
 	expires := flags.String("expires", "", "end it after a `TIME` such as 12h or 90d, or at a date such as 2030-12-31 (default never)")
-	return onLasting(cmd, func(ctx context.Context, cluster *client.Client, _ []string) (err error) {
+	return onLasting(cmd, func(ctx context.Context, cluster *kit.Cluster, _ []string) (err error) {
 		holder := api.Identity{User: *user, Role: api.Role(strings.ToLower(*role))}
 		for _, group := range *groups {
 			holder.Groups = append(holder.Groups, strings.TrimSpace(group))
@@ -67,7 +56,7 @@ func create() *cobra.Command {
 				return err
 			}
 		}
-		made, err := client.Call[api.NewToken](ctx, cluster, http.MethodPost, "/tokens", holder)
+		made, err := client.Call[api.NewToken](ctx, cluster.Client, http.MethodPost, "/tokens", holder)
 		if err != nil {
 			return err
 		}
@@ -102,14 +91,14 @@ func parseExpiry(text string, now time.Time) (time.Time, error) {
 	return time.Time{}, kit.Refusef("--expires takes a time such as 12h or 90d, or a date such as 2030-12-31, not %q", text)
 }
 
-func allTokens(ctx context.Context, cluster *client.Client) ([]api.Token, error) {
-	return client.Call[[]api.Token](ctx, cluster, http.MethodGet, "/tokens", nil)
+func allTokens(ctx context.Context, cluster *kit.Cluster) ([]api.Token, error) {
+	return client.Call[[]api.Token](ctx, cluster.Client, http.MethodGet, "/tokens", nil)
 }
 
-func list() *cobra.Command {
+func tokenList() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the tokens, without their secrets", Args: cobra.NoArgs}
 	out := kit.JSONFlag(cmd)
-	return onLasting(cmd, func(ctx context.Context, cluster *client.Client, _ []string) error {
+	return onLasting(cmd, func(ctx context.Context, cluster *kit.Cluster, _ []string) error {
 		tokens, err := allTokens(ctx, cluster)
 		if err != nil {
 			return err
@@ -128,7 +117,7 @@ func list() *cobra.Command {
 	})
 }
 
-func revoke() *cobra.Command {
+func tokenRevoke() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "revoke ID|TOKEN... | --user NAME",
 		Short: "End tokens at once",
@@ -136,14 +125,14 @@ func revoke() *cobra.Command {
 Jobs that were submitted with one go on until they are killed.`,
 	}
 	user, out := cmd.Flags().String("user", "", "revoke every token of the user `NAME`"), kit.JSONFlag(cmd)
-	return onLasting(cmd, func(ctx context.Context, cluster *client.Client, ids []string) error {
-		ids, err := choose(ctx, cluster, ids, *user)
+	return onLasting(cmd, func(ctx context.Context, cluster *kit.Cluster, ids []string) error {
+		ids, err := tokensToRevoke(ctx, cluster, ids, *user)
 		if err != nil {
 			return err
 		}
 		revoked := make([]api.Token, len(ids))
 		for i, id := range ids {
-			if revoked[i], err = client.Call[api.Token](ctx, cluster, http.MethodPost, "/tokens/"+url.PathEscape(id)+"/revoke", nil); err != nil {
+			if revoked[i], err = client.Call[api.Token](ctx, cluster.Client, http.MethodPost, "/tokens/"+url.PathEscape(id)+"/revoke", nil); err != nil {
 				return err
 			}
 		}
@@ -156,8 +145,8 @@ Jobs that were submitted with one go on until they are killed.`,
 	})
 }
 
-// choose checks all the ids before any is revoked, and puts the caller's own last, so that it lasts for the others.
-func choose(ctx context.Context, cluster *client.Client, ids []string, user string) (chosen []string, err error) {
+// tokensToRevoke checks all the ids before any is revoked, and puts the caller's own last, so that it lasts for the others.
+func tokensToRevoke(ctx context.Context, cluster *kit.Cluster, ids []string, user string) (chosen []string, err error) {
 	if (len(ids) == 0) == (user == "") {
 		return nil, kit.Refusef("give either the ids that `muster token list` shows, or --user NAME")
 	}
@@ -190,7 +179,7 @@ func choose(ctx context.Context, cluster *client.Client, ids []string, user stri
 }
 
 // idOf takes an id, or a whole token such as one that has leaked.
-func idOf(ctx context.Context, cluster *client.Client, text string) (string, error) {
+func idOf(ctx context.Context, cluster *kit.Cluster, text string) (string, error) {
 	if !client.IsToken(text) {
 		return strings.ToLower(text), nil
 	}

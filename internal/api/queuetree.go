@@ -1,0 +1,33 @@
+package api
+
+// QueueNode is a queue at its place in the tree.
+type QueueNode struct {
+	Queue
+	// Depth counts the queues above it.
+	Depth int
+	Leaf  bool
+}
+
+// QueueTree puts each queue below its parent. One whose parent does not precede it goes at the top, so that none
+// is lost, whatever a scheduler has published.
+func QueueTree(queues []Queue) (nodes []QueueNode) {
+	const top = -1
+	children, positions := map[int][]int{}, map[string]int{}
+	for i, q := range queues {
+		parent, known := positions[q.Parent]
+		if !known {
+			parent = top
+		}
+		children[parent] = append(children[parent], i)
+		positions[q.Name] = i
+	}
+	var walk func(parent, depth int)
+	walk = func(parent, depth int) {
+		for _, i := range children[parent] {
+			nodes = append(nodes, QueueNode{queues[i], depth, len(children[i]) == 0})
+			walk(i, depth+1)
+		}
+	}
+	walk(top, 0)
+	return nodes
+}

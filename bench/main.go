@@ -2,7 +2,8 @@
 // prints the ratios. It needs bash and GNU coreutils, and runs from the root of the repository:
 //
 //	make bench                         every row
-//	make bench BENCH='sort streaming'  rows by name, or the groups headline, memory, wide and yarn
+//	make bench BENCH='sort streaming'  rows by name, or the groups headline, wide and yarn
+//	make bench BENCH='-growth sort'    Muster's time and memory at the full size and at ten times that
 //	make bench BENCH='-scale 0.01'     a quick trial, whose ratios mean little
 package main
 
@@ -26,6 +27,7 @@ func main() {
 	flag.StringVar(&b.peers, "peers", "", "a script that makes the standard inputs and times Spark")
 	flag.Float64Var(&b.scale, "scale", 1, "the size of the inputs, where 1 is the full size")
 	flag.IntVar(&b.runs, "runs", 3, "runs of each command, of which the median counts")
+	flag.BoolVar(&b.growth, "growth", false, "compare Muster with itself at ten times the size, and not with peers")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := b.all(ctx, flag.Args())
@@ -37,7 +39,7 @@ func main() {
 
 // choose returns the rows that names stand for, and the names with the default filled in.
 func choose(names []string) (rows []row, chosen []string, _ error) {
-	groups, known := map[string][]row{"headline": headlineRows, "wide": wideRows, "memory": nil, "yarn": nil}, []string{"headline", "memory", "wide", "yarn"}
+	groups, known := map[string][]row{"headline": headlineRows, "wide": wideRows, "yarn": nil}, []string{"headline", "wide", "yarn"}
 	if len(names) == 0 {
 		names = slices.Clone(known)
 	}
@@ -63,10 +65,14 @@ func (b *bench) all(ctx context.Context, names []string) error {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	fmt.Printf("%-19s %9s %7s %7s  %s\n", "work", "muster", "ratio", "target", "peers")
+	measure, heading := b.compare, fmt.Sprintf("%-19s %9s %7s %7s  %s", "work", "muster", "ratio", "target", "peers")
+	if b.growth {
+		measure, heading = b.grow, growthHeading
+	}
+	fmt.Println(heading)
 	var failures []error
 	for i, r := range rows {
-		if err := b.compare(ctx, r); err != nil {
+		if err := measure(ctx, r); err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", r.name, err))
 		}
 		if ctx.Err() != nil {
@@ -76,9 +82,6 @@ func (b *bench) all(ctx context.Context, names []string) error {
 			failures = append(failures, os.RemoveAll(b.path(r.input)))
 		}
 	}
-	if slices.Contains(names, "memory") {
-		failures = append(failures, b.compareMemory(ctx))
-	}
 	if slices.Contains(names, "yarn") {
 		failures = append(failures, b.compareSchedulers(ctx))
 	}
@@ -87,9 +90,11 @@ func (b *bench) all(ctx context.Context, names []string) error {
 
 // compare times a row and prints its line. A missed target is printed; only a failure or wrong output is an error.
 func (b *bench) compare(ctx context.Context, r row) error {
-	if err := b.makeInput(ctx, r); err != nil {
+	stop, err := b.prepare(ctx, r)
+	if err != nil {
 		return err
 	}
+	defer stop()
 	peers, err := b.timePeers(ctx, r)
 	if err != nil {
 		return err

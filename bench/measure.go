@@ -20,10 +20,15 @@ type bench struct {
 	binary, peers string
 	scale         float64
 	runs          int
+	growth        bool
+	// memory is nil unless growth is measured, since watching takes time from the work.
+	memory *peak
 
 	dir     string
 	env     []string
 	printed map[string]string
+	// storeEnv leads to the store of the present row.
+	storeEnv []string
 }
 
 func (b *bench) open() (err error) {
@@ -43,8 +48,8 @@ func (b *bench) open() (err error) {
 		awk = filepath.Dir(b.peers)
 	}
 	b.printed = map[string]string{}
-	b.env = append(os.Environ(), "LC_ALL=C", "PATH="+b.dir+":"+os.Getenv("PATH"), "PEERS="+b.peers, "SCRIPTS="+scripts, "AWK="+awk,
-		"OUT="+filepath.Join(b.dir, "out"), "MUSTER_HOME="+filepath.Join(b.dir, "home"), "MUSTER_CLUSTER=", "MUSTER_TOKEN=")
+	b.env = []string{"LC_ALL=C", "PATH=" + b.dir + ":" + os.Getenv("PATH"), "PEERS=" + b.peers, "SCRIPTS=" + scripts, "AWK=" + awk,
+		"OUT=" + filepath.Join(b.dir, "out"), "MUSTER_HOME=" + filepath.Join(b.dir, "home"), "MUSTER_CLUSTER=", "MUSTER_TOKEN="}
 	return os.Symlink(b.binary, filepath.Join(b.dir, "muster"))
 }
 
@@ -53,6 +58,8 @@ func (b *bench) size(in input) int64 {
 	return max(int64(float64(in.bytes)*b.scale), min(in.bytes, mb/10))
 }
 
+func (b *bench) count(r row) int { return max(int(float64(r.count)*b.scale), 2) }
+
 func (b *bench) path(in input) string {
 	return filepath.Join(b.dir, fmt.Sprintf("%s-%d", in.kind, in.bytes))
 }
@@ -60,7 +67,7 @@ func (b *bench) path(in input) string {
 // command returns a script of a row, in a process group that ends with ctx.
 func (b *bench) command(ctx context.Context, r row, script string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "bash", "-o", "pipefail", "-c", script)
-	cmd.Env = append(slices.Clip(b.env), "IN="+b.path(r.input), fmt.Sprint("N=", max(int(float64(r.count)*b.scale), 2)))
+	cmd.Env = slices.Concat(os.Environ(), b.env, b.storeEnv, []string{"IN=" + b.path(r.input), fmt.Sprint("N=", b.count(r))})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	return cmd
@@ -76,7 +83,7 @@ func (b *bench) run(ctx context.Context, r row, script string) (string, error) {
 
 // once is run for a script whose result depends only on the row's input and count.
 func (b *bench) once(ctx context.Context, r row, script string) (printed string, err error) {
-	key := fmt.Sprint(r.input, r.count, script)
+	key := fmt.Sprint(r.input, r.count, b.scale, script)
 	printed, ok := b.printed[key]
 	if !ok {
 		if printed, err = b.run(ctx, r, script); err == nil {
@@ -86,12 +93,15 @@ func (b *bench) once(ctx context.Context, r row, script string) (printed string,
 	return printed, err
 }
 
-func (b *bench) makeInput(ctx context.Context, r row) error {
-	if r.input.kind == "" {
-		return nil
+// prepare makes the row's input, and starts the store that holds a copy.
+func (b *bench) prepare(ctx context.Context, r row) (stop func(), err error) {
+	if r.input.kind != "" {
+		_, err = b.run(ctx, r, fmt.Sprintf(`[ -e "$IN" ] || { "$SCRIPTS/input" %s %d "$IN" && sync; }`, r.input.kind, b.size(r.input)))
 	}
-	_, err := b.run(ctx, r, fmt.Sprintf(`[ -e "$IN" ] || { "$SCRIPTS/input" %s %d "$IN" && sync; }`, r.input.kind, b.size(r.input)))
-	return err
+	if err != nil || r.store == "" {
+		return func() {}, err
+	}
+	return b.startStore(ctx, r)
 }
 
 // median times a script, and calls check after each run.
@@ -102,15 +112,18 @@ func (b *bench) median(ctx context.Context, r row, script string, check func() e
 	}
 	var seconds []float64
 	for range runs {
+		stopWatching := b.memory.watch()
 		start := time.Now()
 		_, err := b.run(ctx, r, script)
 		seconds = append(seconds, time.Since(start).Seconds())
+		err = errors.Join(err, stopWatching())
 		if err == nil {
 			err = check()
 		}
 		if err := errors.Join(err, os.RemoveAll(filepath.Join(b.dir, "out"))); err != nil {
 			return 0, err
 		}
+		syscall.Sync() // so that no run pays for the writes of the one before
 	}
 	slices.Sort(seconds)
 	return seconds[len(seconds)/2], nil
@@ -118,12 +131,8 @@ func (b *bench) median(ctx context.Context, r row, script string, check func() e
 
 func (b *bench) timePeers(ctx context.Context, r row) (map[string]float64, error) {
 	peers := map[string]float64{}
-	if r.shared != "" && b.peers != "" {
-		argument := `"$IN"`
-		if r.input.kind == "" {
-			argument = `"$N"`
-		}
-		printed, err := b.once(ctx, r, `"$PEERS" `+r.shared+` `+argument)
+	if r.selfTimed != "" {
+		printed, err := b.once(ctx, r, r.selfTimed)
 		for line := range strings.Lines(printed) {
 			var name string
 			var seconds float64

@@ -1,75 +1,44 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 )
 
-const (
-	// Five times the input may take this much more memory, and no process more than slotLimitMB.
-	growthLimit = 1.2
-	slotLimitMB = 512
-)
-
-// peak is the most resident memory, in MB, of a command's processes together and of any one.
+// peak is the most resident memory, in MB, that this program's descendants have had together, and any one of them.
 type peak struct{ total, largest float64 }
 
-// compareMemory sorts two sizes on an embedded cluster and prints their peaks.
-func (b *bench) compareMemory(ctx context.Context) error {
-	var peaks [2]peak
-	for i, times := range []int64{1, 5} {
-		r := sorting("memory", input{records.kind, times * records.bytes}, 0, 0)
-		if err := b.makeInput(ctx, r); err != nil {
-			return err
-		}
-		want, err := b.checksum(ctx, r, r.want, b.run)
-		if err != nil {
-			return err
-		}
-		if peaks[i], err = watch(b.command(ctx, r, "exec "+r.muster)); err != nil {
-			return err
-		}
-		if err := errors.Join(b.check(ctx, r, want), os.RemoveAll(filepath.Join(b.dir, "out")), os.Remove(b.path(r.input))); err != nil {
-			return err
-		}
-		fmt.Printf("memory, sort of %d MB: %.0f MB in all, %.0f MB in the largest process\n", b.size(r.input)/mb, peaks[i].total, peaks[i].largest)
-	}
-	growth, verdict := peaks[1].total/peaks[0].total, ""
-	if growth > growthLimit || peaks[1].largest > slotLimitMB {
-		verdict = "  MISSED"
-	}
-	fmt.Printf("memory grows %.2fx; the target is at most %.2fx, and %d MB a slot%s\n", growth, growthLimit, slotLimitMB, verdict)
-	return nil
-}
+func (p *peak) String() string { return fmt.Sprintf("%.0f (%.0f) MB", p.total, p.largest) }
 
-// watch runs a command and samples the memory of it and its descendants.
-func watch(cmd *exec.Cmd) (most peak, _ error) {
-	if err := cmd.Start(); err != nil {
-		return most, err
+// watch raises p, unless it is nil, until stop is called.
+func (p *peak) watch() (stop func() error) {
+	if p == nil {
+		return func() error { return nil }
 	}
-	ended := make(chan error)
-	go func() { ended <- cmd.Wait() }()
-	for ticks := time.Tick(50 * time.Millisecond); ; {
-		select {
-		case err := <-ended:
-			return most, err
-		case <-ticks:
-			now, err := resident(cmd.Process.Pid)
-			if err != nil {
-				return most, errors.Join(err, <-ended)
+	stopped, outcome := make(chan struct{}), make(chan error, 1)
+	go func() {
+		var err error
+		for ticks := time.Tick(200 * time.Millisecond); err == nil; {
+			select {
+			case <-stopped:
+				outcome <- p.sample()
+				return
+			case <-ticks:
+				err = p.sample()
 			}
-			most = peak{max(most.total, now.total), max(most.largest, now.largest)}
 		}
+		outcome <- err
+	}()
+	return func() error {
+		close(stopped)
+		return <-outcome
 	}
 }
 
-func resident(root int) (now peak, _ error) {
+func (p *peak) sample() error {
 	listing, err := exec.Command("ps", "-A", "-o", "pid=,ppid=,rss=").Output()
 	children, megabytes := map[int][]int{}, map[int]float64{}
 	for line := range strings.Lines(string(listing)) {
@@ -78,8 +47,10 @@ func resident(root int) (now peak, _ error) {
 			children[parent], megabytes[pid] = append(children[parent], pid), float64(kilobytes)*1024/mb
 		}
 	}
-	for tree := []int{root}; len(tree) > 0; tree = append(tree[1:], children[tree[0]]...) {
-		now = peak{now.total + megabytes[tree[0]], max(now.largest, megabytes[tree[0]])}
+	total := 0.0
+	for tree := children[os.Getpid()]; len(tree) > 0; tree = append(tree[1:], children[tree[0]]...) {
+		total, p.largest = total+megabytes[tree[0]], max(p.largest, megabytes[tree[0]])
 	}
-	return now, err
+	p.total = max(p.total, total)
+	return err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/muster-mr/muster/internal/storage/storagetest"
 	"github.com/muster-mr/muster/taskscheduler/model"
 	"github.com/muster-mr/muster/test/e2e/harness"
+	"github.com/muster-mr/muster/test/servers"
 )
 
 func TestHDFS(t *testing.T) {
@@ -66,7 +67,7 @@ func hdfsLocality(t *testing.T) {
 	u.Run("fs", "-D", "dfs.blocksize=1m", "-D", "dfs.replication=1", "-put", "lines", "lines")
 	u.Write(u.Home+"/muster.toml", "[scheduler]\nname = 'fair'\n")
 	jt := u.JobTracker()
-	for _, host := range dataNodes {
+	for _, host := range servers.DataNodes {
 		jt.TaskTracker(host, "map_slots = 1")
 	}
 	job := harness.JSON[api.JobDetail](u, "streaming", "-D", fmt.Sprint("mapreduce.job.maps=", blocks), "-input", "lines", "-output", "counted",
@@ -99,7 +100,7 @@ func hdfsBlocks(t *testing.T, dir storage.URL) {
 		t.Fatalf("%+v has blocks %+v", info, blocks)
 	}
 	for _, block := range blocks {
-		if len(block.Hosts) == 0 || !slices.Contains(dataNodes, block.Hosts[0]) {
+		if len(block.Hosts) == 0 || !slices.Contains(servers.DataNodes, block.Hosts[0]) {
 			t.Errorf("a block is on %q", block.Hosts)
 		}
 	}

@@ -18,17 +18,18 @@ import (
 	"github.com/muster-mr/muster/internal/storage"
 	"github.com/muster-mr/muster/internal/storage/storagetest"
 	"github.com/muster-mr/muster/test/e2e/harness"
+	"github.com/muster-mr/muster/test/servers"
 )
 
 func TestS3(t *testing.T) {
 	endpoint := startSeaweedFS(t)
 	root := storage.URL{Scheme: storage.SchemeS3A, Host: "data", Path: "/"}
-	t.Run("contract", func(t *testing.T) { storagetest.Contract(t, s3Client(endpoint), root.Join("contract")) })
+	t.Run("contract", func(t *testing.T) { storagetest.Contract(t, servers.S3Client(endpoint), root.Join("contract")) })
 	t.Run("crashes", func(t *testing.T) { s3Crashes(t, endpoint, root.Join("crashes")) })
 	t.Run("jobs", func(t *testing.T) { jobs(t, s3User(t, endpoint), "s3://data/jobs") })
 	t.Run("cluster", func(t *testing.T) { s3Cluster(t, s3User(t, endpoint)) })
 
-	core, err := minio.NewCore(strings.TrimPrefix(endpoint, "http://"), &minio.Options{Creds: credentials.NewStaticV4(accessKey, secretKey, "")})
+	core, err := minio.NewCore(strings.TrimPrefix(endpoint, "http://"), &minio.Options{Creds: credentials.NewStaticV4(servers.AccessKey, servers.SecretKey, "")})
 	must(t, err)
 	pending, err := core.ListMultipartUploads(t.Context(), root.Host, "", "", "", "", 1000)
 	must(t, err)
@@ -39,7 +40,7 @@ func TestS3(t *testing.T) {
 
 func s3User(t *testing.T, endpoint string) *harness.User {
 	u := harness.New(t)
-	u.Env = []string{"AWS_ENDPOINT_URL=" + endpoint, "AWS_ACCESS_KEY_ID=" + accessKey, "AWS_SECRET_ACCESS_KEY=" + secretKey}
+	u.Env = []string{"AWS_ENDPOINT_URL=" + endpoint, "AWS_ACCESS_KEY_ID=" + servers.AccessKey, "AWS_SECRET_ACCESS_KEY=" + servers.SecretKey}
 	return u
 }
 
@@ -61,7 +62,7 @@ func s3Cluster(t *testing.T, u *harness.User) {
 		t.Errorf("counted %q", got)
 	}
 
-	shown := u.Run("streaming", "-D", "fs.s3a.access.key="+accessKey, "-D", "fs.s3a.secret.key="+secretKey,
+	shown := u.Run("streaming", "-D", "fs.s3a.access.key="+servers.AccessKey, "-D", "fs.s3a.secret.key="+servers.SecretKey,
 		"-input", "s3://recipe/books", "-output", "s3://recipe/env", "-mapper", "env", "-numReduceTasks", "0").Stderr
 	shown += u.Run("fs", "-cat", "s3://recipe/env/*").Stdout
 	for _, args := range [][]string{{"job", "status", "last", "--json"}, {"job", "history", "last", "--json"}, {"job", "logs", "last"}} {
@@ -70,7 +71,7 @@ func s3Cluster(t *testing.T, u *harness.User) {
 	for _, daemon := range daemons {
 		shown += daemon.Output()
 	}
-	if !strings.Contains(shown, "mapreduce_job_id") || strings.Contains(shown, secretKey) {
+	if !strings.Contains(shown, "mapreduce_job_id") || strings.Contains(shown, servers.SecretKey) {
 		t.Errorf("want the tasks' environment and no secret in:\n%s", shown)
 	}
 }
@@ -116,7 +117,7 @@ func s3Crashes(t *testing.T, endpoint string, dir storage.URL) {
 	}, ErrorHandler: func(http.ResponseWriter, *http.Request, error) {}}}
 	front := httptest.NewServer(g)
 	defer front.Close()
-	gated := s3Client(front.URL)
+	gated := servers.S3Client(front.URL)
 	_, err := gated.Store(dir)
 	must(t, err)
 	crash := func() bool { return false }
@@ -161,7 +162,7 @@ func s3Crashes(t *testing.T, endpoint string, dir storage.URL) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			for n, reached := 1, true; reached; n++ {
-				j := storagetest.NewFolder(t, s3Client(endpoint), dir.Join(fmt.Sprint(name, "/", n))).Submit("out")
+				j := storagetest.NewFolder(t, servers.S3Client(endpoint), dir.Join(fmt.Sprint(name, "/", n))).Submit("out")
 				want := j.Work("out")
 				victim := *j
 				victim.Spec.Secrets = gated.Secrets()

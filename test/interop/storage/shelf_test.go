@@ -11,10 +11,11 @@ import (
 
 	"github.com/muster-mr/muster/internal/storage"
 	"github.com/muster-mr/muster/jobtracker/shelf"
+	"github.com/muster-mr/muster/test/servers"
 )
 
 func TestSharedFolderOnS3(t *testing.T) {
-	testSharedFolder(t, s3Client(startSeaweedFS(t)), "s3://data/muster")
+	testSharedFolder(t, servers.S3Client(startSeaweedFS(t)), "s3://data/muster")
 }
 
 func TestSharedFolderOnHDFS(t *testing.T) {

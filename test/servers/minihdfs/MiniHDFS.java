@@ -41,6 +41,7 @@ public class MiniHDFS {
     client.set("fs.defaultFS", "hdfs://mini");
     client.set("dfs.nameservices", "mini");
     client.set("dfs.ha.namenodes.mini", "nn0,nn1");
+    client.set("dfs.client.failover.proxy.provider.mini", "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider");
     for (int i = 0; i < 2; i++) {
       client.set("dfs.namenode.rpc-address.mini.nn" + i, "127.0.0.1:" + cluster.getNameNodePort(i));
       client.set("dfs.namenode.http-address.mini.nn" + i, "127.0.0.1:" + cluster.getNameNode(i).getHttpAddress().getPort());

@@ -23,20 +23,6 @@ import (
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
-// Options describe a JobTracker.
-type Options struct {
-	Settings conf.Settings
-	// Reload, if set, reads the settings again.
-	Reload func() (conf.Settings, error)
-	// Dir holds the store, the history and the blobs, unless failover puts them elsewhere.
-	Dir string
-	// Embedded means that the JobTracker serves one command, and shares Dir with others that do.
-	Embedded bool
-	// SharedLogs means that all trackers, past ones too, write their logs to one folder.
-	SharedLogs bool
-	Log        logrus.FieldLogger
-}
-
 // JobTracker is a running master.
 type JobTracker struct {
 	options    Options
@@ -44,6 +30,7 @@ type JobTracker struct {
 	clusterID  string
 	started    time.Time
 	journal    *store.Journal
+	vault      vault
 	shelf      *shelf.Shelf
 	blobs      blobs.Store
 	history    *history.History
@@ -91,6 +78,9 @@ func Start(ctx context.Context, options Options, journal *store.Journal, events 
 		journal: journal, shelf: files, blobs: blobs.Open(files), history: history.Open(files, options.Log), topology: &topology{log: options.Log},
 		toTrackers: &http.Transport{ResponseHeaderTimeout: 10 * time.Second, IdleConnTimeout: time.Minute},
 		jobs:       map[model.JobID]*activeJob{}, retiring: map[model.JobID]*model.JobInProgress{}, links: map[*core.Link]*connection{}, alarm: time.NewTimer(0),
+	}
+	if jt.vault, err = openVault(&options); err != nil {
+		return nil, err
 	}
 	jt.topology.use(options.Settings.JobTracker.TopologyScript)
 	if err := jt.recover(config, events); err != nil {

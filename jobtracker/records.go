@@ -32,6 +32,8 @@ func jobKey(id model.JobID) string { return jobPrefix + id.String() }
 type jobRecord struct {
 	Spec          job.Spec `json:"spec"`
 	ShuffleSecret string   `json:"shuffle_secret"`
+	// Sealed is set only in the store, for a job with secrets. It holds the whole spec, and Spec only what is public.
+	Sealed []byte `json:"sealed,omitempty"`
 }
 
 // swapRecord is a scheduler that was swapped in. It stays for as long as the settings name the one that it replaced.
@@ -59,31 +61,49 @@ func (jt *JobTracker) record(key string, value []byte) {
 func (jt *JobTracker) recover(config core.Config, events []model.Event) error {
 	jt.clusterID = cmp.Or(string(jt.journal.Get(clusterKey)), rand.Text())
 	jt.record(clusterKey, []byte(jt.clusterID))
-	records := jt.journal.List(jobPrefix)
-	for _, event := range events {
-		switch e := event.(type) {
-		case *model.JobAdded:
-			if stored := records[jobKey(e.ID)]; stored != nil {
-				active := newActiveJob(e.User, e.Key, jobRecord{})
-				if err := json.Unmarshal(stored, &active.jobRecord); err != nil {
-					return fmt.Errorf("the stored %s is %w: %w", e.ID, store.ErrDamaged, err)
-				}
-				close(active.judged)
-				jt.jobs[e.ID] = active
-			}
-		case *model.JobFinished:
-			if active := jt.jobs[e.Job]; active != nil {
-				close(active.finished)
-			}
-		}
+	locked, err := jt.recoverJobs(events)
+	if err != nil {
+		return err
 	}
 	jt.core = core.New(config, jt.now(), events)
+	for _, id := range locked {
+		// One that has finished needs no secrets, and a commit fails without them.
+		_ = jt.core.KillJob(id, "the JobTracker restarted without the "+keyFile+" or failover secret that sealed the job's secrets: submit it again")
+	}
 	jt.core.SetSafeMode(jt.journal.Get(safeModeKey) != nil)
 	if cluster := jt.core.Cluster(); len(events) > 0 {
 		jt.log.WithField("jobs", cluster.JobCount()).WithField("trackers", len(cluster.Trackers())).
 			WithField("took", time.Since(jt.started).Round(time.Millisecond)).Info("recovered")
 	}
 	return nil
+}
+
+// recoverJobs also returns the jobs whose secrets were sealed with another key.
+func (jt *JobTracker) recoverJobs(events []model.Event) (locked []model.JobID, err error) {
+	records := jt.journal.List(jobPrefix)
+	for _, event := range events {
+		switch e := event.(type) {
+		case *model.JobAdded:
+			stored := records[jobKey(e.ID)]
+			if stored == nil {
+				continue
+			}
+			var record jobRecord
+			if err := json.Unmarshal(stored, &record); err != nil {
+				return nil, fmt.Errorf("the stored %s is %w: %w", e.ID, store.ErrDamaged, err)
+			}
+			if !jt.vault.unseal(&record) {
+				locked = append(locked, e.ID)
+			}
+			jt.jobs[e.ID] = newActiveJob(e.User, e.Key, record)
+			close(jt.jobs[e.ID].judged)
+		case *model.JobFinished:
+			if active := jt.jobs[e.Job]; active != nil {
+				close(active.finished)
+			}
+		}
+	}
+	return locked, nil
 }
 
 // swapped returns the scheduler that an earlier JobTracker had swapped in, if that still holds.

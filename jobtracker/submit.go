@@ -29,12 +29,7 @@ func newActiveJob(user, key string, record jobRecord) *activeJob {
 	return &activeJob{jobRecord: record, user: user, key: key, judged: make(chan struct{}), finished: make(chan struct{})}
 }
 
-// public returns the spec as it may be shown and kept.
-func (a *activeJob) public() job.Spec {
-	spec := a.Spec
-	spec.Secrets, spec.Properties = nil, spec.Properties.Masked()
-	return spec
-}
+func (a *activeJob) public() job.Spec { return public(a.Spec) }
 
 // Submit returns a job once the scheduler has admitted it. A repeat of a submission, or one with the key
 // of the user's unfinished or succeeded job, returns that job.
@@ -55,7 +50,7 @@ func (jt *JobTracker) Submit(ctx context.Context, who auth.Principal, s api.Subm
 			err = ErrUnavailable
 		} else if id = jt.earlier(c, &submission); id == 0 {
 			if id, err = c.Submit(submission); err == nil {
-				jt.jobs[id] = newActiveJob(who.User, s.Key, jobRecord{s.Spec, rand.Text()})
+				jt.jobs[id] = newActiveJob(who.User, s.Key, jobRecord{Spec: s.Spec, ShuffleSecret: rand.Text()})
 			}
 		}
 		active = jt.jobs[id]
@@ -105,23 +100,16 @@ func (jt *JobTracker) prepare(ctx context.Context, who auth.Principal, s *api.Su
 }
 
 // earlier returns the job that a submission repeats, or 0.
-func (jt *JobTracker) earlier(c *core.Core, s *core.Submission) (found model.JobID) {
-	repeats := func(user, nonce, key string, outcome model.JobState) bool {
-		return user == s.User && (nonce == s.Nonce || key != "" && key == s.Key && outcome <= model.JobSucceeded)
+func (jt *JobTracker) earlier(c *core.Core, s *core.Submission) model.JobID {
+	maySucceed := func(id model.JobID) bool {
+		admitted := c.Cluster().Job(id)
+		return admitted == nil || admitted.Outcome <= model.JobSucceeded
 	}
+	found := jt.history.Earlier(s.User, s.Nonce, s.Key)
 	for id, active := range jt.jobs {
-		outcome := model.JobPrep
-		if active.key != "" {
-			if admitted := c.Cluster().Job(id); admitted != nil {
-				outcome = admitted.Outcome
-			}
-		}
-		if repeats(active.user, active.Spec.Nonce, active.key, outcome) {
+		if active.user == s.User && (active.Spec.Nonce == s.Nonce || s.Key != "" && active.key == s.Key && maySucceed(id)) {
 			found = max(found, id)
 		}
-	}
-	for _, past := range jt.history.Select(func(j *api.Job) bool { return repeats(j.User, j.Nonce, j.Key, j.State) }) {
-		found = max(found, past.ID)
 	}
 	return found
 }
@@ -147,7 +135,7 @@ func (jt *JobTracker) admitted(verdict core.Admission) {
 	if active.refusal = verdict.Err; verdict.Err != nil {
 		delete(jt.jobs, verdict.Job)
 	} else {
-		jt.record(jobKey(verdict.Job), marshal(active.jobRecord))
+		jt.record(jobKey(verdict.Job), marshal(jt.vault.seal(active.jobRecord)))
 	}
 	close(active.judged)
 }

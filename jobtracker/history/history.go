@@ -2,7 +2,6 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -11,7 +10,6 @@ import (
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/jobtracker/shelf"
 	"github.com/muster-mr/muster/jobtracker/view"
 	"github.com/muster-mr/muster/taskscheduler/model"
@@ -46,8 +44,8 @@ type History struct {
 	indexed  bool
 
 	mu sync.Mutex
-	// summaries is in order of id. unindexed counts those that the index file lacks.
-	summaries []*api.Job
+	catalog
+	// unindexed counts the summaries that the index file lacks.
 	unindexed int
 	unwritten map[model.JobID]*Record
 	// cache has the latest first.
@@ -79,11 +77,7 @@ func (h *History) Add(record *Record, written func()) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.unwritten[id] = record
-	if i, found := h.find(id); found {
-		h.summaries[i] = &summary
-	} else {
-		h.summaries = slices.Insert(h.summaries, i, &summary)
-	}
+	h.put(&summary)
 	h.writes.Go(func() {
 		if !h.insist(record) {
 			return
@@ -112,10 +106,6 @@ func (h *History) insist(record *Record) bool {
 			return false
 		}
 	}
-}
-
-func (h *History) find(id model.JobID) (int, bool) {
-	return slices.BinarySearchFunc(h.summaries, id, func(j *api.Job, id model.JobID) int { return cmp.Compare(j.ID, id) })
 }
 
 func (h *History) remember(record *Record) {
@@ -159,24 +149,12 @@ func (h *History) load(id model.JobID) (*Record, error) {
 	return record, nil
 }
 
-// Select returns the summaries that match, newest first. They must not be changed.
-func (h *History) Select(matches func(*api.Job) bool) (jobs []*api.Job) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, summary := range slices.Backward(h.summaries) {
-		if matches(summary) {
-			jobs = append(jobs, summary)
-		}
-	}
-	return jobs
-}
-
 // Sweep forgets the jobs that finished before a time.
 func (h *History) Sweep(ctx context.Context, before time.Time) error {
 	err := h.shelf.Sweep(ctx, before)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.summaries = slices.DeleteFunc(h.summaries, func(j *api.Job) bool { return j.Finished.Before(before) })
+	h.catalog = h.since(before)
 	h.cache = slices.DeleteFunc(h.cache, func(r *Record) bool { return r.Job.Finished.Before(before) })
 	return err
 }

@@ -93,8 +93,8 @@ func (h *History) readSummary(ctx context.Context, id model.JobID) error {
 func (h *History) learn(summary *api.Job) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if i, found := h.find(summary.ID); !found {
-		h.summaries = slices.Insert(h.summaries, i, summary)
+	if _, found := h.find(summary.ID); !found {
+		h.put(summary)
 	}
 }
 

@@ -39,7 +39,9 @@ func (s *Server) lead(ctx context.Context, backend store.Backend) (err error) {
 		return err
 	}
 	s.keyring.Store(keyring)
-	jt, err := jobtracker.Start(ctx, s.options, journal, events)
+	options := s.options
+	options.SharedSecret = s.password
+	jt, err := jobtracker.Start(ctx, options, journal, events)
 	if err != nil {
 		return err
 	}

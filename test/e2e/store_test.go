@@ -193,7 +193,7 @@ func BenchmarkStoreCost(b *testing.B) {
 	b.ReportMetric(100*(1-took[0].Seconds()/took[1].Seconds()), "cost-%")
 }
 
-// BenchmarkLongHistory runs 10,000 jobs, and then times "job list".
+// BenchmarkLongHistory runs 10,000 jobs, and then times "job list": as typed, for all jobs, and for all as JSON.
 func BenchmarkLongHistory(b *testing.B) {
 	c := newBusyCluster(b, conf.DiskStore)
 	c.run(3000, 1, nil)
@@ -203,8 +203,20 @@ func BenchmarkLongHistory(b *testing.B) {
 	c.restart()
 	c.Run("job", "list")
 	first := time.Since(start)
+	lists := map[string][]string{"list-ms": nil, "list-all-ms": {"--limit", "0"}, "list-all-json-ms": {"--limit", "0", "--json"}}
+	took := map[string]time.Duration{}
 	for b.Loop() {
-		c.Run("job", "list")
+		for metric, flags := range lists {
+			start := time.Now()
+			listed := c.Run(append([]string{"job", "list"}, flags...)...).Stdout
+			took[metric] += time.Since(start)
+			if jobs := strings.Count(listed, "job_"); flags != nil && jobs != 10_001 {
+				b.Fatalf("%q lists %d jobs", flags, jobs)
+			}
+		}
+	}
+	for metric, total := range took {
+		b.ReportMetric(1000*total.Seconds()/float64(b.N), metric)
 	}
 	b.ReportMetric(early, "MB-at-3000")
 	b.ReportMetric(c.storeMB(), "MB-at-10000")

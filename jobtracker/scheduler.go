@@ -17,7 +17,7 @@ func (jt *JobTracker) Scheduler() api.Scheduler { return jt.scheduler.Status() }
 
 func (jt *JobTracker) schedulerConfig(settings conf.Settings) conf.Scheduler {
 	config := settings.Scheduler
-	config.PluginDir = cmp.Or(config.PluginDir, filepath.Join(jt.options.Dir, "plugins"))
+	config.PluginDir = cmp.Or(config.PluginDir, filepath.Join(jt.options.Dir, pluginhost.DefaultDir))
 	return config
 }
 

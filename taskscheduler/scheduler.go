@@ -74,7 +74,7 @@ type Configurable interface {
 type Admitter interface {
 	// Admit is called once for each submission, before its user hears anything, and never again on a resync.
 	// It returns the job's queue, or the error that the user sees. Count the job when JobAdded reports it,
-	// which is before the next Admit.
+	// which is before the next Admit. If its user gives up meanwhile, JobRemoved follows.
 	Admit(*JobInfo) (queue string, err error)
 }
 

@@ -1,6 +1,7 @@
 package taskscheduler
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -43,7 +44,9 @@ func (s *Session) Handle(round *protocol.Round) (*protocol.Answer, error) {
 	} else if round.Settings != nil {
 		s.configure(round.Settings)
 	}
-	s.admit(round.Candidate)
+	for _, candidate := range round.Candidates {
+		s.answer.Verdicts = append(s.answer.Verdicts, s.admit(*candidate))
+	}
 	s.wake()
 	for _, offer := range round.Offers {
 		if tracker := s.mirror.Tracker(offer.Tracker); tracker != nil {
@@ -131,13 +134,22 @@ func (s *Session) configure(file *protocol.Settings) {
 	s.answer.SettingsWarnings = settings.warnings
 }
 
-func (s *Session) admit(candidate *JobInfo) {
-	if admitter, ok := s.scheduler.(Admitter); ok && candidate != nil {
-		queue, err := admitter.Admit(candidate)
-		if s.answer.Queue = queue; err != nil {
-			s.answer.Refusal = err.Error()
+// admit adds a job to the mirror at once, so that the next candidate is judged with it counted. It leaves out
+// one that the JobTracker is going to refuse, for which the scheduler might otherwise preempt.
+func (s *Session) admit(job JobInfo) protocol.Verdict {
+	if admitter, ok := s.scheduler.(Admitter); ok {
+		queue, err := admitter.Admit(new(job))
+		if err != nil {
+			return protocol.Verdict{Refusal: cmp.Or(err.Error(), "no reason given")}
 		}
+		job.Queue = cmp.Or(queue, job.Queue)
 	}
+	_, barred := s.mirror.QueueBarring(&job)
+	if !barred {
+		s.mirror.Apply(&model.JobAdded{JobInfo: job})
+		s.notifier.deliver()
+	}
+	return protocol.Verdict{Queue: job.Queue, Mirrored: !barred}
 }
 
 func (s *Session) wake() {

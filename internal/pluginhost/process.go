@@ -20,6 +20,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/taskscheduler/model"
 	"github.com/muster-mr/muster/taskscheduler/protocol"
 	"github.com/muster-mr/muster/taskscheduler/protocol/pb"
 )
@@ -35,7 +36,7 @@ const (
 
 // Process is a running plugin with its one stream. No call waits for it longer than a timeout.
 type Process struct {
-	// RoundTimeout is how long an answer may take, besides a little for each event and offer.
+	// RoundTimeout is how long an answer may take, besides a little for each event, offer and new task.
 	RoundTimeout time.Duration
 
 	child  *child
@@ -141,11 +142,7 @@ func (p *Process) Err() error { return p.explain(errors.New("it has ended")) }
 func (p *Process) Round(round *protocol.Round) (*protocol.Answer, error) {
 	p.talking.Lock()
 	defer p.talking.Unlock()
-	items := len(round.Events) + len(round.Offers)
-	if round.Candidate != nil {
-		items += len(round.Candidate.Splits)
-	}
-	p.timer.Reset(p.RoundTimeout + time.Duration(items)*timePerItem)
+	p.timer.Reset(p.RoundTimeout + time.Duration(itemsOf(round))*timePerItem)
 	defer p.timer.Stop()
 	p.child.output.forgetSlowRound()
 	_ = p.stream.SendMsg(round) // RecvMsg returns the cause.
@@ -156,6 +153,20 @@ func (p *Process) Round(round *protocol.Round) (*protocol.Answer, error) {
 		return nil, err
 	}
 	return answer, nil
+}
+
+// itemsOf counts what a scheduler has to work through: events, offers, and the tasks of new jobs.
+func itemsOf(round *protocol.Round) int {
+	items := len(round.Events) + len(round.Offers)
+	for _, job := range round.Candidates {
+		items += job.TaskCount()
+	}
+	for _, event := range round.Events {
+		if added, ok := event.(*model.JobAdded); ok {
+			items += added.TaskCount()
+		}
+	}
+	return items
 }
 
 // explain replaces a symptom with its cause: the host gave up, the scheduler returned an error, or its process died.
@@ -183,6 +194,8 @@ func (p *Process) explain(symptom error) error {
 	cause := fmt.Sprintf("its process ended (%s)", p.child.cmd.ProcessState)
 	if words := p.child.output.lastLines(); words != "" {
 		cause += " after printing:\n" + words
+	} else if p.stream == nil {
+		cause += " without a word: a scheduler's main must call taskscheduler.Serve"
 	}
 	return errors.New(cause)
 }

@@ -19,6 +19,9 @@ import (
 // BuiltinEnv tells the muster binary to serve the built-in scheduler that it names.
 const BuiltinEnv = "MUSTER_BUILTIN_SCHEDULER"
 
+// DefaultDir is the plugin folder within Muster's home, unless the settings name another.
+const DefaultDir = "plugins"
+
 var builtins = map[string]func() taskscheduler.TaskScheduler{
 	"fifo":     fifo.New,
 	"fair":     fair.New,
@@ -61,6 +64,9 @@ func Resolve(name, pluginDir string) (Program, error) {
 	if !strings.Contains(name, "/") {
 		path = filepath.Join(pluginDir, name)
 		advice = fmt.Sprintf("use %s, a plugin in %s, or a path such as ./%s", strings.Join(slices.Sorted(maps.Keys(builtins)), ", "), pluginDir, name)
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() || name == "." {
+		advice = "that is a folder: run `go build` there, and name the program that it makes"
 	}
 	path, err := filepath.Abs(path)
 	if err != nil || !executable(path) {

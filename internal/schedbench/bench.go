@@ -160,8 +160,8 @@ func (b *Bench) Measure(length time.Duration) (Result, error) {
 	}, nil
 }
 
-// heartbeats has the next trackers report. Each round admits one job, so rounds shrink while
-// submissions wait, which keeps the number of jobs steady.
+// heartbeats has the next trackers report. Rounds shrink while submissions wait, which keeps the number
+// of jobs steady.
 func (b *Bench) heartbeats() {
 	trackers := b.cluster.Trackers()
 	for range min(len(trackers), heartbeatsPerRound/(1+b.waiting)) {

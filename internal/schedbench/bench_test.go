@@ -35,8 +35,9 @@ func TestTheLoadStaysSteadyAndEveryDecisionIsATask(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		decisions, finished = decisions+result.Decisions, finished+result.JobsFinished
-		if jobs := cluster.JobCount() + b.waiting; jobs < load.Jobs || jobs > load.Jobs+1 { // The last verdict may be on its way.
+		b.cluster.Flush() // It delivers the last round's verdicts and launches.
+		decisions, finished = decisions+b.tally.Decisions, finished+result.JobsFinished
+		if jobs := cluster.JobCount() + b.waiting; jobs != load.Jobs {
 			t.Fatalf("there are %d jobs, want %d", jobs, load.Jobs)
 		}
 	}

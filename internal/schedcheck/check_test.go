@@ -100,8 +100,8 @@ func TestEachFlawIsCaught(t *testing.T) {
 			a.Proposals = slices.Repeat(a.Proposals, 2)
 			return nil
 		}},
-		{"one job", "no job was admitted", func(_ *protocol.Round, a *protocol.Answer) error {
-			a.Refusal = "closed"
+		{"one job", "no job was admitted", func(r *protocol.Round, a *protocol.Answer) error {
+			a.Verdicts = slices.Repeat([]protocol.Verdict{{Refusal: "closed"}}, len(r.Candidates))
 			return nil
 		}},
 		{"one job", "did not succeed: killed by the scheduler", func(_ *protocol.Round, a *protocol.Answer) error {

@@ -110,9 +110,9 @@ func (s *simulation) submit(index int) {
 		Name: j.Name, User: j.User, Tasks: j.counts, Submitted: s.Elapsed(),
 		Alone: j.alone([2]int{unit[model.Map].CountIn(s.capacity), unit[model.Reduce].CountIn(s.capacity)}),
 	}
-	if factor := s.Model.Workload.DeadlineFactor; factor > 0 && properties[workload.DeadlineProperty] == "" {
+	if factor := s.Model.Workload.DeadlineFactor; factor > 0 && properties[model.DeadlineProperty] == "" {
 		properties = maps.Clone(properties)
-		properties[workload.DeadlineProperty] = seconds(factor * record.Alone.Seconds()).Round(time.Millisecond).String()
+		properties[model.DeadlineProperty] = seconds(factor * record.Alone.Seconds()).Round(time.Millisecond).String()
 	}
 	if after, ok := workload.Deadline(properties, s.Core.Now()); ok {
 		record.Deadline = new(record.Submitted + after)

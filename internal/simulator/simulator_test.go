@@ -52,8 +52,8 @@ func simulate(t *testing.T, m Model, newScheduler func() taskscheduler.TaskSched
 func TestFiguresOfAWorkloadWorkedOutByHand(t *testing.T) {
 	// The first job's maps take two waves, 0 to 20 s, and its reduce runs from 10 to 30 s. The second waits until 20 s.
 	first, second := timed(0, 8, 1, 10*time.Second), timed(10*time.Second, 1, 0, 10*time.Second)
-	first.Properties = conf.Properties{workload.DeadlineProperty: "30000"}
-	second.User, second.Properties = "other", conf.Properties{workload.DeadlineProperty: "2030-01-01T00:00:29Z"}
+	first.Properties = conf.Properties{model.DeadlineProperty: "30000"}
+	second.User, second.Properties = "other", conf.Properties{model.DeadlineProperty: "2030-01-01T00:00:29Z"}
 	m := calm()
 	m.Workload.Load = 2
 	got := simulate(t, m, fifo.New, first, second).Summary()

@@ -97,7 +97,7 @@ func (c *Cluster) Unfinished() error {
 		oldest.ID, oldest.Name, c.Elapsed(), cmp.Or(strings.Join(reasons, "; "), "its tasks are running")))
 }
 
-// maxRoundsAtOnce is far above the longest honest exchange, which has a round for each submission of a burst.
+// maxRoundsAtOnce is far above the longest honest exchange.
 const maxRoundsAtOnce = 200_000
 
 // Settle exchanges orders, heartbeats and rounds until nothing more happens at the present time.

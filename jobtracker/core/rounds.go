@@ -16,7 +16,7 @@ type schedulerState struct {
 	// echoes counts the unsent events that only confirm a mirror's own assignments, and so can wait for other news.
 	echoes     int
 	rejections []protocol.Rejection
-	// candidates wait for a verdict, one a round, so that each is judged with the earlier ones counted.
+	// candidates wait for a verdict.
 	candidates []*model.JobInfo
 	questions  []model.JobID
 	wantQueues bool
@@ -82,10 +82,7 @@ func (c *Core) NextRound() *protocol.Round {
 	}
 	round := &protocol.Round{
 		Time: c.now, Reset: s.reset, Rejections: s.rejections, Events: s.unsent, Checksum: c.cluster.Checksum(),
-		Demands: c.takeDemands(), Offers: offers, Questions: s.questions, WantQueues: s.wantQueues,
-	}
-	if len(s.candidates) > 0 {
-		round.Candidate = s.candidates[0]
+		Demands: c.takeDemands(), Candidates: c.takeCandidates(), Offers: offers, Questions: s.questions, WantQueues: s.wantQueues,
 	}
 	s.unsent, s.echoes = make([]model.Event, 0, min(len(s.unsent), maxSweepBatch)), 0
 	s.reset, s.rejections, s.questions, s.wantQueues, s.woken, s.inFlight = false, nil, nil, false, false, round
@@ -122,9 +119,7 @@ func (c *Core) Decide(answer *protocol.Answer) []protocol.Rejection {
 	if answer.KeepsMirror {
 		s.changed, c.cluster.Observer = nil, nil
 	}
-	if round.Candidate != nil {
-		c.admit(round.Candidate, answer.Queue, answer.Refusal)
-	}
+	c.admitAll(round.Candidates, answer.Verdicts)
 	c.cluster.Prefetching(len(answer.Proposals), func(i int) model.TaskID { return answer.Proposals[i].Target.Task }, func(i int) {
 		if reason := c.verify(&answer.Proposals[i]); reason != "" {
 			s.rejections = append(s.rejections, protocol.Rejection{Proposal: i, Reason: reason})

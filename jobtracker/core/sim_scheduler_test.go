@@ -120,7 +120,10 @@ func (w *world) nonsense() *protocol.Answer {
 	moment := func() time.Time {
 		return pick(w, []time.Time{{}, w.now.Add(-time.Hour), w.now.Add(w.upTo(time.Second)), time.Unix(0, math.MaxInt64)})
 	}
-	answer := &protocol.Answer{KeepsMirror: w.chance(0.1), Drifted: w.chance(0.02), Queue: pick(w, []string{"", "root", "a.b"}), WakeAt: moment()}
+	answer := &protocol.Answer{KeepsMirror: w.chance(0.1), Drifted: w.chance(0.02), WakeAt: moment()}
+	for w.chance(0.6) {
+		answer.Verdicts = append(answer.Verdicts, protocol.Verdict{Queue: pick(w, []string{"", "root", "a.b"}), Mirrored: w.chance(0.1)})
+	}
 	if !answer.WakeAt.After(w.now) && w.chance(0.9) {
 		answer.WakeAt = time.Time{}
 	}

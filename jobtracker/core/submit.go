@@ -8,6 +8,7 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/taskscheduler/protocol"
 )
 
 // Submission asks for a job. The properties are valid, and give its name, queue, priority and number of reduces.
@@ -33,7 +34,7 @@ func (c *Core) Submit(s Submission) (model.JobID, error) {
 	if c.safeMode {
 		return 0, refuse(Conflict, "the cluster is in safe mode and takes no jobs: submit again after `muster admin safemode leave`")
 	}
-	if tasks := len(s.Splits) + info.Reduces; tasks > conf.MaxTasks {
+	if tasks := info.TaskCount(); tasks > conf.MaxTasks {
 		return 0, refuse(Invalid, "the job has %d tasks and the limit is %d: use larger splits", tasks, conf.MaxTasks)
 	}
 	if err := info.Priority.UnmarshalText([]byte(conf.Priority.Get(p))); err != nil {
@@ -129,35 +130,65 @@ func (c *Core) Withdraw(id model.JobID) bool {
 	return true
 }
 
-// admit carries out the scheduler's verdict on a candidate.
-func (c *Core) admit(info *model.JobInfo, queue, refusal string) {
-	if !c.Withdraw(info.ID) {
-		return
+// The most candidates of one round, and the number of their tasks past which no other joins them.
+const maxCandidates, maxCandidateTasks = 256, 100_000
+
+func (c *Core) takeCandidates() (candidates []*model.JobInfo) {
+	tasks := 0
+	for _, info := range c.scheduler.candidates {
+		if len(candidates) == maxCandidates || tasks > maxCandidateTasks {
+			break
+		}
+		candidates, tasks = append(candidates, info), tasks+info.TaskCount()
 	}
-	admitted := *info
-	admitted.Queue = cmp.Or(queue, info.Queue)
-	err := c.checkQueue(&admitted)
-	if refusal != "" {
-		err = refuse(Forbidden, "the scheduler refused the job: %s", clip(refusal))
+	return candidates
+}
+
+// admitAll carries out the scheduler's verdicts, and corrects a mirror that has run ahead of them.
+func (c *Core) admitAll(candidates []*model.JobInfo, verdicts []protocol.Verdict) {
+	s := &c.scheduler
+	for i, info := range candidates {
+		var verdict protocol.Verdict
+		if i < len(verdicts) {
+			verdict = verdicts[i]
+		}
+		admitted := c.Withdraw(info.ID) && c.admit(*info, verdict)
+		switch {
+		case !verdict.Mirrored || s.reset:
+		case admitted:
+			s.unsent = s.unsent[:len(s.unsent)-1] // Its JobAdded would be no news.
+		default:
+			s.unsent = append(s.unsent,
+				&model.JobEnding{Job: info.ID, Outcome: model.JobKilled}, &model.JobFinished{Job: info.ID, Time: c.now}, &model.JobRetired{Job: info.ID})
+		}
+	}
+}
+
+// admit reports whether the candidate has become a job, whose JobAdded is then the last event.
+func (c *Core) admit(info model.JobInfo, verdict protocol.Verdict) bool {
+	info.Queue = cmp.Or(verdict.Queue, info.Queue)
+	err := c.checkQueue(&info)
+	if verdict.Refusal != "" {
+		err = refuse(Forbidden, "the scheduler refused the job: %s", clip(verdict.Refusal))
 	}
 	c.output.Admissions = append(c.output.Admissions, Admission{info.ID, err})
 	if err == nil {
-		c.emit(&model.JobAdded{JobInfo: admitted})
+		c.emit(&model.JobAdded{JobInfo: info})
 		c.track(c.cluster.Job(info.ID))
 	}
+	return err == nil
 }
 
 // checkQueue applies the operator's settings for the job's queue and the queues above it.
 func (c *Core) checkQueue(info *model.JobInfo) error {
-	for _, queue := range c.cluster.QueuesOver(info.Queue) {
-		if queue.Stopped {
-			return refuse(Conflict, "queue %s is stopped and takes no jobs: choose another with -D %s=NAME", queue.Name, conf.QueueName.Name())
-		}
-		if !info.Admin && !queue.SubmitACL.Allows(info.User, info.Groups) {
-			return refuse(Forbidden, "%s may not submit to queue %s: choose another with -D %s=NAME, or ask its administrator", info.User, queue.Name, conf.QueueName.Name())
-		}
+	queue, barred := c.cluster.QueueBarring(info)
+	switch {
+	case !barred:
+		return nil
+	case queue.Stopped:
+		return refuse(Conflict, "queue %s is stopped and takes no jobs: choose another with -D %s=NAME", queue.Name, conf.QueueName.Name())
 	}
-	return nil
+	return refuse(Forbidden, "%s may not submit to queue %s: choose another with -D %s=NAME, or ask its administrator", info.User, queue.Name, conf.QueueName.Name())
 }
 
 // clip bounds another program's words, and makes them UTF-8.

@@ -60,6 +60,9 @@ const (
 	Unreliable
 )
 
+// TaskCount returns the number of the job's maps and reduces.
+func (j *JobInfo) TaskCount() int { return len(j.Splits) + j.Reduces }
+
 // JobInProgress is a job and its tasks.
 type JobInProgress struct {
 	JobInfo

@@ -32,6 +32,17 @@ func (c *Configuration) QueuesOver(name string) (over []Queue) {
 	return over
 }
 
+// QueueBarring returns a declared queue that keeps a job out of its own: one that is stopped, or whose submit
+// list leaves out the user.
+func (c *Configuration) QueueBarring(job *JobInfo) (barring Queue, found bool) {
+	for _, queue := range c.QueuesOver(job.Queue) {
+		if queue.Stopped || !job.Admin && !queue.SubmitACL.Allows(job.User, job.Groups) {
+			return queue, true
+		}
+	}
+	return Queue{}, false
+}
+
 // ACL reads "user1,user2 group1,group2". "*" is everyone; a blank one is nobody.
 type ACL string
 

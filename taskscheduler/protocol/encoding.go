@@ -16,13 +16,10 @@ func EncodeRound(r *Round) *pb.Round {
 		Demands: convert(r.Demands, func(d Demand) *pb.Demand {
 			return &pb.Demand{Job: int64(d.Job), RunnableMaps: int32(d.Runnable[model.Map]), RunnableReduces: int32(d.Runnable[model.Reduce])}
 		}),
-		Offers: convert(r.Offers, encodeOffer),
+		Candidates: convert(r.Candidates, encodeJobInfo), Offers: convert(r.Offers, encodeOffer),
 	}
 	if r.Settings != nil {
 		out.Settings = encodeSettings(*r.Settings)
-	}
-	if r.Candidate != nil {
-		out.Candidate = encodeJobInfo(r.Candidate)
 	}
 	return out
 }
@@ -51,15 +48,13 @@ func DecodeRound(r *pb.Round) *Round {
 		Rejections: convert(r.Rejections, func(r *pb.Rejection) Rejection {
 			return Rejection{Proposal: int(r.Proposal), Reason: r.Reason}
 		}),
+		Candidates: convert(r.Candidates, func(j *pb.JobInfo) *model.JobInfo { return new(decodeJobInfo(j)) }),
 		Offers: convert(r.Offers, func(o *pb.Offer) Offer {
 			return Offer{Tracker: o.Tracker, Cause: enum[model.OfferCause](o.Cause)}
 		}),
 	}
 	if r.Settings != nil {
 		out.Settings = new(decodeSettings(r.Settings))
-	}
-	if r.Candidate != nil {
-		out.Candidate = new(decodeJobInfo(r.Candidate))
 	}
 	return out
 }
@@ -68,7 +63,10 @@ func DecodeRound(r *pb.Round) *Round {
 func EncodeAnswer(a *Answer) *pb.Answer {
 	return &pb.Answer{
 		KeepsMirror: a.KeepsMirror, Drifted: a.Drifted, SettingsError: validText(a.SettingsError),
-		SettingsWarnings: convert(a.SettingsWarnings, validText), Refusal: validText(a.Refusal), Queue: validText(a.Queue),
+		SettingsWarnings: convert(a.SettingsWarnings, validText),
+		Verdicts: convert(a.Verdicts, func(v Verdict) *pb.Verdict {
+			return &pb.Verdict{Refusal: validText(v.Refusal), Queue: validText(v.Queue), Mirrored: v.Mirrored}
+		}),
 		Proposals: convert(a.Proposals, encodeProposal), Queues: convert(a.Queues, encodeFigures), WakeAt: encodeTime(a.WakeAt),
 		Reasons: convert(a.Reasons, func(r WaitingReason) *pb.WaitingReason {
 			return &pb.WaitingReason{Job: int64(r.Job), Text: validText(r.Text)}
@@ -80,7 +78,10 @@ func EncodeAnswer(a *Answer) *pb.Answer {
 func DecodeAnswer(a *pb.Answer) *Answer {
 	return &Answer{
 		KeepsMirror: a.KeepsMirror, Drifted: a.Drifted, SettingsError: a.SettingsError,
-		SettingsWarnings: a.SettingsWarnings, Refusal: a.Refusal, Queue: a.Queue,
+		SettingsWarnings: a.SettingsWarnings,
+		Verdicts: convert(a.Verdicts, func(v *pb.Verdict) Verdict {
+			return Verdict{Refusal: v.Refusal, Queue: v.Queue, Mirrored: v.Mirrored}
+		}),
 		Proposals: convert(a.Proposals, decodeProposal), Queues: convert(a.Queues, decodeFigures), WakeAt: decodeTime(a.WakeAt),
 		Reasons: convert(a.Reasons, func(r *pb.WaitingReason) WaitingReason {
 			return WaitingReason{Job: model.JobID(r.Job), Text: r.Text}

@@ -14,7 +14,7 @@ import (
 
 // The fields that hold such messages.
 const (
-	roundEvents, roundCandidate, roundOffers                 = 5, 8, 9
+	roundEvents, roundCandidates, roundOffers                = 5, 8, 9
 	eventStarted, eventEnded, eventProgressed, eventJobAdded = 1, 2, 3, 8
 	jobInfoSplits, answerProposals                           = 11, 7
 )
@@ -35,7 +35,7 @@ func likelySize(events []model.Event) int {
 
 // splitsSize takes a job's splits to be a little larger than its first.
 func splitsSize(info *model.JobInfo) int {
-	if info == nil || len(info.Splits) == 0 {
+	if len(info.Splits) == 0 {
 		return 0
 	}
 	var w writer
@@ -45,15 +45,19 @@ func splitsSize(info *model.JobInfo) int {
 
 // MarshalRound returns the bytes of [EncodeRound].
 func MarshalRound(r *Round) ([]byte, error) {
-	w := writer{data: make([]byte, 0, likelySize(r.Events)+splitsSize(r.Candidate)+offerBytes*len(r.Offers))}
+	size := likelySize(r.Events) + offerBytes*len(r.Offers)
+	for _, candidate := range r.Candidates {
+		size += splitsSize(candidate) + otherBytes
+	}
+	w := writer{data: make([]byte, 0, size)}
 	rest := *r
-	rest.Events, rest.Candidate, rest.Offers = nil, nil, nil
+	rest.Events, rest.Candidates, rest.Offers = nil, nil, nil
 	w.merge(EncodeRound(&rest))
 	for _, event := range r.Events {
 		w.event(roundEvents, event, forScheduler)
 	}
-	if r.Candidate != nil {
-		w.jobInfo(roundCandidate, r.Candidate)
+	for _, candidate := range r.Candidates {
+		w.jobInfo(roundCandidates, candidate)
 	}
 	for _, offer := range r.Offers {
 		w.offer(offer)

@@ -3,6 +3,7 @@ package protocol
 import (
 	"math"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -52,6 +53,7 @@ func TestDirectStoredEventsMatchTheGeneratedCode(t *testing.T) {
 func TestDirectRoundsMatchTheGeneratedCode(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		round := anyValue[Round]().Draw(t, "round")
+		round.Candidates = slices.DeleteFunc(round.Candidates, func(job *model.JobInfo) bool { return job == nil })
 		round.Events = anyEvents.Draw(t, "events")
 		checkTwins(t, &round, EncodeRound(&round), &pb.Round{}, DecodeRound, MarshalRound, new(RoundReader).Unmarshal)
 	})

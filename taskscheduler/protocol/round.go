@@ -19,7 +19,7 @@ type Round struct {
 	Events     []model.Event
 	Checksum   uint64
 	Demands    []Demand
-	Candidate  *model.JobInfo
+	Candidates []*model.JobInfo
 	Offers     []Offer
 	Questions  []model.JobID
 	WantQueues bool
@@ -31,11 +31,18 @@ type Answer struct {
 	Drifted          bool
 	SettingsError    string
 	SettingsWarnings []string
-	Refusal, Queue   string
+	Verdicts         []Verdict
 	Proposals        []Proposal
 	Reasons          []WaitingReason
 	Queues           []model.QueueFigures
 	WakeAt           time.Time
+}
+
+// Verdict admits a candidate to a queue, or refuses it. The zero value admits it to the queue that it asked for.
+type Verdict struct {
+	Refusal, Queue string
+	// Mirrored means that the scheduler has already added the job to its mirror.
+	Mirrored bool
 }
 
 // Settings is the scheduler's own settings file.

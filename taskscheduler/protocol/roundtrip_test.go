@@ -143,7 +143,7 @@ func TestSchedulerMaySayAnyBytes(t *testing.T) {
 	const bad = "caf\xe9"
 	queue := model.Queue{Name: bad, SubmitACL: bad, AdministerACL: bad}
 	overTheWire(t, protocol.EncodeAnswer(&protocol.Answer{
-		SettingsError: bad, SettingsWarnings: []string{bad}, Refusal: bad, Queue: bad, Proposals: []protocol.Proposal{{Reason: bad}},
+		SettingsError: bad, SettingsWarnings: []string{bad}, Verdicts: []protocol.Verdict{{Refusal: bad, Queue: bad}}, Proposals: []protocol.Proposal{{Reason: bad}},
 		Reasons: []protocol.WaitingReason{{Text: bad}}, Queues: []model.QueueFigures{{Queue: queue, Parent: bad, Info: bad}},
 	}))
 }

@@ -29,7 +29,7 @@ func (rr *RoundReader) Unmarshal(data []byte) (_ *Round, err error) {
 	}
 	rr.reuseEvents()
 	events, offers := rr.round.Events[:0], rr.round.Offers[:0]
-	var candidate *model.JobInfo
+	var candidates []*model.JobInfo
 	var others []byte
 	r := reader{rest: data, err: &err}
 	for r.next() {
@@ -38,8 +38,8 @@ func (rr *RoundReader) Unmarshal(data []byte) (_ *Round, err error) {
 			if event := rr.readEvent(r.nested()); event != nil {
 				events = append(events, event)
 			}
-		case roundCandidate:
-			candidate = new(readJobInfo(r.nested()))
+		case roundCandidates:
+			candidates = append(candidates, new(readJobInfo(r.nested())))
 		case roundOffers:
 			offers = append(offers, readOffer(r.nested()))
 		default:
@@ -49,7 +49,7 @@ func (rr *RoundReader) Unmarshal(data []byte) (_ *Round, err error) {
 	var rest pb.Round
 	r.generated(others, &rest)
 	rr.round = *DecodeRound(&rest)
-	rr.round.Events, rr.round.Candidate, rr.round.Offers = events, candidate, offers
+	rr.round.Events, rr.round.Candidates, rr.round.Offers = events, candidates, offers
 	return &rr.round, err
 }
 

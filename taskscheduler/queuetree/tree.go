@@ -162,11 +162,8 @@ func (t *Tree) Remove(job *model.JobInProgress, leaf *Queue) {
 
 // CountActive adds a job of the leaf to the active ones, or with a sign of -1 takes it away.
 func (q *Queue) CountActive(job *model.JobInfo, sign int) {
-	q.count(job.User, Load{Active: sign, ActiveTasks: sign * Tasks(job)})
+	q.count(job.User, Load{Active: sign, ActiveTasks: sign * job.TaskCount()})
 }
-
-// Tasks returns how many maps and reduces a job has.
-func Tasks(job *model.JobInfo) int { return len(job.Splits) + job.Reduces }
 
 func (q *Queue) count(user string, delta Load) {
 	for ; q != nil; q = q.Parent {

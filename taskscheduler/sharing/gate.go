@@ -41,9 +41,9 @@ func (s *Scheduler) checkAccepted(info *model.JobInfo, leaf *queuetree.Queue) er
 			return fmt.Errorf("%s is at its limit of %s: submit again when one has finished", q.Name, plural(limits.Queue.Accepted, "job"))
 		case q.LoadOf(info.User).Accepted >= limits.User.Accepted:
 			return fmt.Errorf("%s is at the limit of %s in %s: submit again when one has finished", info.User, plural(limits.User.Accepted, "job"), q.Name)
-		case queuetree.Tasks(info) > tasks:
+		case info.TaskCount() > tasks:
 			return fmt.Errorf("the job has %d tasks, and a user's running jobs in %s may have %d: use larger splits, or another queue with -D %s=NAME",
-				queuetree.Tasks(info), q.Name, tasks, conf.QueueName.Name())
+				info.TaskCount(), q.Name, tasks, conf.QueueName.Name())
 		}
 	}
 	return nil
@@ -114,7 +114,7 @@ type barrier struct {
 }
 
 func (s *Scheduler) barrier(j *job) barrier {
-	tasks := queuetree.Tasks(&j.JobInfo)
+	tasks := j.TaskCount()
 	for q := j.leaf; q != nil; q = q.Parent {
 		limits := s.policy.JobLimits(q, j.User)
 		switch {
@@ -138,9 +138,9 @@ func (b barrier) describe(j *job) string {
 	case b.queue == nil:
 		return ""
 	case b.onTasks && b.ofUser:
-		return fmt.Sprintf("its %s would take the user past the limit of %d in running jobs in %s", plural(queuetree.Tasks(&j.JobInfo), "task"), b.limit, b.queue.Name)
+		return fmt.Sprintf("its %s would take the user past the limit of %d in running jobs in %s", plural(j.TaskCount(), "task"), b.limit, b.queue.Name)
 	case b.onTasks:
-		return fmt.Sprintf("its %s would take %s past its limit of %d in running jobs", plural(queuetree.Tasks(&j.JobInfo), "task"), b.queue.Name, b.limit)
+		return fmt.Sprintf("its %s would take %s past its limit of %d in running jobs", plural(j.TaskCount(), "task"), b.queue.Name, b.limit)
 	case b.ofUser:
 		return fmt.Sprintf("the user is at the limit of %s in %s", plural(b.limit, "running job"), b.queue.Name)
 	}

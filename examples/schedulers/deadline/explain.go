@@ -9,7 +9,7 @@ import (
 
 // Admit refuses a deadline that cannot be read, before the user's command returns.
 func (s *scheduler) Admit(job *ts.JobInfo) (queue string, err error) {
-	_, err = parseDeadline(job)
+	_, err = job.Deadline()
 	return job.Queue, err
 }
 

@@ -1,6 +1,7 @@
 package schedulercmd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/cli/kit"
+	"github.com/muster-mr/muster/internal/home"
 	"github.com/muster-mr/muster/internal/pluginhost"
 	"github.com/muster-mr/muster/taskscheduler/protocol"
 )
@@ -36,9 +38,10 @@ func onCandidates(cmd *cobra.Command, run func(context.Context, conf.Settings, [
 		if err != nil {
 			return err
 		}
+		pluginDir := cmp.Or(settings.Scheduler.PluginDir, filepath.Join(home.Dir(), pluginhost.DefaultDir))
 		candidates := make([]candidate, len(args))
 		for i, arg := range args {
-			if candidates[i], err = findCandidate(arg, settings.Scheduler.PluginDir); err != nil {
+			if candidates[i], err = findCandidate(arg, pluginDir); err != nil {
 				return kit.Refuse(err)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/shellwords"
+	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
 // row is a job being read. Its moment is set if it was submitted at a real time.
@@ -50,20 +51,20 @@ var columns = map[string]setter{
 
 func setSubmit(r *row, text string) (err error) {
 	if r.moment, err = time.Parse(time.RFC3339, text); err != nil {
-		r.Submit, err = parseTime(text, time.Second)
+		r.Submit, err = parseTime(text)
 	}
 	return orMoment(err)
 }
 
 // setDeadline reads a plain number as seconds, like the other columns; the property would take it for milliseconds.
 func setDeadline(r *row, text string) error {
-	after, err := parseTime(text, time.Second)
+	after, err := parseTime(text)
 	if err == nil {
 		text = after.String()
 	} else if _, momentErr := time.Parse(time.RFC3339, text); momentErr != nil {
 		return orMoment(err)
 	}
-	return property(DeadlineProperty)(r, text)
+	return property(model.DeadlineProperty)(r, text)
 }
 
 func orMoment(err error) error {
@@ -89,7 +90,7 @@ func property(name string) setter {
 	return func(r *row, text string) error {
 		one := conf.Properties{}
 		one.Set(name, text)
-		if _, ok := Deadline(one, time.Time{}); name == DeadlineProperty && !ok {
+		if _, err := (&model.JobInfo{Properties: one}).Deadline(); err != nil {
 			return orMoment(errors.New("write milliseconds, a time with a unit such as 90s"))
 		}
 		r.Properties.Set(name, text)
@@ -107,7 +108,7 @@ func taskCount(of func(*Job) *Tasks) setter {
 
 func taskTime(of func(*Job) *Tasks) setter {
 	return func(r *row, text string) error {
-		took, err := parseTime(text, time.Second)
+		took, err := parseTime(text)
 		of(&r.Job).Times = []time.Duration{took}
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
 // headerWithin is how many lines of titles and remarks may precede a table's header.
@@ -105,7 +106,7 @@ func (t table) setters(warn func(string)) ([]setter, error) {
 		case name == "" || t.swim:
 		case seen[name]:
 			return nil, fmt.Errorf("there are two columns named %q", title)
-		case name == DeadlineProperty || conf.Known(name) != nil:
+		case name == model.DeadlineProperty || conf.Known(name) != nil:
 			setters[i] = property(name)
 		case strings.Contains(name, "."):
 			setters[i] = property(strings.TrimSpace(title))

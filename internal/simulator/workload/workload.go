@@ -81,17 +81,10 @@ func readText(path string, warn func(string)) ([]Job, error) {
 	return t.read(path, warn)
 }
 
-// DeadlineProperty gives a job's deadline: a time after its submission, or an RFC 3339 moment.
-const DeadlineProperty = "mapred.job.deadline"
-
 // Deadline returns how long after its submission a job is due; false if it has no deadline that can be read.
 func Deadline(properties conf.Properties, submitted time.Time) (time.Duration, bool) {
-	text := strings.TrimSpace(properties[DeadlineProperty])
-	if moment, err := time.Parse(time.RFC3339, text); err == nil {
-		return moment.Sub(submitted), true
-	}
-	after, err := parseTime(text, time.Millisecond)
-	return after, err == nil
+	due, _ := (&model.JobInfo{Properties: properties, Submitted: submitted}).Deadline()
+	return due.Sub(submitted), !due.IsZero()
 }
 
 // rebase moves jobs that were submitted at real moments to the start of the workload, deadlines included.
@@ -103,16 +96,16 @@ func rebase(jobs []Job, submitted []time.Time) {
 	for i := range jobs {
 		jobs[i].Submit = submitted[i].Sub(first)
 		if after, ok := Deadline(jobs[i].Properties, submitted[i]); ok {
-			jobs[i].Properties[DeadlineProperty] = max(after, 0).String()
+			jobs[i].Properties[model.DeadlineProperty] = max(after, 0).String()
 		}
 	}
 }
 
-// parseTime reads a time with its unit, or a plain number of some unit.
-func parseTime(text string, unit time.Duration) (time.Duration, error) {
+// parseTime reads a time with its unit, or a plain number of seconds.
+func parseTime(text string) (time.Duration, error) {
 	parsed, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", "")))
-	if n, numberErr := strconv.ParseFloat(text, 64); numberErr == nil && math.Abs(n) <= float64(Longest/unit) {
-		parsed, err = time.Duration(math.Round(n*float64(unit))), nil
+	if n, numberErr := strconv.ParseFloat(text, 64); numberErr == nil && math.Abs(n) <= Longest.Seconds() {
+		parsed, err = time.Duration(math.Round(n*float64(time.Second))), nil
 	}
 	if err != nil || parsed < 0 || parsed > Longest {
 		return 0, errors.New("write seconds, or a time with a unit such as 1m30s, from 0 to ten years")

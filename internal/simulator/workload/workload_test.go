@@ -45,7 +45,7 @@ func TestSWIM(t *testing.T) {
 
 func TestCSV(t *testing.T) {
 	requireAlike(t, []Job{
-		{User: "u1", Groups: []string{"g1", "g2"}, Properties: conf.Properties{conf.QueueName.Name(): "etl", DeadlineProperty: "2m0s", "my.Cost": "3"},
+		{User: "u1", Groups: []string{"g1", "g2"}, Properties: conf.Properties{conf.QueueName.Name(): "etl", "mapred.job.deadline": "2m0s", "my.Cost": "3"},
 			Tasks: [2]Tasks{{Count: new(4), Times: []time.Duration{1500 * time.Millisecond}}}},
 		{User: "u2", Submit: 90 * time.Second, Properties: conf.Properties{}, InputBytes: 1000},
 	}, map[string]string{

@@ -508,7 +508,7 @@ func (x Offer_Cause) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Offer_Cause.Descriptor instead.
 func (Offer_Cause) EnumDescriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{5, 0}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{6, 0}
 }
 
 type Proposal_Action int32
@@ -580,7 +580,7 @@ func (x Proposal_Action) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Proposal_Action.Descriptor instead.
 func (Proposal_Action) EnumDescriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{6, 0}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{7, 0}
 }
 
 // A round is read in the order of its fields.
@@ -598,9 +598,9 @@ type Round struct {
 	Checksum uint64 `protobuf:"fixed64,6,opt,name=checksum,proto3" json:"checksum,omitempty"`
 	// The jobs whose demand may have changed. Left out for plugins that keep a mirror.
 	Demands []*Demand `protobuf:"bytes,7,rep,name=demands,proto3" json:"demands,omitempty"`
-	// A submission to admit or refuse. It is not yet a job: JobAdded follows if it is admitted.
-	Candidate *JobInfo `protobuf:"bytes,8,opt,name=candidate,proto3" json:"candidate,omitempty"`
-	Offers    []*Offer `protobuf:"bytes,9,rep,name=offers,proto3" json:"offers,omitempty"`
+	// Submissions to admit or refuse, oldest first. They are not yet jobs: JobAdded follows for each that is admitted.
+	Candidates []*JobInfo `protobuf:"bytes,8,rep,name=candidates,proto3" json:"candidates,omitempty"`
+	Offers     []*Offer   `protobuf:"bytes,9,rep,name=offers,proto3" json:"offers,omitempty"`
 	// Jobs for which somebody wants a waiting reason.
 	Questions     []int64 `protobuf:"varint,10,rep,packed,name=questions,proto3" json:"questions,omitempty"`
 	WantQueues    bool    `protobuf:"varint,11,opt,name=want_queues,json=wantQueues,proto3" json:"want_queues,omitempty"`
@@ -687,9 +687,9 @@ func (x *Round) GetDemands() []*Demand {
 	return nil
 }
 
-func (x *Round) GetCandidate() *JobInfo {
+func (x *Round) GetCandidates() []*JobInfo {
 	if x != nil {
-		return x.Candidate
+		return x.Candidates
 	}
 	return nil
 }
@@ -724,14 +724,13 @@ type Answer struct {
 	// Why the settings were refused; the old ones stay.
 	SettingsError    string   `protobuf:"bytes,3,opt,name=settings_error,json=settingsError,proto3" json:"settings_error,omitempty"`
 	SettingsWarnings []string `protobuf:"bytes,4,rep,name=settings_warnings,json=settingsWarnings,proto3" json:"settings_warnings,omitempty"`
-	// For the candidate: a reason to refuse it, or the queue to place it in. With neither, it gets the queue it asked for.
-	Refusal   string           `protobuf:"bytes,5,opt,name=refusal,proto3" json:"refusal,omitempty"`
-	Queue     string           `protobuf:"bytes,6,opt,name=queue,proto3" json:"queue,omitempty"`
-	Proposals []*Proposal      `protobuf:"bytes,7,rep,name=proposals,proto3" json:"proposals,omitempty"`
-	Reasons   []*WaitingReason `protobuf:"bytes,8,rep,name=reasons,proto3" json:"reasons,omitempty"`
-	Queues    []*QueueFigures  `protobuf:"bytes,9,rep,name=queues,proto3" json:"queues,omitempty"`
+	// One for each candidate, in their order. A candidate without one gets the queue that it asked for.
+	Verdicts []*Verdict `protobuf:"bytes,5,rep,name=verdicts,proto3" json:"verdicts,omitempty"`
 	// When to send a round and offer free capacity again. Each answer replaces the last one's.
-	WakeAt        int64 `protobuf:"varint,10,opt,name=wake_at,json=wakeAt,proto3" json:"wake_at,omitempty"`
+	WakeAt        int64            `protobuf:"varint,6,opt,name=wake_at,json=wakeAt,proto3" json:"wake_at,omitempty"`
+	Proposals     []*Proposal      `protobuf:"bytes,7,rep,name=proposals,proto3" json:"proposals,omitempty"`
+	Reasons       []*WaitingReason `protobuf:"bytes,8,rep,name=reasons,proto3" json:"reasons,omitempty"`
+	Queues        []*QueueFigures  `protobuf:"bytes,9,rep,name=queues,proto3" json:"queues,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -794,18 +793,18 @@ func (x *Answer) GetSettingsWarnings() []string {
 	return nil
 }
 
-func (x *Answer) GetRefusal() string {
+func (x *Answer) GetVerdicts() []*Verdict {
 	if x != nil {
-		return x.Refusal
+		return x.Verdicts
 	}
-	return ""
+	return nil
 }
 
-func (x *Answer) GetQueue() string {
+func (x *Answer) GetWakeAt() int64 {
 	if x != nil {
-		return x.Queue
+		return x.WakeAt
 	}
-	return ""
+	return 0
 }
 
 func (x *Answer) GetProposals() []*Proposal {
@@ -829,11 +828,67 @@ func (x *Answer) GetQueues() []*QueueFigures {
 	return nil
 }
 
-func (x *Answer) GetWakeAt() int64 {
+type Verdict struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A reason to refuse the candidate, or the queue to place it in. With neither, it gets the queue that it asked for.
+	Refusal string `protobuf:"bytes,1,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	Queue   string `protobuf:"bytes,2,opt,name=queue,proto3" json:"queue,omitempty"`
+	// The plugin has added the job to its mirror, and this answer's proposals may name it. No JobAdded follows.
+	// If the JobTracker does not admit it after all, the next round ends and retires it.
+	Mirrored      bool `protobuf:"varint,3,opt,name=mirrored,proto3" json:"mirrored,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Verdict) Reset() {
+	*x = Verdict{}
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Verdict) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Verdict) ProtoMessage() {}
+
+func (x *Verdict) ProtoReflect() protoreflect.Message {
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[2]
 	if x != nil {
-		return x.WakeAt
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
 	}
-	return 0
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Verdict.ProtoReflect.Descriptor instead.
+func (*Verdict) Descriptor() ([]byte, []int) {
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Verdict) GetRefusal() string {
+	if x != nil {
+		return x.Refusal
+	}
+	return ""
+}
+
+func (x *Verdict) GetQueue() string {
+	if x != nil {
+		return x.Queue
+	}
+	return ""
+}
+
+func (x *Verdict) GetMirrored() bool {
+	if x != nil {
+		return x.Mirrored
+	}
+	return false
 }
 
 type Settings struct {
@@ -848,7 +903,7 @@ type Settings struct {
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[2]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -860,7 +915,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[2]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -873,7 +928,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{2}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Settings) GetPath() string {
@@ -908,7 +963,7 @@ type Rejection struct {
 
 func (x *Rejection) Reset() {
 	*x = Rejection{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[3]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -920,7 +975,7 @@ func (x *Rejection) String() string {
 func (*Rejection) ProtoMessage() {}
 
 func (x *Rejection) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[3]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -933,7 +988,7 @@ func (x *Rejection) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rejection.ProtoReflect.Descriptor instead.
 func (*Rejection) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{3}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Rejection) GetProposal() int32 {
@@ -961,7 +1016,7 @@ type Demand struct {
 
 func (x *Demand) Reset() {
 	*x = Demand{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[4]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -973,7 +1028,7 @@ func (x *Demand) String() string {
 func (*Demand) ProtoMessage() {}
 
 func (x *Demand) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[4]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -986,7 +1041,7 @@ func (x *Demand) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Demand.ProtoReflect.Descriptor instead.
 func (*Demand) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{4}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Demand) GetJob() int64 {
@@ -1022,7 +1077,7 @@ type Offer struct {
 
 func (x *Offer) Reset() {
 	*x = Offer{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[5]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1034,7 +1089,7 @@ func (x *Offer) String() string {
 func (*Offer) ProtoMessage() {}
 
 func (x *Offer) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[5]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1047,7 +1102,7 @@ func (x *Offer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Offer.ProtoReflect.Descriptor instead.
 func (*Offer) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{5}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Offer) GetTracker() string {
@@ -1090,7 +1145,7 @@ type Proposal struct {
 
 func (x *Proposal) Reset() {
 	*x = Proposal{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[6]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1102,7 +1157,7 @@ func (x *Proposal) String() string {
 func (*Proposal) ProtoMessage() {}
 
 func (x *Proposal) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[6]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1115,7 +1170,7 @@ func (x *Proposal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Proposal.ProtoReflect.Descriptor instead.
 func (*Proposal) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{6}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Proposal) GetAction() Proposal_Action {
@@ -1198,7 +1253,7 @@ type WaitingReason struct {
 
 func (x *WaitingReason) Reset() {
 	*x = WaitingReason{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[7]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1210,7 +1265,7 @@ func (x *WaitingReason) String() string {
 func (*WaitingReason) ProtoMessage() {}
 
 func (x *WaitingReason) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[7]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1223,7 +1278,7 @@ func (x *WaitingReason) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WaitingReason.ProtoReflect.Descriptor instead.
 func (*WaitingReason) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{7}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *WaitingReason) GetJob() int64 {
@@ -1261,7 +1316,7 @@ type QueueFigures struct {
 
 func (x *QueueFigures) Reset() {
 	*x = QueueFigures{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[8]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1273,7 +1328,7 @@ func (x *QueueFigures) String() string {
 func (*QueueFigures) ProtoMessage() {}
 
 func (x *QueueFigures) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[8]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1286,7 +1341,7 @@ func (x *QueueFigures) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueueFigures.ProtoReflect.Descriptor instead.
 func (*QueueFigures) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{8}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *QueueFigures) GetName() string {
@@ -1412,7 +1467,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[9]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1424,7 +1479,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[9]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1437,7 +1492,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{9}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Event) GetEvent() isEvent_Event {
@@ -1761,7 +1816,7 @@ type Events struct {
 
 func (x *Events) Reset() {
 	*x = Events{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[10]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1773,7 +1828,7 @@ func (x *Events) String() string {
 func (*Events) ProtoMessage() {}
 
 func (x *Events) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[10]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1786,7 +1841,7 @@ func (x *Events) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Events.ProtoReflect.Descriptor instead.
 func (*Events) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{10}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Events) GetEvents() []*Event {
@@ -1808,7 +1863,7 @@ type AttemptId struct {
 
 func (x *AttemptId) Reset() {
 	*x = AttemptId{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[11]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1820,7 +1875,7 @@ func (x *AttemptId) String() string {
 func (*AttemptId) ProtoMessage() {}
 
 func (x *AttemptId) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[11]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1833,7 +1888,7 @@ func (x *AttemptId) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptId.ProtoReflect.Descriptor instead.
 func (*AttemptId) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{11}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *AttemptId) GetJob() int64 {
@@ -1878,7 +1933,7 @@ type AttemptStarted struct {
 
 func (x *AttemptStarted) Reset() {
 	*x = AttemptStarted{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[12]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1890,7 +1945,7 @@ func (x *AttemptStarted) String() string {
 func (*AttemptStarted) ProtoMessage() {}
 
 func (x *AttemptStarted) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[12]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1903,7 +1958,7 @@ func (x *AttemptStarted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptStarted.ProtoReflect.Descriptor instead.
 func (*AttemptStarted) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{12}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *AttemptStarted) GetId() *AttemptId {
@@ -1965,7 +2020,7 @@ type AttemptEnded struct {
 
 func (x *AttemptEnded) Reset() {
 	*x = AttemptEnded{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[13]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1977,7 +2032,7 @@ func (x *AttemptEnded) String() string {
 func (*AttemptEnded) ProtoMessage() {}
 
 func (x *AttemptEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[13]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1990,7 +2045,7 @@ func (x *AttemptEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptEnded.ProtoReflect.Descriptor instead.
 func (*AttemptEnded) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{13}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *AttemptEnded) GetId() *AttemptId {
@@ -2061,7 +2116,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[14]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2073,7 +2128,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[14]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2086,7 +2141,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{14}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Result) GetDigest() uint64 {
@@ -2128,7 +2183,7 @@ type Counter struct {
 
 func (x *Counter) Reset() {
 	*x = Counter{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[15]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2140,7 +2195,7 @@ func (x *Counter) String() string {
 func (*Counter) ProtoMessage() {}
 
 func (x *Counter) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[15]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2153,7 +2208,7 @@ func (x *Counter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Counter.ProtoReflect.Descriptor instead.
 func (*Counter) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{15}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Counter) GetGroup() []byte {
@@ -2196,7 +2251,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[16]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2208,7 +2263,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[16]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2221,7 +2276,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{16}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Failure) GetCause() string {
@@ -2302,7 +2357,7 @@ type AttemptProgressed struct {
 
 func (x *AttemptProgressed) Reset() {
 	*x = AttemptProgressed{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[17]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2314,7 +2369,7 @@ func (x *AttemptProgressed) String() string {
 func (*AttemptProgressed) ProtoMessage() {}
 
 func (x *AttemptProgressed) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[17]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2327,7 +2382,7 @@ func (x *AttemptProgressed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptProgressed.ProtoReflect.Descriptor instead.
 func (*AttemptProgressed) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{17}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *AttemptProgressed) GetId() *AttemptId {
@@ -2389,7 +2444,7 @@ type AttemptWarned struct {
 
 func (x *AttemptWarned) Reset() {
 	*x = AttemptWarned{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[18]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2401,7 +2456,7 @@ func (x *AttemptWarned) String() string {
 func (*AttemptWarned) ProtoMessage() {}
 
 func (x *AttemptWarned) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[18]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2414,7 +2469,7 @@ func (x *AttemptWarned) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptWarned.ProtoReflect.Descriptor instead.
 func (*AttemptWarned) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{18}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *AttemptWarned) GetId() *AttemptId {
@@ -2442,7 +2497,7 @@ type AttemptOutcome struct {
 
 func (x *AttemptOutcome) Reset() {
 	*x = AttemptOutcome{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[19]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2454,7 +2509,7 @@ func (x *AttemptOutcome) String() string {
 func (*AttemptOutcome) ProtoMessage() {}
 
 func (x *AttemptOutcome) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[19]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2467,7 +2522,7 @@ func (x *AttemptOutcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptOutcome.ProtoReflect.Descriptor instead.
 func (*AttemptOutcome) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{19}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *AttemptOutcome) GetId() *AttemptId {
@@ -2502,7 +2557,7 @@ type BackupWanted struct {
 
 func (x *BackupWanted) Reset() {
 	*x = BackupWanted{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[20]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2514,7 +2569,7 @@ func (x *BackupWanted) String() string {
 func (*BackupWanted) ProtoMessage() {}
 
 func (x *BackupWanted) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[20]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2527,7 +2582,7 @@ func (x *BackupWanted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupWanted.ProtoReflect.Descriptor instead.
 func (*BackupWanted) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{20}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *BackupWanted) GetTask() *AttemptId {
@@ -2575,7 +2630,7 @@ type JobInfo struct {
 
 func (x *JobInfo) Reset() {
 	*x = JobInfo{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[21]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2587,7 +2642,7 @@ func (x *JobInfo) String() string {
 func (*JobInfo) ProtoMessage() {}
 
 func (x *JobInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[21]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2600,7 +2655,7 @@ func (x *JobInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobInfo.ProtoReflect.Descriptor instead.
 func (*JobInfo) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{21}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *JobInfo) GetId() int64 {
@@ -2768,7 +2823,7 @@ type Split struct {
 
 func (x *Split) Reset() {
 	*x = Split{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[22]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2780,7 +2835,7 @@ func (x *Split) String() string {
 func (*Split) ProtoMessage() {}
 
 func (x *Split) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[22]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2793,7 +2848,7 @@ func (x *Split) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Split.ProtoReflect.Descriptor instead.
 func (*Split) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{22}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Split) GetBytes() int64 {
@@ -2827,7 +2882,7 @@ type JobMoment struct {
 
 func (x *JobMoment) Reset() {
 	*x = JobMoment{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[23]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2839,7 +2894,7 @@ func (x *JobMoment) String() string {
 func (*JobMoment) ProtoMessage() {}
 
 func (x *JobMoment) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[23]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2852,7 +2907,7 @@ func (x *JobMoment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobMoment.ProtoReflect.Descriptor instead.
 func (*JobMoment) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{23}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *JobMoment) GetJob() int64 {
@@ -2879,7 +2934,7 @@ type JobReprioritized struct {
 
 func (x *JobReprioritized) Reset() {
 	*x = JobReprioritized{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[24]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2891,7 +2946,7 @@ func (x *JobReprioritized) String() string {
 func (*JobReprioritized) ProtoMessage() {}
 
 func (x *JobReprioritized) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[24]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2904,7 +2959,7 @@ func (x *JobReprioritized) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobReprioritized.ProtoReflect.Descriptor instead.
 func (*JobReprioritized) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{24}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *JobReprioritized) GetJob() int64 {
@@ -2932,7 +2987,7 @@ type JobAvoids struct {
 
 func (x *JobAvoids) Reset() {
 	*x = JobAvoids{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[25]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2944,7 +2999,7 @@ func (x *JobAvoids) String() string {
 func (*JobAvoids) ProtoMessage() {}
 
 func (x *JobAvoids) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[25]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2957,7 +3012,7 @@ func (x *JobAvoids) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobAvoids.ProtoReflect.Descriptor instead.
 func (*JobAvoids) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{25}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *JobAvoids) GetJob() int64 {
@@ -2991,7 +3046,7 @@ type JobHoldsReduces struct {
 
 func (x *JobHoldsReduces) Reset() {
 	*x = JobHoldsReduces{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[26]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3003,7 +3058,7 @@ func (x *JobHoldsReduces) String() string {
 func (*JobHoldsReduces) ProtoMessage() {}
 
 func (x *JobHoldsReduces) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[26]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3016,7 +3071,7 @@ func (x *JobHoldsReduces) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobHoldsReduces.ProtoReflect.Descriptor instead.
 func (*JobHoldsReduces) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{26}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *JobHoldsReduces) GetJob() int64 {
@@ -3044,7 +3099,7 @@ type JobEnding struct {
 
 func (x *JobEnding) Reset() {
 	*x = JobEnding{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[27]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3056,7 +3111,7 @@ func (x *JobEnding) String() string {
 func (*JobEnding) ProtoMessage() {}
 
 func (x *JobEnding) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[27]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3069,7 +3124,7 @@ func (x *JobEnding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobEnding.ProtoReflect.Descriptor instead.
 func (*JobEnding) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{27}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *JobEnding) GetJob() int64 {
@@ -3112,7 +3167,7 @@ type TrackerStatus struct {
 
 func (x *TrackerStatus) Reset() {
 	*x = TrackerStatus{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[28]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3124,7 +3179,7 @@ func (x *TrackerStatus) String() string {
 func (*TrackerStatus) ProtoMessage() {}
 
 func (x *TrackerStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[28]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3137,7 +3192,7 @@ func (x *TrackerStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TrackerStatus.ProtoReflect.Descriptor instead.
 func (*TrackerStatus) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{28}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *TrackerStatus) GetName() string {
@@ -3229,7 +3284,7 @@ type TrackerJudged struct {
 
 func (x *TrackerJudged) Reset() {
 	*x = TrackerJudged{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[29]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3241,7 +3296,7 @@ func (x *TrackerJudged) String() string {
 func (*TrackerJudged) ProtoMessage() {}
 
 func (x *TrackerJudged) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[29]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3254,7 +3309,7 @@ func (x *TrackerJudged) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TrackerJudged.ProtoReflect.Descriptor instead.
 func (*TrackerJudged) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{29}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *TrackerJudged) GetName() string {
@@ -3297,7 +3352,7 @@ type TrackerReserved struct {
 
 func (x *TrackerReserved) Reset() {
 	*x = TrackerReserved{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[30]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3309,7 +3364,7 @@ func (x *TrackerReserved) String() string {
 func (*TrackerReserved) ProtoMessage() {}
 
 func (x *TrackerReserved) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[30]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3322,7 +3377,7 @@ func (x *TrackerReserved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TrackerReserved.ProtoReflect.Descriptor instead.
 func (*TrackerReserved) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{30}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *TrackerReserved) GetTracker() string {
@@ -3366,7 +3421,7 @@ type Configured struct {
 
 func (x *Configured) Reset() {
 	*x = Configured{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[31]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3378,7 +3433,7 @@ func (x *Configured) String() string {
 func (*Configured) ProtoMessage() {}
 
 func (x *Configured) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[31]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3391,7 +3446,7 @@ func (x *Configured) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Configured.ProtoReflect.Descriptor instead.
 func (*Configured) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{31}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Configured) GetEpoch() int64 {
@@ -3441,7 +3496,7 @@ type Queue struct {
 
 func (x *Queue) Reset() {
 	*x = Queue{}
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[32]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3453,7 +3508,7 @@ func (x *Queue) String() string {
 func (*Queue) ProtoMessage() {}
 
 func (x *Queue) ProtoReflect() protoreflect.Message {
-	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[32]
+	mi := &file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3466,7 +3521,7 @@ func (x *Queue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Queue.ProtoReflect.Descriptor instead.
 func (*Queue) Descriptor() ([]byte, []int) {
-	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{32}
+	return file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Queue) GetName() string {
@@ -3501,7 +3556,7 @@ var File_taskscheduler_protocol_pb_scheduler_proto protoreflect.FileDescriptor
 
 const file_taskscheduler_protocol_pb_scheduler_proto_rawDesc = "" +
 	"\n" +
-	")taskscheduler/protocol/pb/scheduler.proto\x12\x13muster.scheduler.v1\"\xe2\x03\n" +
+	")taskscheduler/protocol/pb/scheduler.proto\x12\x13muster.scheduler.v1\"\xe4\x03\n" +
 	"\x05Round\x12\x12\n" +
 	"\x04time\x18\x01 \x01(\x03R\x04time\x12\x14\n" +
 	"\x05reset\x18\x02 \x01(\bR\x05reset\x129\n" +
@@ -3511,25 +3566,29 @@ const file_taskscheduler_protocol_pb_scheduler_proto_rawDesc = "" +
 	"rejections\x122\n" +
 	"\x06events\x18\x05 \x03(\v2\x1a.muster.scheduler.v1.EventR\x06events\x12\x1a\n" +
 	"\bchecksum\x18\x06 \x01(\x06R\bchecksum\x125\n" +
-	"\ademands\x18\a \x03(\v2\x1b.muster.scheduler.v1.DemandR\ademands\x12:\n" +
-	"\tcandidate\x18\b \x01(\v2\x1c.muster.scheduler.v1.JobInfoR\tcandidate\x122\n" +
+	"\ademands\x18\a \x03(\v2\x1b.muster.scheduler.v1.DemandR\ademands\x12<\n" +
+	"\n" +
+	"candidates\x18\b \x03(\v2\x1c.muster.scheduler.v1.JobInfoR\n" +
+	"candidates\x122\n" +
 	"\x06offers\x18\t \x03(\v2\x1a.muster.scheduler.v1.OfferR\x06offers\x12\x1c\n" +
 	"\tquestions\x18\n" +
 	" \x03(\x03R\tquestions\x12\x1f\n" +
 	"\vwant_queues\x18\v \x01(\bR\n" +
-	"wantQueues\"\x98\x03\n" +
+	"wantQueues\"\xa2\x03\n" +
 	"\x06Answer\x12!\n" +
 	"\fkeeps_mirror\x18\x01 \x01(\bR\vkeepsMirror\x12\x18\n" +
 	"\adrifted\x18\x02 \x01(\bR\adrifted\x12%\n" +
 	"\x0esettings_error\x18\x03 \x01(\tR\rsettingsError\x12+\n" +
-	"\x11settings_warnings\x18\x04 \x03(\tR\x10settingsWarnings\x12\x18\n" +
-	"\arefusal\x18\x05 \x01(\tR\arefusal\x12\x14\n" +
-	"\x05queue\x18\x06 \x01(\tR\x05queue\x12;\n" +
+	"\x11settings_warnings\x18\x04 \x03(\tR\x10settingsWarnings\x128\n" +
+	"\bverdicts\x18\x05 \x03(\v2\x1c.muster.scheduler.v1.VerdictR\bverdicts\x12\x17\n" +
+	"\awake_at\x18\x06 \x01(\x03R\x06wakeAt\x12;\n" +
 	"\tproposals\x18\a \x03(\v2\x1d.muster.scheduler.v1.ProposalR\tproposals\x12<\n" +
 	"\areasons\x18\b \x03(\v2\".muster.scheduler.v1.WaitingReasonR\areasons\x129\n" +
-	"\x06queues\x18\t \x03(\v2!.muster.scheduler.v1.QueueFiguresR\x06queues\x12\x17\n" +
-	"\awake_at\x18\n" +
-	" \x01(\x03R\x06wakeAt\"s\n" +
+	"\x06queues\x18\t \x03(\v2!.muster.scheduler.v1.QueueFiguresR\x06queues\"U\n" +
+	"\aVerdict\x12\x18\n" +
+	"\arefusal\x18\x01 \x01(\tR\arefusal\x12\x14\n" +
+	"\x05queue\x18\x02 \x01(\tR\x05queue\x12\x1a\n" +
+	"\bmirrored\x18\x03 \x01(\bR\bmirrored\"s\n" +
 	"\bSettings\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\fR\acontent\x129\n" +
@@ -3846,7 +3905,7 @@ func file_taskscheduler_protocol_pb_scheduler_proto_rawDescGZIP() []byte {
 }
 
 var file_taskscheduler_protocol_pb_scheduler_proto_enumTypes = make([]protoimpl.EnumInfo, 10)
-var file_taskscheduler_protocol_pb_scheduler_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
+var file_taskscheduler_protocol_pb_scheduler_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
 var file_taskscheduler_protocol_pb_scheduler_proto_goTypes = []any{
 	(TaskKind)(0),             // 0: muster.scheduler.v1.TaskKind
 	(Priority)(0),             // 1: muster.scheduler.v1.Priority
@@ -3860,106 +3919,108 @@ var file_taskscheduler_protocol_pb_scheduler_proto_goTypes = []any{
 	(Proposal_Action)(0),      // 9: muster.scheduler.v1.Proposal.Action
 	(*Round)(nil),             // 10: muster.scheduler.v1.Round
 	(*Answer)(nil),            // 11: muster.scheduler.v1.Answer
-	(*Settings)(nil),          // 12: muster.scheduler.v1.Settings
-	(*Rejection)(nil),         // 13: muster.scheduler.v1.Rejection
-	(*Demand)(nil),            // 14: muster.scheduler.v1.Demand
-	(*Offer)(nil),             // 15: muster.scheduler.v1.Offer
-	(*Proposal)(nil),          // 16: muster.scheduler.v1.Proposal
-	(*WaitingReason)(nil),     // 17: muster.scheduler.v1.WaitingReason
-	(*QueueFigures)(nil),      // 18: muster.scheduler.v1.QueueFigures
-	(*Event)(nil),             // 19: muster.scheduler.v1.Event
-	(*Events)(nil),            // 20: muster.scheduler.v1.Events
-	(*AttemptId)(nil),         // 21: muster.scheduler.v1.AttemptId
-	(*AttemptStarted)(nil),    // 22: muster.scheduler.v1.AttemptStarted
-	(*AttemptEnded)(nil),      // 23: muster.scheduler.v1.AttemptEnded
-	(*Result)(nil),            // 24: muster.scheduler.v1.Result
-	(*Counter)(nil),           // 25: muster.scheduler.v1.Counter
-	(*Failure)(nil),           // 26: muster.scheduler.v1.Failure
-	(*AttemptProgressed)(nil), // 27: muster.scheduler.v1.AttemptProgressed
-	(*AttemptWarned)(nil),     // 28: muster.scheduler.v1.AttemptWarned
-	(*AttemptOutcome)(nil),    // 29: muster.scheduler.v1.AttemptOutcome
-	(*BackupWanted)(nil),      // 30: muster.scheduler.v1.BackupWanted
-	(*JobInfo)(nil),           // 31: muster.scheduler.v1.JobInfo
-	(*Split)(nil),             // 32: muster.scheduler.v1.Split
-	(*JobMoment)(nil),         // 33: muster.scheduler.v1.JobMoment
-	(*JobReprioritized)(nil),  // 34: muster.scheduler.v1.JobReprioritized
-	(*JobAvoids)(nil),         // 35: muster.scheduler.v1.JobAvoids
-	(*JobHoldsReduces)(nil),   // 36: muster.scheduler.v1.JobHoldsReduces
-	(*JobEnding)(nil),         // 37: muster.scheduler.v1.JobEnding
-	(*TrackerStatus)(nil),     // 38: muster.scheduler.v1.TrackerStatus
-	(*TrackerJudged)(nil),     // 39: muster.scheduler.v1.TrackerJudged
-	(*TrackerReserved)(nil),   // 40: muster.scheduler.v1.TrackerReserved
-	(*Configured)(nil),        // 41: muster.scheduler.v1.Configured
-	(*Queue)(nil),             // 42: muster.scheduler.v1.Queue
-	nil,                       // 43: muster.scheduler.v1.JobInfo.PropertiesEntry
+	(*Verdict)(nil),           // 12: muster.scheduler.v1.Verdict
+	(*Settings)(nil),          // 13: muster.scheduler.v1.Settings
+	(*Rejection)(nil),         // 14: muster.scheduler.v1.Rejection
+	(*Demand)(nil),            // 15: muster.scheduler.v1.Demand
+	(*Offer)(nil),             // 16: muster.scheduler.v1.Offer
+	(*Proposal)(nil),          // 17: muster.scheduler.v1.Proposal
+	(*WaitingReason)(nil),     // 18: muster.scheduler.v1.WaitingReason
+	(*QueueFigures)(nil),      // 19: muster.scheduler.v1.QueueFigures
+	(*Event)(nil),             // 20: muster.scheduler.v1.Event
+	(*Events)(nil),            // 21: muster.scheduler.v1.Events
+	(*AttemptId)(nil),         // 22: muster.scheduler.v1.AttemptId
+	(*AttemptStarted)(nil),    // 23: muster.scheduler.v1.AttemptStarted
+	(*AttemptEnded)(nil),      // 24: muster.scheduler.v1.AttemptEnded
+	(*Result)(nil),            // 25: muster.scheduler.v1.Result
+	(*Counter)(nil),           // 26: muster.scheduler.v1.Counter
+	(*Failure)(nil),           // 27: muster.scheduler.v1.Failure
+	(*AttemptProgressed)(nil), // 28: muster.scheduler.v1.AttemptProgressed
+	(*AttemptWarned)(nil),     // 29: muster.scheduler.v1.AttemptWarned
+	(*AttemptOutcome)(nil),    // 30: muster.scheduler.v1.AttemptOutcome
+	(*BackupWanted)(nil),      // 31: muster.scheduler.v1.BackupWanted
+	(*JobInfo)(nil),           // 32: muster.scheduler.v1.JobInfo
+	(*Split)(nil),             // 33: muster.scheduler.v1.Split
+	(*JobMoment)(nil),         // 34: muster.scheduler.v1.JobMoment
+	(*JobReprioritized)(nil),  // 35: muster.scheduler.v1.JobReprioritized
+	(*JobAvoids)(nil),         // 36: muster.scheduler.v1.JobAvoids
+	(*JobHoldsReduces)(nil),   // 37: muster.scheduler.v1.JobHoldsReduces
+	(*JobEnding)(nil),         // 38: muster.scheduler.v1.JobEnding
+	(*TrackerStatus)(nil),     // 39: muster.scheduler.v1.TrackerStatus
+	(*TrackerJudged)(nil),     // 40: muster.scheduler.v1.TrackerJudged
+	(*TrackerReserved)(nil),   // 41: muster.scheduler.v1.TrackerReserved
+	(*Configured)(nil),        // 42: muster.scheduler.v1.Configured
+	(*Queue)(nil),             // 43: muster.scheduler.v1.Queue
+	nil,                       // 44: muster.scheduler.v1.JobInfo.PropertiesEntry
 }
 var file_taskscheduler_protocol_pb_scheduler_proto_depIdxs = []int32{
-	12, // 0: muster.scheduler.v1.Round.settings:type_name -> muster.scheduler.v1.Settings
-	13, // 1: muster.scheduler.v1.Round.rejections:type_name -> muster.scheduler.v1.Rejection
-	19, // 2: muster.scheduler.v1.Round.events:type_name -> muster.scheduler.v1.Event
-	14, // 3: muster.scheduler.v1.Round.demands:type_name -> muster.scheduler.v1.Demand
-	31, // 4: muster.scheduler.v1.Round.candidate:type_name -> muster.scheduler.v1.JobInfo
-	15, // 5: muster.scheduler.v1.Round.offers:type_name -> muster.scheduler.v1.Offer
-	16, // 6: muster.scheduler.v1.Answer.proposals:type_name -> muster.scheduler.v1.Proposal
-	17, // 7: muster.scheduler.v1.Answer.reasons:type_name -> muster.scheduler.v1.WaitingReason
-	18, // 8: muster.scheduler.v1.Answer.queues:type_name -> muster.scheduler.v1.QueueFigures
-	12, // 9: muster.scheduler.v1.Settings.included:type_name -> muster.scheduler.v1.Settings
-	8,  // 10: muster.scheduler.v1.Offer.cause:type_name -> muster.scheduler.v1.Offer.Cause
-	9,  // 11: muster.scheduler.v1.Proposal.action:type_name -> muster.scheduler.v1.Proposal.Action
-	0,  // 12: muster.scheduler.v1.Proposal.kind:type_name -> muster.scheduler.v1.TaskKind
-	5,  // 13: muster.scheduler.v1.Proposal.farthest:type_name -> muster.scheduler.v1.Locality
-	22, // 14: muster.scheduler.v1.Event.attempt_started:type_name -> muster.scheduler.v1.AttemptStarted
-	23, // 15: muster.scheduler.v1.Event.attempt_ended:type_name -> muster.scheduler.v1.AttemptEnded
-	27, // 16: muster.scheduler.v1.Event.attempt_progressed:type_name -> muster.scheduler.v1.AttemptProgressed
-	28, // 17: muster.scheduler.v1.Event.attempt_warned:type_name -> muster.scheduler.v1.AttemptWarned
-	29, // 18: muster.scheduler.v1.Event.attempt_stopping:type_name -> muster.scheduler.v1.AttemptOutcome
-	29, // 19: muster.scheduler.v1.Event.winner_revoked:type_name -> muster.scheduler.v1.AttemptOutcome
-	30, // 20: muster.scheduler.v1.Event.backup_wanted:type_name -> muster.scheduler.v1.BackupWanted
-	31, // 21: muster.scheduler.v1.Event.job_added:type_name -> muster.scheduler.v1.JobInfo
-	33, // 22: muster.scheduler.v1.Event.job_initialized:type_name -> muster.scheduler.v1.JobMoment
-	34, // 23: muster.scheduler.v1.Event.job_reprioritized:type_name -> muster.scheduler.v1.JobReprioritized
-	35, // 24: muster.scheduler.v1.Event.job_avoids:type_name -> muster.scheduler.v1.JobAvoids
-	36, // 25: muster.scheduler.v1.Event.job_holds_reduces:type_name -> muster.scheduler.v1.JobHoldsReduces
-	37, // 26: muster.scheduler.v1.Event.job_ending:type_name -> muster.scheduler.v1.JobEnding
-	33, // 27: muster.scheduler.v1.Event.job_finished:type_name -> muster.scheduler.v1.JobMoment
-	38, // 28: muster.scheduler.v1.Event.tracker_changed:type_name -> muster.scheduler.v1.TrackerStatus
-	40, // 29: muster.scheduler.v1.Event.tracker_reserved:type_name -> muster.scheduler.v1.TrackerReserved
-	41, // 30: muster.scheduler.v1.Event.configured:type_name -> muster.scheduler.v1.Configured
-	39, // 31: muster.scheduler.v1.Event.tracker_judged:type_name -> muster.scheduler.v1.TrackerJudged
-	19, // 32: muster.scheduler.v1.Events.events:type_name -> muster.scheduler.v1.Event
-	0,  // 33: muster.scheduler.v1.AttemptId.kind:type_name -> muster.scheduler.v1.TaskKind
-	21, // 34: muster.scheduler.v1.AttemptStarted.id:type_name -> muster.scheduler.v1.AttemptId
-	5,  // 35: muster.scheduler.v1.AttemptStarted.locality:type_name -> muster.scheduler.v1.Locality
-	21, // 36: muster.scheduler.v1.AttemptEnded.id:type_name -> muster.scheduler.v1.AttemptId
-	3,  // 37: muster.scheduler.v1.AttemptEnded.state:type_name -> muster.scheduler.v1.AttemptState
-	26, // 38: muster.scheduler.v1.AttemptEnded.failure:type_name -> muster.scheduler.v1.Failure
-	24, // 39: muster.scheduler.v1.AttemptEnded.result:type_name -> muster.scheduler.v1.Result
-	25, // 40: muster.scheduler.v1.Result.user_counters:type_name -> muster.scheduler.v1.Counter
-	21, // 41: muster.scheduler.v1.Failure.attempt:type_name -> muster.scheduler.v1.AttemptId
-	21, // 42: muster.scheduler.v1.AttemptProgressed.id:type_name -> muster.scheduler.v1.AttemptId
-	4,  // 43: muster.scheduler.v1.AttemptProgressed.phase:type_name -> muster.scheduler.v1.Phase
-	21, // 44: muster.scheduler.v1.AttemptWarned.id:type_name -> muster.scheduler.v1.AttemptId
-	21, // 45: muster.scheduler.v1.AttemptOutcome.id:type_name -> muster.scheduler.v1.AttemptId
-	3,  // 46: muster.scheduler.v1.AttemptOutcome.state:type_name -> muster.scheduler.v1.AttemptState
-	26, // 47: muster.scheduler.v1.AttemptOutcome.failure:type_name -> muster.scheduler.v1.Failure
-	21, // 48: muster.scheduler.v1.BackupWanted.task:type_name -> muster.scheduler.v1.AttemptId
-	1,  // 49: muster.scheduler.v1.JobInfo.priority:type_name -> muster.scheduler.v1.Priority
-	43, // 50: muster.scheduler.v1.JobInfo.properties:type_name -> muster.scheduler.v1.JobInfo.PropertiesEntry
-	32, // 51: muster.scheduler.v1.JobInfo.splits:type_name -> muster.scheduler.v1.Split
-	1,  // 52: muster.scheduler.v1.JobReprioritized.priority:type_name -> muster.scheduler.v1.Priority
-	7,  // 53: muster.scheduler.v1.JobAvoids.avoidance:type_name -> muster.scheduler.v1.Avoidance
-	2,  // 54: muster.scheduler.v1.JobEnding.outcome:type_name -> muster.scheduler.v1.JobState
-	26, // 55: muster.scheduler.v1.JobEnding.failure:type_name -> muster.scheduler.v1.Failure
-	6,  // 56: muster.scheduler.v1.TrackerStatus.state:type_name -> muster.scheduler.v1.TrackerState
-	0,  // 57: muster.scheduler.v1.TrackerReserved.kind:type_name -> muster.scheduler.v1.TaskKind
-	42, // 58: muster.scheduler.v1.Configured.queues:type_name -> muster.scheduler.v1.Queue
-	10, // 59: muster.scheduler.v1.Scheduler.Schedule:input_type -> muster.scheduler.v1.Round
-	11, // 60: muster.scheduler.v1.Scheduler.Schedule:output_type -> muster.scheduler.v1.Answer
-	60, // [60:61] is the sub-list for method output_type
-	59, // [59:60] is the sub-list for method input_type
-	59, // [59:59] is the sub-list for extension type_name
-	59, // [59:59] is the sub-list for extension extendee
-	0,  // [0:59] is the sub-list for field type_name
+	13, // 0: muster.scheduler.v1.Round.settings:type_name -> muster.scheduler.v1.Settings
+	14, // 1: muster.scheduler.v1.Round.rejections:type_name -> muster.scheduler.v1.Rejection
+	20, // 2: muster.scheduler.v1.Round.events:type_name -> muster.scheduler.v1.Event
+	15, // 3: muster.scheduler.v1.Round.demands:type_name -> muster.scheduler.v1.Demand
+	32, // 4: muster.scheduler.v1.Round.candidates:type_name -> muster.scheduler.v1.JobInfo
+	16, // 5: muster.scheduler.v1.Round.offers:type_name -> muster.scheduler.v1.Offer
+	12, // 6: muster.scheduler.v1.Answer.verdicts:type_name -> muster.scheduler.v1.Verdict
+	17, // 7: muster.scheduler.v1.Answer.proposals:type_name -> muster.scheduler.v1.Proposal
+	18, // 8: muster.scheduler.v1.Answer.reasons:type_name -> muster.scheduler.v1.WaitingReason
+	19, // 9: muster.scheduler.v1.Answer.queues:type_name -> muster.scheduler.v1.QueueFigures
+	13, // 10: muster.scheduler.v1.Settings.included:type_name -> muster.scheduler.v1.Settings
+	8,  // 11: muster.scheduler.v1.Offer.cause:type_name -> muster.scheduler.v1.Offer.Cause
+	9,  // 12: muster.scheduler.v1.Proposal.action:type_name -> muster.scheduler.v1.Proposal.Action
+	0,  // 13: muster.scheduler.v1.Proposal.kind:type_name -> muster.scheduler.v1.TaskKind
+	5,  // 14: muster.scheduler.v1.Proposal.farthest:type_name -> muster.scheduler.v1.Locality
+	23, // 15: muster.scheduler.v1.Event.attempt_started:type_name -> muster.scheduler.v1.AttemptStarted
+	24, // 16: muster.scheduler.v1.Event.attempt_ended:type_name -> muster.scheduler.v1.AttemptEnded
+	28, // 17: muster.scheduler.v1.Event.attempt_progressed:type_name -> muster.scheduler.v1.AttemptProgressed
+	29, // 18: muster.scheduler.v1.Event.attempt_warned:type_name -> muster.scheduler.v1.AttemptWarned
+	30, // 19: muster.scheduler.v1.Event.attempt_stopping:type_name -> muster.scheduler.v1.AttemptOutcome
+	30, // 20: muster.scheduler.v1.Event.winner_revoked:type_name -> muster.scheduler.v1.AttemptOutcome
+	31, // 21: muster.scheduler.v1.Event.backup_wanted:type_name -> muster.scheduler.v1.BackupWanted
+	32, // 22: muster.scheduler.v1.Event.job_added:type_name -> muster.scheduler.v1.JobInfo
+	34, // 23: muster.scheduler.v1.Event.job_initialized:type_name -> muster.scheduler.v1.JobMoment
+	35, // 24: muster.scheduler.v1.Event.job_reprioritized:type_name -> muster.scheduler.v1.JobReprioritized
+	36, // 25: muster.scheduler.v1.Event.job_avoids:type_name -> muster.scheduler.v1.JobAvoids
+	37, // 26: muster.scheduler.v1.Event.job_holds_reduces:type_name -> muster.scheduler.v1.JobHoldsReduces
+	38, // 27: muster.scheduler.v1.Event.job_ending:type_name -> muster.scheduler.v1.JobEnding
+	34, // 28: muster.scheduler.v1.Event.job_finished:type_name -> muster.scheduler.v1.JobMoment
+	39, // 29: muster.scheduler.v1.Event.tracker_changed:type_name -> muster.scheduler.v1.TrackerStatus
+	41, // 30: muster.scheduler.v1.Event.tracker_reserved:type_name -> muster.scheduler.v1.TrackerReserved
+	42, // 31: muster.scheduler.v1.Event.configured:type_name -> muster.scheduler.v1.Configured
+	40, // 32: muster.scheduler.v1.Event.tracker_judged:type_name -> muster.scheduler.v1.TrackerJudged
+	20, // 33: muster.scheduler.v1.Events.events:type_name -> muster.scheduler.v1.Event
+	0,  // 34: muster.scheduler.v1.AttemptId.kind:type_name -> muster.scheduler.v1.TaskKind
+	22, // 35: muster.scheduler.v1.AttemptStarted.id:type_name -> muster.scheduler.v1.AttemptId
+	5,  // 36: muster.scheduler.v1.AttemptStarted.locality:type_name -> muster.scheduler.v1.Locality
+	22, // 37: muster.scheduler.v1.AttemptEnded.id:type_name -> muster.scheduler.v1.AttemptId
+	3,  // 38: muster.scheduler.v1.AttemptEnded.state:type_name -> muster.scheduler.v1.AttemptState
+	27, // 39: muster.scheduler.v1.AttemptEnded.failure:type_name -> muster.scheduler.v1.Failure
+	25, // 40: muster.scheduler.v1.AttemptEnded.result:type_name -> muster.scheduler.v1.Result
+	26, // 41: muster.scheduler.v1.Result.user_counters:type_name -> muster.scheduler.v1.Counter
+	22, // 42: muster.scheduler.v1.Failure.attempt:type_name -> muster.scheduler.v1.AttemptId
+	22, // 43: muster.scheduler.v1.AttemptProgressed.id:type_name -> muster.scheduler.v1.AttemptId
+	4,  // 44: muster.scheduler.v1.AttemptProgressed.phase:type_name -> muster.scheduler.v1.Phase
+	22, // 45: muster.scheduler.v1.AttemptWarned.id:type_name -> muster.scheduler.v1.AttemptId
+	22, // 46: muster.scheduler.v1.AttemptOutcome.id:type_name -> muster.scheduler.v1.AttemptId
+	3,  // 47: muster.scheduler.v1.AttemptOutcome.state:type_name -> muster.scheduler.v1.AttemptState
+	27, // 48: muster.scheduler.v1.AttemptOutcome.failure:type_name -> muster.scheduler.v1.Failure
+	22, // 49: muster.scheduler.v1.BackupWanted.task:type_name -> muster.scheduler.v1.AttemptId
+	1,  // 50: muster.scheduler.v1.JobInfo.priority:type_name -> muster.scheduler.v1.Priority
+	44, // 51: muster.scheduler.v1.JobInfo.properties:type_name -> muster.scheduler.v1.JobInfo.PropertiesEntry
+	33, // 52: muster.scheduler.v1.JobInfo.splits:type_name -> muster.scheduler.v1.Split
+	1,  // 53: muster.scheduler.v1.JobReprioritized.priority:type_name -> muster.scheduler.v1.Priority
+	7,  // 54: muster.scheduler.v1.JobAvoids.avoidance:type_name -> muster.scheduler.v1.Avoidance
+	2,  // 55: muster.scheduler.v1.JobEnding.outcome:type_name -> muster.scheduler.v1.JobState
+	27, // 56: muster.scheduler.v1.JobEnding.failure:type_name -> muster.scheduler.v1.Failure
+	6,  // 57: muster.scheduler.v1.TrackerStatus.state:type_name -> muster.scheduler.v1.TrackerState
+	0,  // 58: muster.scheduler.v1.TrackerReserved.kind:type_name -> muster.scheduler.v1.TaskKind
+	43, // 59: muster.scheduler.v1.Configured.queues:type_name -> muster.scheduler.v1.Queue
+	10, // 60: muster.scheduler.v1.Scheduler.Schedule:input_type -> muster.scheduler.v1.Round
+	11, // 61: muster.scheduler.v1.Scheduler.Schedule:output_type -> muster.scheduler.v1.Answer
+	61, // [61:62] is the sub-list for method output_type
+	60, // [60:61] is the sub-list for method input_type
+	60, // [60:60] is the sub-list for extension type_name
+	60, // [60:60] is the sub-list for extension extendee
+	0,  // [0:60] is the sub-list for field type_name
 }
 
 func init() { file_taskscheduler_protocol_pb_scheduler_proto_init() }
@@ -3967,8 +4028,8 @@ func file_taskscheduler_protocol_pb_scheduler_proto_init() {
 	if File_taskscheduler_protocol_pb_scheduler_proto != nil {
 		return
 	}
-	file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[6].OneofWrappers = []any{}
-	file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[9].OneofWrappers = []any{
+	file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[7].OneofWrappers = []any{}
+	file_taskscheduler_protocol_pb_scheduler_proto_msgTypes[10].OneofWrappers = []any{
 		(*Event_AttemptStarted)(nil),
 		(*Event_AttemptEnded)(nil),
 		(*Event_AttemptProgressed)(nil),
@@ -3996,7 +4057,7 @@ func file_taskscheduler_protocol_pb_scheduler_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_taskscheduler_protocol_pb_scheduler_proto_rawDesc), len(file_taskscheduler_protocol_pb_scheduler_proto_rawDesc)),
 			NumEnums:      10,
-			NumMessages:   34,
+			NumMessages:   35,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -57,3 +57,12 @@ PEERS ?= $(abspath $(wildcard ../shared/peers/run))
 .PHONY: bench
 bench: build
 	go run ./bench -peers "$(PEERS)" $(BENCH)
+
+# Runs each fuzz target in turn, or those whose file or name matches FUZZ. FUZZFLAGS go to `go test`.
+FUZZTIME ?= 30s
+.PHONY: fuzz
+fuzz:
+	@git grep --untracked -oE '^func Fuzz[A-Za-z]+' -- '*_test.go' | grep -e '$(FUZZ)' | sed 's/:func / /' | while read -r file name; do \
+		echo "== $$name in $$file"; \
+		go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5s $(FUZZFLAGS) || exit; \
+	done

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// maxFields bounds the fields that one range stands for.
+// maxFields bounds the fields that a key or a value stands for.
 const maxFields = 1 << 16
 
 // selection is a list of fields, followed by all fields from rest on unless that is negative.
@@ -50,7 +50,7 @@ func parse(spec string) (selection, bool) {
 		switch {
 		case err == nil && isRange && to == "":
 			s.rest = first
-		case err != nil || lastErr != nil || last > maxFields:
+		case err != nil || lastErr != nil || last > maxFields || len(s.fields)+last-first > maxFields:
 			return s, false
 		default:
 			for field := first; field <= last; field++ {

@@ -1,0 +1,105 @@
+package history
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/muster-mr/muster/jobtracker/shelf"
+	"github.com/muster-mr/muster/jobtracker/view"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// finishedJob has maps that each failed once, and then won. Its id is also the second at which it finished.
+func finishedJob(info model.JobInfo, maps int, outcome model.JobState) *Record {
+	cluster, now := model.NewCluster(), time.Unix(int64(info.ID), 0)
+	info.Splits, info.MaxAttempts = make([]model.Split, maps), [2]int{4, 4}
+	cluster.Apply(&model.JobAdded{JobInfo: info})
+	cluster.Apply(&model.JobInitialized{Job: info.ID, Time: now})
+	for i := range maps {
+		for number, state := range []model.AttemptState{model.AttemptFailed, model.AttemptSucceeded} {
+			id := model.AttemptID{Task: model.TaskID{Job: info.ID, Index: i}, Number: number}
+			cluster.Apply(&model.AttemptStarted{Attempt: id, Tracker: "t1", Time: now})
+			cluster.Apply(&model.AttemptEnded{Attempt: id, State: state, Time: now, Status: "done", Failure: &model.Failure{Message: "no luck"}})
+		}
+	}
+	cluster.Apply(&model.JobEnding{Job: info.ID, Outcome: outcome})
+	cluster.Apply(&model.JobFinished{Job: info.ID, Time: now})
+	return &Record{Job: cluster.Job(info.ID)}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// reopened returns a history that has only read the files of records, and their folder.
+func reopened(t testing.TB, records ...*Record) (*History, string) {
+	dir := t.TempDir()
+	first := Open(shelf.Local(dir), logrus.New())
+	for _, record := range records {
+		first.Add(record, func() {})
+	}
+	first.Close()
+	h := Open(shelf.Local(dir), logrus.New())
+	t.Cleanup(h.Close)
+	must(t, h.Index())
+	return h, filepath.Join(dir, Folder)
+}
+
+func TestEarlierFindsANonceOrTheKeyOfASuccess(t *testing.T) {
+	h, _ := reopened(t,
+		finishedJob(model.JobInfo{ID: 1, User: "ana", Nonce: "one", Key: "daily"}, 0, model.JobSucceeded),
+		finishedJob(model.JobInfo{ID: 2, User: "ana", Nonce: "two", Key: "daily"}, 0, model.JobFailed),
+		finishedJob(model.JobInfo{ID: 3, User: "bob", Nonce: "three"}, 0, model.JobSucceeded))
+	for asked, want := range map[handle]model.JobID{
+		{"ana", "new", "daily"}: 1, {"ana", "two", "daily"}: 2, {"bob", "three", ""}: 3, {"bob", "one", "daily"}: 0, {"bob", "new", ""}: 0,
+	} {
+		if got := h.Earlier(asked.user, asked.nonce, asked.key); got != want {
+			t.Errorf("%v finds %s, not %s", asked, got, want)
+		}
+	}
+	must(t, h.Sweep(t.Context(), time.Unix(2, 0)))
+	if expired, kept := h.Earlier("ana", "one", "daily"), h.Earlier("ana", "two", ""); expired != 0 || kept != 2 {
+		t.Errorf("after a sweep it finds %s and %s", expired, kept)
+	}
+}
+
+func TestALargeJobIsReadBackWhole(t *testing.T) {
+	written := finishedJob(model.JobInfo{ID: 1}, 1000, model.JobSucceeded)
+	h, _ := reopened(t, written)
+	read, err := h.Get(t.Context(), 1)
+	must(t, err)
+	if got, want := view.Job(read.Job), view.Job(written.Job); got != want || read.Job.Tasks(model.Map)[999].Winner.Status != "done" {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+// FuzzFile checks that a file is refused, or holds a finished job that can be shown and written again.
+func FuzzFile(f *testing.F) {
+	_, dir := reopened(f, finishedJob(model.JobInfo{ID: 1, Reduces: 2}, 2, model.JobSucceeded))
+	path := filepath.Join(dir, fileName(1))
+	whole, err := os.ReadFile(path)
+	must(f, err)
+	f.Add(whole)
+	f.Add(whole[:len(whole)-1])
+	f.Fuzz(func(t *testing.T, content []byte) {
+		must(t, os.WriteFile(path, content, 0o600))
+		record, err := ReadFile(path)
+		if err != nil {
+			return
+		}
+		want := view.JobDetail(record.Job)
+		must(t, record.write(t.Context(), shelf.Local(dir)))
+		again, err := ReadFile(filepath.Join(dir, fileName(record.Job.ID)))
+		must(t, err)
+		if got := view.JobDetail(again.Job); !got.State.Finished() || got.State != want.State || got.Maps.Total != want.Maps.Total {
+			t.Fatalf("%+v became %+v", want, got)
+		}
+	})
+}

@@ -22,9 +22,10 @@ const rangesFile = "_muster_ranges.json"
 
 const (
 	// A sample is read from windows spread evenly over the input, each of so many lines or bytes.
-	windowLines = 64
-	windowBytes = 64 << 10
-	maxSample   = 200_000
+	windowLines      = 64
+	windowBytes      = 64 << 10
+	usualWindowBytes = 8 << 10
+	maxSample        = 200_000
 )
 
 func (j *Job[K, V]) readRanges(t *Task) (record.Partitioner, error) {
@@ -48,6 +49,7 @@ func chooseRanges(ctx context.Context, j AnyJob, files []storage.Info, p conf.Pr
 	err := engine.Rehearse(ctx, &task.Job{Spec: job.Spec{Properties: p}, Maps: 1, Reduces: reduces}, &task.Task{}, func(a *engine.Attempt) (err error) {
 		t := &Task{attempt: a, generated: generated, reader: input.Open(ctx, storage.ForUser(p), job.Split{Pieces: pieces}, p)}
 		defer t.reader.Close()
+		t.reader.Glance = usualWindowBytes
 		sample, err = j.sampleKeys(t, windowed(t.reader, windows))
 		return err
 	})

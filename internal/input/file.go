@@ -44,13 +44,12 @@ func (r *Reader) open(offset int64) error {
 	if err != nil {
 		return err
 	}
-	end := piece.Start + piece.Length
-	stream, info, err := r.store.Open(r.ctx, url, offset, end-offset)
-	if err != nil {
-		return err
+	o := r.request(url, offset)
+	if o.err != nil {
+		return o.err
 	}
-	r.file = &file{reader: r, url: url, stream: stream, offset: offset, end: end, size: piece.Size}
-	if err := r.unchanged(info); err != nil {
+	r.file = &file{reader: r, url: url, stream: o.stream, offset: offset, end: piece.Start + piece.Length, size: piece.Size}
+	if err := r.unchanged(o.info); err != nil {
 		return err
 	}
 	r.scanner.Reset(r.file, offset)

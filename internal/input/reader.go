@@ -21,6 +21,8 @@ import (
 type Reader struct {
 	// Moved, if set, is called after each read from a file with the share of the split that is behind it.
 	Moved func(fraction float64)
+	// Glance, if set, is about how many bytes of each piece the caller will read. It only sizes requests.
+	Glance int64
 
 	ctx     context.Context
 	store   storage.FileSystem
@@ -31,6 +33,9 @@ type Reader struct {
 	// opened counts the pieces begun. file is nil between them.
 	opened int
 	file   *file
+	// ahead holds early requests by piece, and requested counts the pieces considered for one.
+	ahead     map[int]chan opening
+	requested int
 	// last is the offset of the last byte at which a record of the open piece may start.
 	last int64
 	// textStart is the size of the byte order mark that was passed over, which counts as part of the first record.
@@ -69,7 +74,10 @@ func Open(ctx context.Context, store storage.FileSystem, split job.Split, p conf
 		_, size := utf8.DecodeRuneInString(separator)
 		f.keySeparator = []byte(separator[:size])
 	}
-	r := &Reader{ctx: ctx, store: store, pieces: slices.Clone(split.Pieces), format: f, scanner: lines.NewScanner(f.delimiter, f.limit)}
+	r := &Reader{
+		ctx: ctx, store: store, pieces: slices.Clone(split.Pieces), format: f,
+		scanner: lines.NewScanner(f.delimiter, f.limit), ahead: map[int]chan opening{},
+	}
 	for _, piece := range split.Pieces {
 		r.total += piece.Length
 	}
@@ -172,6 +180,7 @@ func (r *Reader) Err() error { return r.err }
 // Close releases the file and the buffer.
 func (r *Reader) Close() {
 	r.closePiece()
+	r.discardAhead()
 	r.scanner.Release()
 }
 

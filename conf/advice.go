@@ -51,8 +51,8 @@ func NoEffect(name string) string {
 	return ""
 }
 
-// Suggest returns the known property that name is probably a slip for, or nothing.
-func Suggest(name string) string {
+// suggest returns the known property that name is probably a slip for, or nothing.
+func suggest(name string) string {
 	if byName[name] != nil {
 		return ""
 	}
@@ -67,7 +67,7 @@ func Suggest(name string) string {
 // Advice returns what to tell somebody who sets a property that will not do what they expect, or nothing.
 func Advice(name string) string {
 	// A slip in a known name may also match a pattern of the inert ones.
-	if near := Suggest(name); near != "" {
+	if near := suggest(name); near != "" {
 		return name + " is not a known property: did you mean " + near + "?"
 	}
 	if reason := NoEffect(name); reason != "" {

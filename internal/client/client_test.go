@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) string {
@@ -95,13 +96,31 @@ func TestListsReadEveryPage(t *testing.T) {
 	c := connect(t, api.Endpoint{URLs: []string{serve(t, func(w http.ResponseWriter, r *http.Request) {
 		offset, _ := strconv.Atoi(r.FormValue("offset"))
 		limit, _ := strconv.Atoi(r.FormValue("limit"))
-		n := min(limit, 10, total-offset)
-		_ = json.NewEncoder(w).Encode(api.Page[api.Job]{Items: make([]api.Job, n), Total: total, Next: (offset + n) % total})
+		page := api.Page[api.Job]{Items: make([]api.Job, min(limit, 10, total-offset)), Total: total}
+		for i := range page.Items {
+			page.Items[i].ID = model.JobID(10_000 + total - offset - i)
+		}
+		page.Next = (offset + len(page.Items)) % total
+		_ = json.NewEncoder(w).Encode(page)
 	})}})
 	for limit, want := range map[int]int{0: total, 13: 13, 100: total} {
 		if jobs, err := c.Jobs(t.Context(), JobFilter{Limit: limit}); len(jobs) != want || err != nil {
 			t.Errorf("limit %d gave %d jobs, %v", limit, len(jobs), err)
 		}
+	}
+}
+
+func TestAJobThatMovesToTheNextPageIsListedOnce(t *testing.T) {
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		page := api.Page[api.Job]{Items: []api.Job{{ID: 10_003}, {ID: 10_002}}, Next: 2}
+		if r.URL.Query().Has("offset") {
+			page = api.Page[api.Job]{Items: []api.Job{{ID: 10_002}, {ID: 10_001}}}
+		}
+		_ = json.NewEncoder(w).Encode(page)
+	})
+	jobs, err := connect(t, api.Endpoint{URLs: []string{url}}).Jobs(t.Context(), JobFilter{})
+	if len(jobs) != 3 || err != nil {
+		t.Fatalf("got %v, %v", jobs, err)
 	}
 }
 

@@ -99,7 +99,7 @@ func (c *Client) open(ctx context.Context, request Request) (io.ReadCloser, erro
 }
 
 // pageSize is how many items a list asks for at once.
-const pageSize = 1000
+const pageSize = 10_000
 
 // list reads the pages of a list until it has limit items; 0 means all.
 func list[T any](ctx context.Context, c *Client, path string, query url.Values, limit int) ([]T, error) {

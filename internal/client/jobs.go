@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/muster-mr/muster/internal/api"
@@ -35,7 +36,14 @@ type JobFilter struct {
 // Jobs lists jobs, newest first.
 func (c *Client) Jobs(ctx context.Context, f JobFilter) ([]api.Job, error) {
 	query := filter(map[string]string{"state": f.State, "user": f.User, "queue": f.Queue, "key": f.Key, "q": f.Search})
-	return list[api.Job](ctx, c, "/jobs", query, f.Limit)
+	jobs, err := list[api.Job](ctx, c, "/jobs", query, f.Limit)
+	// A job that arrives between two pages pushes one from the first onto the second.
+	seen := map[model.JobID]bool{}
+	return slices.DeleteFunc(jobs, func(j api.Job) bool {
+		repeated := seen[j.ID]
+		seen[j.ID] = true
+		return repeated
+	}), err
 }
 
 // Job returns one job.

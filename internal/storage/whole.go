@@ -12,7 +12,8 @@ type renamer interface {
 }
 
 // CreateWhole starts a file that gets its name only when it is closed, so that no reader sees a part
-// of it. With replace it then takes the place of a file of that name.
+// of it. With replace it then takes the place of a file of that name. Without, a local file is left for the
+// system to write out, as cp(1) leaves it: a sync for each would make a copy of small files many times slower.
 func (c *Client) CreateWhole(ctx context.Context, u URL, replace bool) (Writer, error) {
 	store, err := c.Store(u)
 	if err != nil {
@@ -25,6 +26,9 @@ func (c *Client) CreateWhole(ctx context.Context, u URL, replace bool) (Writer, 
 	w, err := store.Create(ctx, draft)
 	if err != nil {
 		return nil, pathError("create", u, err)
+	}
+	if file, ok := w.(*localWriter); ok && !replace {
+		w = unsynced{file}
 	}
 	return &draftWriter{w, func() error {
 		if replace {
@@ -50,3 +54,9 @@ func (w *draftWriter) Close() error {
 	}
 	return err
 }
+
+// unsynced is a local file that is written without waiting for the disk.
+type unsynced struct{ *localWriter }
+
+func (w unsynced) Write(p []byte) (int, error) { return w.file.Write(p) }
+func (w unsynced) Close() error                { return w.file.Close() }

@@ -1,14 +1,17 @@
 package streaming
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/pipe"
 	"github.com/muster-mr/muster/internal/storage"
 )
 
@@ -159,18 +162,29 @@ func (o Options) setProperties(p conf.Properties) error {
 // describe gives the job a name if it has none, and its commands the list of inputs.
 func describe(r job.Request) {
 	if !conf.JobName.IsSet(r.Properties) {
-		name := strings.Join(strings.Fields("streaming "+conf.ClassName(conf.StreamMapper.Get(r.Properties))), " ")
-		conf.JobName.Set(r.Properties, fmt.Sprintf("%.48s", name))
+		conf.JobName.Set(r.Properties, defaultName(r.Properties))
 	}
 	store := storage.ForUser(r.Properties)
 	var urls []string
 	size := 0
-	for _, path := range storage.SplitList(r.Inputs...) {
-		url, err := store.Resolve(path)
+	for _, input := range storage.SplitList(r.Inputs...) {
+		url, err := store.Resolve(input)
 		if size += len(url.String()); err != nil || size > maxInputDir {
 			return
 		}
 		urls = append(urls, url.String())
 	}
 	r.Properties[inputDir] = strings.Join(urls, ",")
+}
+
+// defaultName names the mapper's script or program. Every user sees a job's name, so it has no other argument.
+func defaultName(p conf.Properties) string {
+	s, _ := mapper.step(p) // check reports it
+	switch {
+	case s.kind != commandStep:
+		return strings.TrimSpace("streaming " + conf.ClassName(s.text))
+	case len(s.args) == 0:
+		return "streaming"
+	}
+	return fmt.Sprintf("streaming %.38s", path.Base(cmp.Or(pipe.Script(s.args), s.args[0])))
 }

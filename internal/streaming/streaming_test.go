@@ -110,3 +110,17 @@ func TestSecretsStayOutOfTheEnvironment(t *testing.T) {
 		t.Fatal(env)
 	}
 }
+
+func TestDefaultNameHidesArguments(t *testing.T) {
+	for command, want := range map[string]string{
+		"curl -u me:hush":                    "streaming curl",
+		"python3 -u /jobs/map.py hush":       "streaming map.py",
+		"sh -c 'echo hush'":                  "streaming sh",
+		"org.apache.hadoop.mapreduce.Mapper": "streaming Mapper",
+		"":                                   "streaming",
+	} {
+		if got := defaultName(conf.Properties{conf.StreamMapper.Name(): command}); got != want {
+			t.Errorf("%s is named %q, want %q", command, got, want)
+		}
+	}
+}

@@ -53,7 +53,7 @@ func (s *shell) putStdin(typed string) {
 		return
 	}
 	defer s.catchInterrupt()()
-	s.check(typed, s.write(to.item, s.flags["f"], func(w io.Writer) error { return s.pump(w, s.in, copyBytes) }))
+	s.check(typed, s.write(to.item, s.flags["f"], func(w io.Writer) error { return s.pump(w, s.in) }))
 }
 
 func (s *shell) copy(fromLocal bool, resolve func(string) (storage.URL, error)) {
@@ -125,7 +125,7 @@ func (s *shell) transfer(t transfer, bar *progress) {
 	}
 	defer r.Close()
 	s.check(t.to.String(), s.write(t.to, s.flags["f"], func(w io.Writer) error {
-		return s.pump(io.MultiWriter(w, bar), r, t.from.Size)
+		return s.pump(io.MultiWriter(w, bar), r)
 	}))
 }
 

@@ -34,8 +34,11 @@ type verb struct {
 var verbs = []verb{
 	{"ls", "R d h C t S r", "[PATH...]", 0, 0, "List files", (*shell).ls},
 	{"du", "s h", "[PATH...]", 0, 0, "Show sizes", (*shell).du},
+	{"count", "h", "PATH...", 1, 0, "Count folders, files and bytes", (*shell).count},
 	{"cat", "", "PATH...", 1, 0, "Print files", (*shell).cat},
 	{"text", "", "PATH...", 1, 0, "Print files, decompressed", (*shell).text},
+	{"head", "", "PATH", 1, 1, "Print a file's first kilobyte", (*shell).head},
+	{"tail", "", "PATH", 1, 1, "Print a file's last kilobyte", (*shell).tail},
 	{"put", "f", "LOCAL... DEST", 1, 0, "Copy local files or folders, or - for stdin", (*shell).put},
 	{"get", "f", "PATH... LOCAL", 1, 0, "Copy to a local path", (*shell).get},
 	{"cp", "f", "PATH... DEST", 2, 0, "Copy within or between stores", (*shell).cp},

@@ -177,3 +177,19 @@ func (s *shell) du() {
 		fmt.Fprintf(s.out, "%-*s  %-*s  %s\n", sizes, s.size(row.Size), stored, s.size(row.Stored), s.show(row.Path))
 	}
 }
+
+// count prints, in Hadoop's columns, the folders, files and bytes at and below each path.
+func (s *shell) count() {
+	for _, top := range s.operands() {
+		var folders, files, bytes int64
+		s.walk(top, func(i item) {
+			if i.IsDir() {
+				folders++
+			} else {
+				files++
+				bytes += i.Size
+			}
+		})
+		fmt.Fprintf(s.out, "%12s %12s %18s %s\n", s.size(folders), s.size(files), s.size(bytes), s.show(top.String()))
+	}
+}

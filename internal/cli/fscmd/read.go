@@ -2,10 +2,10 @@ package fscmd
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"io"
 	"path"
+	"sync"
 	"syscall"
 
 	"github.com/muster-mr/muster/internal/codec"
@@ -14,6 +14,11 @@ import (
 
 // copyBytes is how much is read and written at a time.
 const copyBytes = 256 << 10
+
+var copyBuffers = sync.Pool{New: func() any { return new([copyBytes]byte) }}
+
+// glimpseBytes is how much head and tail print.
+const glimpseBytes = 1 << 10
 
 // stream writes a file to w, through a codec if that is not nil.
 func (s *shell) stream(w io.Writer, file item, decoder *codec.Codec) error {
@@ -28,29 +33,54 @@ func (s *shell) stream(w io.Writer, file item, decoder *codec.Codec) error {
 		}
 		defer r.Close()
 	}
-	return s.pump(w, r, file.Size)
+	return s.pump(w, r)
 }
 
-// pump copies until the end or an interruption. size is a hint that keeps small files cheap.
-func (s *shell) pump(w io.Writer, r io.Reader, size int64) error {
-	buffer := make([]byte, min(max(size, 32<<10), copyBytes))
-	for {
-		n, err := r.Read(buffer)
-		if _, writeErr := w.Write(buffer[:n]); writeErr != nil || s.ctx.Err() != nil {
-			return cmp.Or(writeErr, s.ctx.Err())
+// pump copies until the end or an interruption.
+func (s *shell) pump(w io.Writer, r io.Reader) error {
+	buffer := copyBuffers.Get().(*[copyBytes]byte)
+	defer copyBuffers.Put(buffer)
+	for s.ctx.Err() == nil {
+		n, err := r.Read(buffer[:])
+		if n > 0 {
+			if _, err := w.Write(buffer[:n]); err != nil {
+				return err
+			}
 		}
 		if err == io.EOF {
-			return nil
+			break
 		} else if err != nil {
 			return err
 		}
 	}
+	return s.ctx.Err()
 }
 
 func (s *shell) cat() {
 	for _, file := range s.operands() {
 		s.check(file.String(), s.stream(s.out, file, nil))
 	}
+}
+
+func (s *shell) head() {
+	for _, file := range s.operands() {
+		s.check(file.String(), s.glimpse(file, 0))
+	}
+}
+
+func (s *shell) tail() {
+	for _, file := range s.operands() {
+		s.check(file.String(), s.glimpse(file, max(file.Size-glimpseBytes, 0)))
+	}
+}
+
+func (s *shell) glimpse(file item, start int64) error {
+	r, _, err := s.store.Open(s.ctx, file.URL, start, glimpseBytes)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	return s.pump(s.out, io.LimitReader(r, glimpseBytes))
 }
 
 func (s *shell) text() {

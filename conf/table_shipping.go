@@ -1,7 +1,11 @@
 package conf
 
-// Properties that TaskTrackers read.
+import "math"
+
+// Properties of the files that a job ships, and of their setup on each tracker.
 var (
+	ShipLimitMB = define("muster.job.ship.max.mb", integer(1, math.MaxInt32), "2048",
+		"The most that a job's shipped files, archives and program may hold together.")
 	SetupCommand = define("muster.job.setup", text, "",
 		"A shell command that runs once on each tracker, beside the shipped files. What it creates appears in each task's folder, with its bin folders on PATH.")
 	SetupFiles = define("muster.job.setup.files", list, "",

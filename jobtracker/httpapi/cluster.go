@@ -62,7 +62,11 @@ func listTrackers(r *request) (any, error) {
 }
 
 func drainTracker(r *request) (any, error) {
-	return r.jt.Drain(r.Context(), r.variable("name"), r.flag("wait"))
+	wait, err := r.flag("wait")
+	if err != nil {
+		return nil, err
+	}
+	return r.jt.Drain(r.Context(), r.variable("name"), wait)
 }
 
 func resumeTracker(r *request) (any, error) { return r.jt.Resume(r.Context(), r.variable("name")) }

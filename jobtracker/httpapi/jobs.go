@@ -108,7 +108,11 @@ func endAttempt(state model.AttemptState) func(*request) (any, error) {
 }
 
 func getLog(r *request) (any, error) {
-	log, err := r.jt.AttemptLog(r.Context(), r.attempt, r.flag("follow"))
+	follow, err := r.flag("follow")
+	if err != nil {
+		return nil, err
+	}
+	log, err := r.jt.AttemptLog(r.Context(), r.attempt, follow)
 	if err != nil {
 		return nil, err
 	}

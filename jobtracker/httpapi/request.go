@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"encoding"
 	"encoding/json"
 	"errors"
@@ -116,7 +117,9 @@ func (r *request) decode(into any, limit int64) error {
 	}
 	r.readUntil(time.Now().Add(bodyPatience))
 	defer r.readUntil(time.Time{}) // A deadline that passes later would end the request.
-	err := json.NewDecoder(http.MaxBytesReader(r.w, r.Body, limit)).Decode(into)
+	decoder := json.NewDecoder(http.MaxBytesReader(r.w, r.Body, limit))
+	decoder.DisallowUnknownFields() // A misspelt "expires" must not make a token that lasts for ever.
+	err := decoder.Decode(into)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err != nil && !tooLarge {
 		return invalid("cannot read the request's JSON: %v", err)
 	}
@@ -129,9 +132,13 @@ func (r *request) variable(name string) string {
 	return text
 }
 
-func (r *request) flag(name string) bool {
-	on, _ := strconv.ParseBool(r.URL.Query().Get(name))
-	return on
+func (r *request) flag(name string) (bool, error) {
+	text := cmp.Or(r.URL.Query().Get(name), "false")
+	on, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, invalid("%s must be true or false, not %q", name, text)
+	}
+	return on, nil
 }
 
 func (r *request) window() (view.Window, error) {

@@ -139,6 +139,8 @@ func TestAnswersMatchTheDescription(t *testing.T) {
 	d.call(200, "POST", "/scheduler/swap", `{"name": "fair"}`)
 	made := d.call(200, "POST", "/tokens", `{"user": "ana", "role": "user"}`)
 	d.call(200, "POST", "/tokens/"+regexp.MustCompile(`"id":"(\w+)"`).FindStringSubmatch(made)[1]+"/revoke", "")
+	d.call(400, "POST", "/tokens", `{"user": "ana", "expire": "2100-01-01T00:00:00Z"}`)
+	d.call(400, "POST", "/trackers/local-1/drain?wait=yes", "")
 	d.call(404, "GET", "/jobs/job_1_0001", "")
 	d.call(400, "GET", "/jobs?limit=0", "")
 	if page := d.call(200, "GET", "/jobs?limit=1&user=me", ""); !strings.Contains(page, `"total":2,"next":1`) {

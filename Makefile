@@ -64,5 +64,5 @@ FUZZTIME ?= 30s
 fuzz:
 	@git grep --untracked -oE '^func Fuzz[A-Za-z]+' -- '*_test.go' | grep -e '$(FUZZ)' | sed 's/:func / /' | while read -r file name; do \
 		echo "== $$name in $$file"; \
-		go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5s $(FUZZFLAGS) || exit; \
+		go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x $(FUZZFLAGS) || exit; \
 	done

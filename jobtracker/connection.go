@@ -28,7 +28,7 @@ type connection struct {
 
 const (
 	helloPatience = 30 * time.Second
-	// heartbeatsPerSecond bounds the timed heartbeats of a large cluster.
+	// A tracker that joins a large cluster beats more slowly: at the pace at which all would make heartbeatsPerSecond.
 	heartbeatsPerSecond = 3000
 )
 

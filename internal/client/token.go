@@ -54,7 +54,7 @@ func ParseURLs(addresses string) ([]string, error) {
 		}
 		parsed, err := url.Parse(address)
 		switch {
-		case err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https":
+		case err != nil || parsed.Host == "" || strings.ContainsAny(address, "?#") || parsed.Scheme != "http" && parsed.Scheme != "https":
 			return nil, fmt.Errorf("%q is not a JobTracker's address: write it as https://HOST:PORT", address)
 		case parsed.Scheme == "http" && !hostaddr.IsLoopback(parsed.Hostname()):
 			return nil, fmt.Errorf("%s would send the credential in the clear: use https beyond loopback", address)

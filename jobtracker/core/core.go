@@ -24,6 +24,8 @@ type Config struct {
 	Include, Exclude []string
 	// ScanInterval is the period of the search for stragglers, deadlocks and expired things.
 	ScanInterval time.Duration
+	// SmallAudience is the most trackers with reduces of one job that hear of each of its maps at once.
+	SmallAudience int
 	// HeartbeatOffersOnly turns off all other offers, for scenarios that count heartbeats.
 	HeartbeatOffersOnly bool
 }
@@ -32,7 +34,7 @@ type Config struct {
 func ConfigFrom(s conf.Settings) Config {
 	jt := s.JobTracker
 	return Config{
-		Slots: s.Slots, Queues: s.Queues, ScanInterval: 100 * time.Millisecond,
+		Slots: s.Slots, Queues: s.Queues, ScanInterval: 100 * time.Millisecond, SmallAudience: 8,
 		TrackerExpiry: jt.TrackerExpiry.Duration, ReconnectGrace: jt.ReconnectGrace.Duration, RecoveryGrace: jt.RecoveryGrace.Duration,
 		ExclusionJobs: jt.ExclusionJobs, ExclusionTime: jt.ExclusionTime.Duration,
 	}

@@ -2,7 +2,9 @@ package core_test
 
 import (
 	"errors"
+	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -285,4 +287,46 @@ func TestARetiredJobLeavesMemory(t *testing.T) {
 		t.Errorf("the job is %s, and something still holds it", job.Value().State)
 	}
 	runtime.KeepAlive(c)
+}
+
+func TestALargeAudienceHearsOfMapsTogether(t *testing.T) {
+	const trackers, maps = 20, 400
+	c := core.New(defaultConfig(), virtual.Start, nil)
+	s := submission(maps, trackers)
+	conf.SlowStart.Set(s.Properties, 0)
+	id, err := c.Submit(s)
+	check(t, err)
+	links := map[string]*core.Link{}
+	for i := range trackers {
+		name := fmt.Sprint("t", i)
+		links[name], err = c.Register(&wire.Hello{
+			Tracker: wire.TrackerInfo{Name: name, URL: "url"}, Status: wire.TrackerStatus{Capacity: wire.Capacity{MapSlots: maps / trackers, ReduceSlots: 1}},
+		})
+		check(t, err)
+	}
+	for scheduler := virtual.NewInProcess(fifo.New); ; {
+		round := c.NextRound()
+		if round == nil {
+			break
+		}
+		if round.Reset {
+			round.Settings = &protocol.Settings{}
+		}
+		answer, err := scheduler.Round(round)
+		check(t, err)
+		c.Decide(answer)
+	}
+	c.TakeOutput()
+	messages, outputs := 0, 0
+	for i, attempt := range slices.Clone(c.Cluster().Job(id).Running(model.Map)) {
+		c.Advance(c.Now().Add(time.Millisecond))
+		c.Heartbeat(links[attempt.Tracker], &wire.Heartbeat{Seq: uint64(i + 1), Attempts: []wire.AttemptReport{{ID: attempt.ID(), State: model.AttemptSucceeded}}})
+		for _, dispatch := range c.TakeOutput().Dispatches {
+			messages, outputs = messages+1, outputs+len(dispatch.Orders.MapOutputs)
+		}
+	}
+	// There were four scans, and the last map waits for none.
+	if outputs != trackers*maps || messages > 5*trackers {
+		t.Errorf("%d messages told of %d outputs", messages, outputs)
+	}
 }

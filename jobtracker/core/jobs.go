@@ -49,7 +49,9 @@ type visit struct {
 	tracker *tracker
 	// introduced and subscribed are the links that have been sent the job, and its map outputs.
 	introduced, subscribed *Link
-	failures, successes    int
+	// knownNews is how much of the audience's news the subscription itself covered.
+	knownNews           int
+	failures, successes int
 	// outputs counts the map outputs that it has held.
 	outputs int
 	// punctual is when an attempt last ended there in good time, and tardy counts the late ones since.
@@ -199,7 +201,10 @@ func (c *Core) scanJobs() {
 	for _, j := range c.jobList {
 		if j.Ending() {
 			c.advance(j)
-		} else if (int(j.ID)+c.scans)%turns == 0 && j.liveTasks() > 0 {
+			continue
+		}
+		c.sendNews(j)
+		if (int(j.ID)+c.scans)%turns == 0 && j.liveTasks() > 0 {
 			c.breakDeadlock(j)
 			c.speculate(j, model.Map)
 			c.speculate(j, model.Reduce)

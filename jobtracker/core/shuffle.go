@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/muster-mr/muster/internal/task"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
@@ -13,7 +12,7 @@ import (
 // The invariant that keeps records from being lost or doubled: a job succeeds only when all its winning
 // reduces report, as the digest of what they read, the digest of the maps' last winners.
 type shuffleState struct {
-	subscribers []*visit
+	audience
 	// stranded holds winners whose output vanished while no reduce needed it.
 	stranded []*model.Attempt
 	// complaints holds the reports against each winner, and condemned names the first tracker whose
@@ -24,48 +23,6 @@ type shuffleState struct {
 	announced time.Time
 	// verified is the digest that the winning reduces were last held against.
 	verified uint64
-}
-
-// subscribe sends a tracker the job's map outputs so far, and signs it up for the rest.
-func (c *Core) subscribe(j *job, v *visit) {
-	if v.subscribed == nil {
-		j.shuffle.subscribers = append(j.shuffle.subscribers, v)
-	}
-	v.subscribed = v.tracker.link
-	orders, maps := c.orders(v.subscribed), j.Tasks(model.Map)
-	orders.MapOutputs = slices.Grow(orders.MapOutputs, j.Counts(model.Map).Complete)
-	for i := range maps {
-		if output, ok := c.mapOutput(&maps[i]); ok {
-			orders.MapOutputs = append(orders.MapOutputs, output)
-		}
-	}
-}
-
-// announce tells the job's subscribers of a map's output, or that it will have none.
-func (c *Core) announce(j *job, ended *model.TaskInProgress) {
-	output, ok := c.mapOutput(ended)
-	j.shuffle.announced = c.now
-	for _, v := range j.shuffle.subscribers {
-		if ok && v.subscribed.live() {
-			orders := c.orders(v.subscribed)
-			orders.MapOutputs = append(orders.MapOutputs, output)
-		}
-	}
-}
-
-func (c *Core) mapOutput(m *model.TaskInProgress) (task.MapOutput, bool) {
-	if m.State() == model.TaskFailed {
-		return task.MapOutput{Attempt: model.AttemptID{Task: m.ID}, Skipped: true}, true
-	}
-	if m.Winner == nil {
-		return task.MapOutput{}, false
-	}
-	// After a restart, a tracker's address is unknown until it registers, which announces its outputs.
-	holder := c.trackers[m.Winner.Tracker]
-	if holder == nil || holder.info.URL == "" {
-		return task.MapOutput{}, false
-	}
-	return task.MapOutput{Attempt: m.Winner.ID(), Digest: m.Winner.Result.Digest, Tracker: holder.Name, URL: holder.info.URL}, true
 }
 
 // shareOutput publishes a map's new winner. If the output differs from before, running reduces may have read

@@ -28,8 +28,10 @@ type fleet struct {
 	eager atomic.Bool
 	// answered counts the timed heartbeats that had an answer, and waited adds up the time until each.
 	answered, waited atomic.Int64
-	// running counts the attempts that the trackers hold.
-	running atomic.Int64
+	// running counts the attempts that the trackers hold, by kind.
+	running [model.Abort + 1]atomic.Int64
+	// announced counts the map outputs that the trackers were told of.
+	announced atomic.Int64
 }
 
 // The slots of each simulated tracker.
@@ -42,6 +44,7 @@ func joinFleet(t testing.TB, to *client.Client, trackers int) *fleet {
 	f := &fleet{}
 	var joining errgroup.Group
 	var serving sync.WaitGroup
+	var complaint sync.Once
 	t.Cleanup(serving.Wait)
 	for i := range trackers {
 		joining.Go(func() error {
@@ -53,7 +56,7 @@ func joinFleet(t testing.TB, to *client.Client, trackers int) *fleet {
 			serving.Go(func() { tracker.beat(t.Context(), interval) })
 			serving.Go(func() {
 				if err := tracker.listen(); t.Context().Err() == nil {
-					t.Errorf("%s lost its connection: %v", fleetHost(i), err)
+					complaint.Do(func() { t.Errorf("%s lost its connection: %v", fleetHost(i), err) })
 				}
 			})
 			return nil
@@ -134,12 +137,13 @@ func (s *simulatedTracker) obey(orders *wire.Orders) {
 		s.waited.Add(int64(time.Since(s.asked)))
 		s.asked = time.Time{}
 	}
+	s.announced.Add(int64(len(orders.MapOutputs)))
 	for _, output := range orders.MapOutputs {
 		s.digests[output.Attempt.Task.Job] += model.DigestTerm(output.Attempt.Task.Index, output.Digest)
 	}
 	for _, launch := range orders.Launch {
 		s.attempts[launch.Attempt] = 0
-		s.running.Add(1)
+		s.running[launch.Attempt.Task.Kind].Add(1)
 	}
 	var killed []wire.AttemptReport
 	for _, id := range orders.Kill {
@@ -152,7 +156,7 @@ func (s *simulatedTracker) obey(orders *wire.Orders) {
 
 func (s *simulatedTracker) end(id model.AttemptID, state model.AttemptState) wire.AttemptReport {
 	delete(s.attempts, id)
-	s.running.Add(-1)
+	s.running[id.Task.Kind].Add(-1)
 	report := wire.AttemptReport{ID: id, State: state}
 	if state == model.AttemptSucceeded && id.Task.Kind <= model.Reduce {
 		report.Result = model.Result{Counters: taskCounters, OutputBytes: 1 << 20, Digest: uint64(id.Task.Index)}

@@ -78,6 +78,9 @@ func (c *largeCluster) await(what string, done func() bool) {
 	c.t.Helper()
 	harness.Eventually(c.t, what, func() bool {
 		c.peakMB = max(c.peakMB, c.residentMB(c.jobTracker))
+		if c.t.Failed() {
+			c.t.FailNow()
+		}
 		return done()
 	})
 }
@@ -85,7 +88,7 @@ func (c *largeCluster) await(what string, done func() bool) {
 func (c *largeCluster) job(id string) api.JobDetail { return got(c.client.Job(c.t.Context(), id))(c.t) }
 
 func (c *largeCluster) fill() {
-	c.await("all map slots to fill", func() bool { return c.running.Load() >= int64(c.trackers*fleetMapSlots) })
+	c.await("all map slots to fill", func() bool { return c.running[model.Map].Load() >= int64(c.trackers*fleetMapSlots) })
 }
 
 // finishMaps lets a job's maps succeed, and waits until all have.
@@ -93,7 +96,7 @@ func (c *largeCluster) finishMaps(id string) {
 	c.finishing[model.Map].Store(true)
 	// Asking for the job would hurry the store, so the trackers are watched first.
 	c.await("the maps to finish", func() bool {
-		if c.running.Load() > fleetReduceSlots {
+		if c.running[model.Map].Load() > 0 {
 			return false
 		}
 		maps := c.job(id).Maps
@@ -101,8 +104,11 @@ func (c *largeCluster) finishMaps(id string) {
 	})
 }
 
-// finish lets a job's reduces succeed, and checks that it has counted each task once.
+// finish lets a job's reduces succeed, which must be on different trackers, and checks that it has counted each task once.
 func (c *largeCluster) finish(id string) {
+	// A reduce that ended before it had heard of every map would have the wrong digest.
+	job := c.job(id)
+	c.await("every reduce to hear of every map", func() bool { return c.announced.Load() >= int64(job.Maps.Total*job.Reduces.Total) })
 	c.finishing[model.Reduce].Store(true)
 	c.await("the job to finish", func() bool { return c.job(id).State.Finished() })
 	done, want := c.job(id), taskCounters.User[1]
@@ -146,7 +152,7 @@ func (c *largeCluster) measure(span func()) load {
 func TestSimulatedTrackersRunAJob(t *testing.T) {
 	t.Parallel()
 	c := newLargeCluster(t, 20)
-	id := c.submit(1000, 1)
+	id := c.submit(1000, 15)
 	c.fill()
 	c.finishMaps(id)
 	c.finish(id)
@@ -187,6 +193,22 @@ func BenchmarkHeartbeats(b *testing.B) {
 		c.finish(id)
 		b.ReportMetric(maps/churn.seconds, "tasks/s")
 		b.ReportMetric(1e6*churn.jobTrackerCPU/maps, "cpu-µs/task")
+	}
+}
+
+// BenchmarkWideShuffle runs 40,000 maps on 2,000 trackers, of which 500 run a reduce and so must hear of each.
+func BenchmarkWideShuffle(b *testing.B) {
+	for b.Loop() {
+		c := newLargeCluster(b, 2000)
+		whole := c.measure(func() {
+			id := c.submit(40_000, 500)
+			c.fill()
+			c.finishMaps(id)
+			c.finish(id)
+		})
+		b.ReportMetric(whole.seconds, "job-s")
+		b.ReportMetric(whole.jobTrackerCPU, "cpu-s")
+		b.ReportMetric(c.peakMB, "peak-MB")
 	}
 }
 

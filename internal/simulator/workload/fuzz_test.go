@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
 // FuzzTrace checks that the jobs of any trace are within the simulator's limits, however a spreadsheet has saved it.
@@ -18,6 +19,7 @@ func FuzzTrace(f *testing.F) {
 	f.Add("a\t49\t49\t700\t20\t6\nb\t101\t52\t8E+12\t0\t0\n")
 	f.Add("# remark\nname,Submit,maps,map time,reduces,deadline,properties\na,1m,2,3.5,1,90,\"a.b=c 'd.e=f g'\"\n")
 	f.Add("submit;input_bytes;mapred.job.deadline\n2030-01-31T08:00:00Z;1;2030-01-31T09:00:00Z\n2031-01-31T08:00:00Z;1;\n")
+	f.Add("submit,map_time\n2030-01-31T08:00:00Z,1\n3030-01-31T08:00:00Z,1\n")
 	path := f.TempDir() + "/trace"
 	load := func(t *testing.T, content string) ([]Job, error) {
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
@@ -48,10 +50,9 @@ func FuzzTrace(f *testing.F) {
 func checkLimits(t *testing.T, job Job) {
 	times := slices.Concat([]time.Duration{job.Submit}, job.maps().Times, job.reduces().Times)
 	sizes := []int64{job.InputBytes, job.ShuffleBytes, job.OutputBytes}
-	_, hasDeadline := job.Properties[DeadlineProperty]
-	_, readable := Deadline(job.Properties, time.Time{})
+	_, deadlineErr := (&model.JobInfo{Properties: job.Properties}).Deadline()
 	if slices.Min(times) < 0 || slices.Max(times) > Longest || slices.Min(sizes) < 0 || slices.Max(sizes) > mostBytes ||
-		hasDeadline != readable || job.Properties.Validate() != nil {
+		deadlineErr != nil || job.Properties.Validate() != nil {
 		t.Fatalf("accepted %+v", job)
 	}
 	for _, tasks := range job.Tasks {

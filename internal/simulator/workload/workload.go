@@ -63,6 +63,9 @@ func Read(path string, warn func(string)) (jobs []Job, err error) {
 		err = fmt.Errorf("%s holds no jobs", path)
 	}
 	slices.SortStableFunc(jobs, func(a, b Job) int { return cmp.Compare(a.Submit, b.Submit) })
+	if err == nil && jobs[len(jobs)-1].Submit > Longest {
+		err = fmt.Errorf("the submissions in %s are more than ten years apart: look for a mistyped year", path)
+	}
 	return jobs, err
 }
 

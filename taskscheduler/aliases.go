@@ -2,33 +2,33 @@ package taskscheduler
 
 import "github.com/muster-mr/muster/taskscheduler/model"
 
-// The model's types, so that a scheduler needs one import. Package [model] documents them.
+// The model's types, so that a scheduler needs one import. `go doc model.NAME` has their fields and methods.
 type (
-	// Cluster is [model.Cluster].
+	// Cluster is the mirror: totals, declared queues, trackers and jobs. See [model.Cluster].
 	Cluster = model.Cluster
-	// JobInProgress is [model.JobInProgress].
+	// JobInProgress is a job with its tasks, and what it runs and could run. See [model.JobInProgress].
 	JobInProgress = model.JobInProgress
-	// JobInfo is [model.JobInfo].
+	// JobInfo is what was submitted: user, queue, priority, properties and splits. See [model.JobInfo].
 	JobInfo = model.JobInfo
-	// JobID is [model.JobID].
+	// JobID names a job, and orders jobs by submission. See [model.JobID].
 	JobID = model.JobID
-	// TaskInProgress is [model.TaskInProgress].
+	// TaskInProgress is one map or reduce, with its attempts. See [model.TaskInProgress].
 	TaskInProgress = model.TaskInProgress
-	// Attempt is [model.Attempt].
+	// Attempt is one run of a task on a tracker. See [model.Attempt].
 	Attempt = model.Attempt
-	// Tracker is [model.Tracker].
+	// Tracker is a TaskTracker: its place, labels, capacity and attempts. See [model.Tracker].
 	Tracker = model.Tracker
-	// Resources is [model.Resources].
+	// Resources is a vector of slots, memory, cores and named resources. See [model.Resources].
 	Resources = model.Resources
-	// QueueFigures is [model.QueueFigures].
+	// QueueFigures is a row of `muster queue list`. See [model.QueueFigures].
 	QueueFigures = model.QueueFigures
-	// TaskKind is [model.TaskKind].
+	// TaskKind is Map or Reduce. See [model.TaskKind].
 	TaskKind = model.TaskKind
-	// Locality is [model.Locality].
+	// Locality is a map's distance from its input. See [model.Locality].
 	Locality = model.Locality
-	// Change is [model.Change].
+	// Change says what happened to a job. See [model.Change].
 	Change = model.Change
-	// OfferCause is [model.OfferCause].
+	// OfferCause is why a tracker is offered. See [model.OfferCause].
 	OfferCause = model.OfferCause
 )
 
@@ -46,7 +46,11 @@ const (
 	PriorityChanged = model.PriorityChanged
 	TasksChanged    = model.TasksChanged
 
-	Heartbeat = model.Heartbeat
+	Heartbeat       = model.Heartbeat
+	AfterAssignment = model.AfterAssignment
+	AfterRejection  = model.AfterRejection
+	NewDemand       = model.NewDemand
+	Woken           = model.Woken
 )
 
 // Kinds lists the kinds of task that a scheduler assigns.

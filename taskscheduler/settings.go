@@ -6,7 +6,7 @@ import (
 	"github.com/muster-mr/muster/conf"
 )
 
-// Settings is the scheduler's own settings file. Both fields are empty when the operator names none.
+// Settings is the scheduler's own settings file. It is empty when the operator names none.
 type Settings struct {
 	// Path is for messages: the JobTracker has read the file.
 	Path    string

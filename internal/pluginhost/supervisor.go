@@ -202,6 +202,9 @@ func (s *Supervisor) install(next *instance) error {
 	if _, err := s.exchange(next, s.rounds.Next()); err != nil {
 		next.stop()
 		s.rounds.Resync()
+		if next == s.current {
+			return err // It has started before, so the fault is in its scheduling.
+		}
 		return fmt.Errorf("scheduler %s did not start: %w", next.program.Name, err)
 	}
 	if s.current != next {

@@ -6,23 +6,39 @@ import (
 	"reflect"
 	"regexp"
 	"testing"
+
+	"github.com/muster-mr/muster/taskscheduler"
+	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/taskscheduler/sharing"
 )
 
-// Defaults returns a sample with the commented settings switched on that show a default.
-func Defaults(t *testing.T, path string) []byte { return uncomment(t, path, `(?m)^#([^ \n][^#\n]*)$`) }
+// A commented setting has no blank after its #. One without a remark of its own shows a default.
+const (
+	defaultLine = `(?m)^#([^ \n][^#\n]*)$`
+	settingLine = `(?m)^#([^ \n].*)$`
+)
 
-// Everything returns a sample with all commented settings but "include" switched on. It fails the test if the
-// sample lacks a key of the settings' struct.
-func Everything(t *testing.T, path string, settings any) []byte {
-	content := uncomment(t, path, `(?m)^#([^ \n].*)$`)
-	keys := map[string]bool{}
-	collectKeys(reflect.TypeOf(settings), keys)
+// Check fails the test unless a sample shows the true defaults, has every key of their struct, and loads with all
+// its settings switched on.
+func Check[Settings any](t *testing.T, path string, defaults Settings, load sharing.Loader) {
+	var shown Settings
+	if err := (&taskscheduler.Settings{Content: uncomment(t, path, defaultLine)}).Decode(&shown); err != nil {
+		t.Fatal(err)
+	}
+	if !reflect.DeepEqual(shown, defaults) {
+		t.Errorf("the sample shows the defaults as\n%+v\nand they are\n%+v", shown, defaults)
+	}
+	everything, keys := uncomment(t, path, settingLine), map[string]bool{}
+	collectKeys(reflect.TypeFor[Settings](), keys)
 	for key := range keys {
-		if !regexp.MustCompile(`(?m)(^\[?|[{,] |\.)` + key + `( =|\]|\.)`).Match(content) {
+		if !regexp.MustCompile(`(?m)(^\[?|[{,] |\.)` + key + `( =|\]|\.)`).Match(everything) {
 			t.Errorf("%s lacks the key %s", path, key)
 		}
 	}
-	return regexp.MustCompile(`(?m)^include.*`).ReplaceAll(content, nil)
+	everything = regexp.MustCompile(`(?m)^include.*`).ReplaceAll(everything, nil)
+	if _, err := load(&taskscheduler.Settings{Path: path, Content: everything}, model.NewCluster()); err != nil {
+		t.Error(err)
+	}
 }
 
 func uncomment(t *testing.T, path, pattern string) []byte {

@@ -4,6 +4,7 @@
 package schedcheck
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -44,6 +45,8 @@ type trial struct {
 	*virtual.Cluster
 	subject   Subject
 	scheduler virtual.Running
+	// queue, if set, is the one that every job names.
+	queue string
 	// outcome decides how an attempt fares, and inFlight, if set, runs while each round is with the scheduler.
 	outcome  func(*virtual.Run)
 	inFlight func()
@@ -53,8 +56,31 @@ type trial struct {
 	refusal, fault   error
 }
 
-// Run returns the first thing that the scheduler does wrong in the case.
+// allRefused is the verdict on a trial in which no job was admitted.
+type allRefused struct {
+	last error
+	// leaves are the queues that the scheduler reports, without their parents.
+	leaves []string
+}
+
+func (a allRefused) Error() string {
+	return fmt.Sprintf("no job was admitted, so give the scheduler settings that let every user into some queue: %v", a.last)
+}
+
+// Run returns the first thing that the scheduler does wrong in the case. If it refuses all jobs, as when its
+// settings have no default queue, they name the first of its queues that takes them.
 func (c Case) Run(subject Subject) error {
+	err := c.runIn("", subject)
+	refused, _ := errors.AsType[allRefused](err)
+	for _, leaf := range refused.leaves {
+		if err = c.runIn(leaf, subject); !errors.As(err, new(allRefused)) {
+			break
+		}
+	}
+	return err
+}
+
+func (c Case) runIn(queue string, subject Subject) error {
 	settings := conf.DefaultSettings()
 	if c.slots.Model != "" {
 		settings.Slots = c.slots
@@ -63,7 +89,7 @@ func (c Case) Run(subject Subject) error {
 	if err != nil {
 		return err
 	}
-	t := &trial{subject: subject, scheduler: scheduler}
+	t := &trial{subject: subject, scheduler: scheduler, queue: queue}
 	defer func() { t.scheduler.Close() }()
 	t.Cluster, t.outcome = virtual.New(core.ConfigFrom(settings), t, subject.Settings), t.succeed
 	t.Hooks = virtual.Hooks{Working: func(run *virtual.Run) { t.outcome(run) }, Answered: t.answered, Admitted: t.noteAdmission, Retired: t.retired}
@@ -80,9 +106,18 @@ func (t *trial) verdict(done bool, err error) error {
 	case !done:
 		return t.Unfinished()
 	case len(t.admitted) == 0:
-		return fmt.Errorf("no job was admitted, so give the scheduler settings that let users into the default queue: %w", t.refusal)
+		t.Core.AskQueues()
+		return cmp.Or[error](t.Settle(), allRefused{t.refusal, leavesOf(t.Core.Queues())})
 	}
 	return nil
+}
+
+// leavesOf relies on parents preceding their children.
+func leavesOf(queues []model.QueueFigures) (leaves []string) {
+	for _, queue := range queues {
+		leaves = append(slices.DeleteFunc(leaves, func(name string) bool { return name == queue.Parent }), queue.Name)
+	}
+	return leaves
 }
 
 // Round implements [virtual.Scheduler].
@@ -192,6 +227,9 @@ func (t *trial) submit(j job) {
 	conf.JobName.Set(p, fmt.Sprintf("%d maps and %d reduces of %s", j.maps, j.reduces, j.user))
 	for name, value := range j.properties {
 		p.Set(name, value)
+	}
+	if t.queue != "" {
+		conf.QueueName.Set(p, t.queue)
 	}
 	splits := make([]model.Split, j.maps)
 	for i := range splits {

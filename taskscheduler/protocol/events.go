@@ -2,7 +2,6 @@ package protocol
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/muster-mr/muster/taskscheduler/model"
@@ -17,27 +16,10 @@ const (
 	forStore     audience = true
 )
 
-func (a audience) encodeEvent(event model.Event) *pb.Event {
+// encodeRareEvent takes the events that [writer.event] does not write itself.
+func (a audience) encodeRareEvent(event model.Event) *pb.Event {
 	out := &pb.Event{}
 	switch e := event.(type) {
-	case *model.AttemptStarted:
-		out.Event = &pb.Event_AttemptStarted{AttemptStarted: &pb.AttemptStarted{
-			Id: encodeID(e.Attempt), Tracker: e.Tracker, Host: e.Host, Locality: pb.Locality(e.Locality), Backup: e.Backup, Time: encodeTime(e.Time),
-		}}
-	case *model.AttemptEnded:
-		ended := &pb.AttemptEnded{
-			Id: encodeID(e.Attempt), State: pb.AttemptState(e.State), Time: encodeTime(e.Time), Shuffled: encodeTime(e.Shuffled),
-			Failure: a.encodeFailure(e.Failure), OutputBytes: e.Result.OutputBytes,
-		}
-		if a == forStore {
-			ended.Result, ended.Status = encodeResult(&e.Result), []byte(e.Status)
-		}
-		out.Event = &pb.Event_AttemptEnded{AttemptEnded: ended}
-	case *model.AttemptProgressed:
-		out.Event = &pb.Event_AttemptProgressed{AttemptProgressed: &pb.AttemptProgressed{
-			Id: encodeID(e.Attempt), Phase: pb.Phase(e.Phase), Fraction: e.Fraction, Status: []byte(e.Status),
-			InputBytes: e.InputBytes, Shuffled: encodeTime(e.Shuffled), EstimatedFinish: encodeTime(e.EstimatedFinish),
-		}}
 	case *model.AttemptWarned:
 		out.Event = &pb.Event_AttemptWarned{AttemptWarned: &pb.AttemptWarned{Id: encodeID(e.Attempt), KillAt: encodeTime(e.KillAt)}}
 	case *model.AttemptStopping:
@@ -46,8 +28,6 @@ func (a audience) encodeEvent(event model.Event) *pb.Event {
 		out.Event = &pb.Event_WinnerRevoked{WinnerRevoked: a.encodeOutcome(e.Attempt, e.State, e.Failure)}
 	case *model.BackupWanted:
 		out.Event = &pb.Event_BackupWanted{BackupWanted: &pb.BackupWanted{Task: encodeID(model.AttemptID{Task: e.Task}), GainNanos: int64(e.Gain)}}
-	case *model.JobAdded:
-		out.Event = &pb.Event_JobAdded{JobAdded: encodeJobInfo(&e.JobInfo)}
 	case *model.JobInitialized:
 		out.Event = &pb.Event_JobInitialized{JobInitialized: &pb.JobMoment{Job: int64(e.Job), Time: encodeTime(e.Time)}}
 	case *model.JobReprioritized:
@@ -86,30 +66,9 @@ func (a audience) encodeOutcome(id model.AttemptID, state model.AttemptState, fa
 	return &pb.AttemptOutcome{Id: encodeID(id), State: pb.AttemptState(state), Failure: a.encodeFailure(failure)}
 }
 
-// decodeEvents leaves out the events of a newer JobTracker.
-func decodeEvents(events []*pb.Event) []model.Event {
-	return slices.DeleteFunc(convert(events, decodeEvent), func(e model.Event) bool { return e == nil })
-}
-
-func decodeEvent(event *pb.Event) model.Event {
+// decodeRareEvent returns nil for an event of a newer JobTracker.
+func decodeRareEvent(event *pb.Event) model.Event {
 	switch wrapper := event.Event.(type) {
-	case *pb.Event_AttemptStarted:
-		e := wrapper.AttemptStarted
-		return &model.AttemptStarted{
-			Attempt: decodeID(e.Id), Tracker: e.Tracker, Host: e.Host, Locality: enum[model.Locality](e.Locality), Backup: e.Backup, Time: decodeTime(e.Time),
-		}
-	case *pb.Event_AttemptEnded:
-		e := wrapper.AttemptEnded
-		return &model.AttemptEnded{
-			Attempt: decodeID(e.Id), State: enum[model.AttemptState](e.State), Time: decodeTime(e.Time), Shuffled: decodeTime(e.Shuffled),
-			Status: string(e.Status), Result: decodeResult(e.Result, e.OutputBytes), Failure: decodeFailure(e.Failure),
-		}
-	case *pb.Event_AttemptProgressed:
-		e := wrapper.AttemptProgressed
-		return &model.AttemptProgressed{Attempt: decodeID(e.Id), AttemptProgress: model.AttemptProgress{
-			Phase: enum[model.Phase](e.Phase), Fraction: e.Fraction, Status: string(e.Status),
-			InputBytes: e.InputBytes, Shuffled: decodeTime(e.Shuffled), EstimatedFinish: decodeTime(e.EstimatedFinish),
-		}}
 	case *pb.Event_AttemptWarned:
 		return &model.AttemptWarned{Attempt: decodeID(wrapper.AttemptWarned.Id), KillAt: decodeTime(wrapper.AttemptWarned.KillAt)}
 	case *pb.Event_AttemptStopping:
@@ -120,8 +79,6 @@ func decodeEvent(event *pb.Event) model.Event {
 		return &model.WinnerRevoked{Attempt: decodeID(e.Id), State: enum[model.AttemptState](e.State), Failure: decodeFailure(e.Failure)}
 	case *pb.Event_BackupWanted:
 		return &model.BackupWanted{Task: decodeID(wrapper.BackupWanted.Task).Task, Gain: time.Duration(wrapper.BackupWanted.GainNanos)}
-	case *pb.Event_JobAdded:
-		return &model.JobAdded{JobInfo: decodeJobInfo(wrapper.JobAdded)}
 	case *pb.Event_JobInitialized:
 		return &model.JobInitialized{Job: model.JobID(wrapper.JobInitialized.Job), Time: decodeTime(wrapper.JobInitialized.Time)}
 	case *pb.Event_JobReprioritized:

@@ -6,11 +6,13 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/muster-mr/muster/taskscheduler/model"
+	"github.com/muster-mr/muster/taskscheduler/protocol/pb"
 )
 
-// The generated code allocates several objects for each message, which would be most of the cost of a
-// decision. So the messages that come once or more for every task go straight between Go values and bytes,
-// here and in unmarshal.go, with the field numbers of scheduler.proto. The rest use the generated code.
+// The messages that come once or more for every task go straight between Go values and bytes, here and in
+// unmarshal.go, with the field numbers of scheduler.proto. Through the generated code, which allocates several
+// objects for each, they take four times as long. The frames around them and the rare events use the generated
+// code, and the tests hold the whole to a twin that uses nothing else.
 
 // The fields that hold such messages.
 const (
@@ -43,16 +45,14 @@ func splitsSize(info *model.JobInfo) int {
 	return min(len(w.data)+8, otherBytes) * len(info.Splits)
 }
 
-// MarshalRound returns the bytes of [EncodeRound].
+// MarshalRound returns a round in the form of [pb.Round].
 func MarshalRound(r *Round) ([]byte, error) {
 	size := likelySize(r.Events) + offerBytes*len(r.Offers)
 	for _, candidate := range r.Candidates {
 		size += splitsSize(candidate) + otherBytes
 	}
 	w := writer{data: make([]byte, 0, size)}
-	rest := *r
-	rest.Events, rest.Candidates, rest.Offers = nil, nil, nil
-	w.merge(EncodeRound(&rest))
+	w.merge(encodeRoundFrame(r))
 	for _, event := range r.Events {
 		w.event(roundEvents, event, forScheduler)
 	}
@@ -104,7 +104,7 @@ func (w *writer) event(number protowire.Number, event model.Event, a audience) {
 	case *model.JobAdded:
 		w.jobInfo(eventJobAdded, &e.JobInfo)
 	default:
-		w.merge(a.encodeEvent(event))
+		w.merge(a.encodeRareEvent(event))
 	}
 }
 
@@ -141,9 +141,8 @@ func (w *writer) attemptID(first protowire.Number, id model.AttemptID) {
 }
 
 func (w *writer) jobInfo(number protowire.Number, info *model.JobInfo) {
-	start, rest := w.open(number), *info
-	rest.Splits = nil
-	w.merge(encodeJobInfo(&rest))
+	start := w.open(number)
+	w.merge(encodeJobFrame(info))
 	for i := range info.Splits {
 		w.split(&info.Splits[i])
 	}
@@ -160,21 +159,18 @@ func (w *writer) split(split *model.Split) {
 
 func (w *writer) offer(offer Offer) {
 	start := w.open(roundOffers)
+	w.text(1, offer.Tracker)
+	w.varint(2, int64(offer.Cause))
 	if offer.Free != nil {
-		w.merge(encodeOffer(offer))
-	} else {
-		w.text(1, offer.Tracker)
-		w.varint(2, int64(offer.Cause))
+		w.signedNumbers(3, encodeResources(*offer.Free))
 	}
 	w.close(start)
 }
 
-// MarshalAnswer returns the bytes of [EncodeAnswer].
+// MarshalAnswer returns an answer in the form of [pb.Answer].
 func MarshalAnswer(a *Answer) ([]byte, error) {
 	w := writer{data: make([]byte, 0, proposalBytes*len(a.Proposals)+otherBytes)}
-	rest := *a
-	rest.Proposals = nil
-	w.merge(EncodeAnswer(&rest))
+	w.merge(encodeAnswerFrame(a))
 	for i := range a.Proposals {
 		w.proposal(&a.Proposals[i])
 	}
@@ -184,14 +180,13 @@ func MarshalAnswer(a *Answer) ([]byte, error) {
 func (w *writer) proposal(p *Proposal) {
 	start := w.open(answerProposals)
 	if p.Action == AssignNext {
-		w.merge(encodeProposal(*p))
-	} else {
-		w.varint(1, int64(p.Action))
-		w.attemptID(2, p.Target)
-		w.text(6, p.Tracker)
-		w.flag(8, p.Backup)
-		w.varint(9, encodeTime(p.Until))
-		w.text(10, validText(p.Reason))
+		w.merge(&pb.Proposal{Farthest: pb.Locality(p.Farthest).Enum()}) // Its zero is not left out.
 	}
+	w.varint(1, int64(p.Action))
+	w.attemptID(2, p.Target)
+	w.text(6, p.Tracker)
+	w.flag(8, p.Backup)
+	w.varint(9, encodeTime(p.Until))
+	w.text(10, validText(p.Reason))
 	w.close(start)
 }

@@ -22,7 +22,7 @@ type RoundReader struct {
 // mostKept bounds the memory that stays with a reader after a snapshot.
 const mostKept = 1 << 16
 
-// Unmarshal is [DecodeRound] from bytes, which it keeps: the caller must not change them.
+// Unmarshal reads a round for a plugin with a mirror. It keeps the bytes: the caller must not change them.
 func (rr *RoundReader) Unmarshal(data []byte) (_ *Round, err error) {
 	if cap(rr.round.Events) > mostKept {
 		*rr = RoundReader{}
@@ -48,7 +48,7 @@ func (rr *RoundReader) Unmarshal(data []byte) (_ *Round, err error) {
 	}
 	var rest pb.Round
 	r.generated(others, &rest)
-	rr.round = *DecodeRound(&rest)
+	rr.round = *decodeRoundFrame(&rest)
 	rr.round.Events, rr.round.Candidates, rr.round.Offers = events, candidates, offers
 	return &rr.round, err
 }
@@ -72,7 +72,7 @@ func (rr *RoundReader) readEvent(r reader) model.Event {
 	}
 	var event pb.Event
 	r.generated(r.whole, &event)
-	return decodeEvent(&event)
+	return decodeRareEvent(&event)
 }
 
 // fresh returns a zero value from a slab. A full slab is left to those who point into it.
@@ -215,7 +215,7 @@ func readJobInfo(r reader) model.JobInfo {
 	}
 	var rest pb.JobInfo
 	r.generated(others, &rest)
-	info := decodeJobInfo(&rest)
+	info := decodeJobFrame(&rest)
 	info.Splits = splits
 	return info
 }
@@ -247,7 +247,8 @@ func readOffer(r reader) (offer Offer) {
 	return offer
 }
 
-// UnmarshalAnswer is [DecodeAnswer] from bytes, which it keeps: the caller must not change them.
+// UnmarshalAnswer reads an answer, which may be nonsense: the JobTracker verifies all of it.
+// It keeps the bytes: the caller must not change them.
 func UnmarshalAnswer(data []byte) (_ *Answer, err error) {
 	r := reader{rest: data, err: &err}
 	proposals := make([]Proposal, 0, r.count(answerProposals))
@@ -261,7 +262,7 @@ func UnmarshalAnswer(data []byte) (_ *Answer, err error) {
 	}
 	var rest pb.Answer
 	r.generated(others, &rest)
-	answer := DecodeAnswer(&rest)
+	answer := decodeAnswerFrame(&rest)
 	answer.Proposals = proposals
 	return answer, err
 }

@@ -60,12 +60,8 @@ func encodeID(id model.AttemptID) *pb.AttemptId {
 }
 
 func decodeID(id *pb.AttemptId) model.AttemptID {
-	return attemptID(id.GetJob(), id.GetKind(), id.GetTask(), id.GetNumber())
-}
-
-func attemptID(job int64, kind pb.TaskKind, index int32, number int64) model.AttemptID {
-	task := model.TaskID{Job: model.JobID(job), Kind: enum[model.TaskKind](kind), Index: int(index)}
-	return model.AttemptID{Task: task, Number: int(number)}
+	task := model.TaskID{Job: model.JobID(id.GetJob()), Kind: enum[model.TaskKind](id.GetKind()), Index: int(id.GetTask())}
+	return model.AttemptID{Task: task, Number: int(id.GetNumber())}
 }
 
 func (a audience) encodeFailure(f *model.Failure) *pb.Failure {
@@ -92,42 +88,25 @@ func decodeFailure(f *pb.Failure) *model.Failure {
 	}
 }
 
-func encodeResult(r *model.Result) *pb.Result {
-	return &pb.Result{
-		Digest: r.Digest, Manifest: r.Manifest, BuiltinCounters: r.Counters.Builtin,
-		UserCounters: convert(r.Counters.User, func(c model.Counter) *pb.Counter {
-			return &pb.Counter{Group: []byte(c.Group), Name: []byte(c.Name), Value: c.Value}
-		}),
-	}
-}
-
-func decodeResult(r *pb.Result, outputBytes int64) model.Result {
-	return model.Result{
-		Digest: r.GetDigest(), Manifest: r.GetManifest(), OutputBytes: outputBytes,
-		Counters: model.Counters{Builtin: r.GetBuiltinCounters(), User: convert(r.GetUserCounters(), decodeCounter)},
-	}
-}
-
 func decodeCounter(c *pb.Counter) model.Counter {
 	return model.Counter{Group: string(c.Group), Name: string(c.Name), Value: c.Value}
 }
 
-func encodeJobInfo(j *model.JobInfo) *pb.JobInfo {
+// encodeJobFrame leaves out a job's splits.
+func encodeJobFrame(j *model.JobInfo) *pb.JobInfo {
 	return &pb.JobInfo{
 		Id: int64(j.ID), Name: j.Name, User: j.User, Groups: j.Groups, Admin: j.Admin, Queue: j.Queue,
 		Priority: pb.Priority(j.Priority), Submitted: encodeTime(j.Submitted), Epoch: int64(j.Epoch), Properties: j.Properties,
-		Splits:  convert(j.Splits, func(s model.Split) *pb.Split { return &pb.Split{Bytes: s.Bytes, Hosts: s.Hosts, Racks: s.Racks} }),
 		Reduces: int32(j.Reduces), MapRequest: encodeResources(j.Request[model.Map]), ReduceRequest: encodeResources(j.Request[model.Reduce]),
 		MaxMapAttempts: int32(j.MaxAttempts[model.Map]), MaxReduceAttempts: int32(j.MaxAttempts[model.Reduce]),
 		SlowStartMaps: int32(j.SlowStartMaps), Labels: j.Labels, Platform: j.Platform, Output: j.Output, Key: j.Key, Nonce: j.Nonce,
 	}
 }
 
-func decodeJobInfo(j *pb.JobInfo) model.JobInfo {
+func decodeJobFrame(j *pb.JobInfo) model.JobInfo {
 	return model.JobInfo{
 		ID: model.JobID(j.Id), Name: j.Name, User: j.User, Groups: j.Groups, Admin: j.Admin, Queue: j.Queue,
 		Priority: enum[model.Priority](j.Priority), Submitted: decodeTime(j.Submitted), Epoch: int(j.Epoch), Properties: j.Properties,
-		Splits:  convert(j.Splits, func(s *pb.Split) model.Split { return model.Split{Bytes: s.Bytes, Hosts: s.Hosts, Racks: s.Racks} }),
 		Reduces: int(j.Reduces), Request: [2]model.Resources{decodeResources(j.MapRequest), decodeResources(j.ReduceRequest)},
 		MaxAttempts:   [2]int{int(j.MaxMapAttempts), int(j.MaxReduceAttempts)},
 		SlowStartMaps: int(j.SlowStartMaps), Labels: j.Labels, Platform: j.Platform, Output: j.Output, Key: j.Key, Nonce: j.Nonce,

@@ -6,6 +6,8 @@ type QueueNode struct {
 	// Depth counts the queues above it.
 	Depth int
 	Leaf  bool
+	// AllJobs counts its own jobs and those of the queues below it.
+	AllJobs int
 }
 
 // QueueTree puts each queue below its parent. One whose parent does not precede it goes at the top, so that none
@@ -21,12 +23,16 @@ func QueueTree(queues []Queue) (nodes []QueueNode) {
 		children[parent] = append(children[parent], i)
 		positions[q.Name] = i
 	}
-	var walk func(parent, depth int)
-	walk = func(parent, depth int) {
+	var walk func(parent, depth int) (jobs int)
+	walk = func(parent, depth int) (jobs int) {
 		for _, i := range children[parent] {
-			nodes = append(nodes, QueueNode{queues[i], depth, len(children[i]) == 0})
-			walk(i, depth+1)
+			at := len(nodes)
+			nodes = append(nodes, QueueNode{Queue: queues[i], Depth: depth, Leaf: len(children[i]) == 0})
+			below := walk(i, depth+1)
+			nodes[at].AllJobs = len(queues[i].Jobs) + below
+			jobs += nodes[at].AllJobs
 		}
+		return jobs
 	}
 	walk(top, 0)
 	return nodes

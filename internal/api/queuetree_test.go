@@ -4,16 +4,18 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
 func TestQueueTreeKeepsOrphansAndCycles(t *testing.T) {
 	var got strings.Builder
 	for _, node := range QueueTree([]Queue{
-		{Name: "root"}, {Name: "orphan", Parent: "gone"}, {Name: "etl", Parent: "root"}, {Name: "loop", Parent: "loop"}, {Name: "night", Parent: "etl"},
+		{Name: "root"}, {Name: "orphan", Parent: "gone"}, {Name: "etl", Parent: "root"}, {Name: "loop", Parent: "loop"}, {Name: "night", Parent: "etl", Jobs: []model.JobID{1, 2}},
 	}) {
-		fmt.Fprintf(&got, "%s:%d:%t ", node.Name, node.Depth, node.Leaf)
+		fmt.Fprintf(&got, "%s:%d:%t:%d ", node.Name, node.Depth, node.Leaf, node.AllJobs)
 	}
-	if want := "root:0:false etl:1:false night:2:true orphan:0:true loop:0:true "; got.String() != want {
+	if want := "root:0:false:2 etl:1:false:2 night:2:true:2 orphan:0:true:0 loop:0:true:0 "; got.String() != want {
 		t.Errorf("got %q, want %q", got.String(), want)
 	}
 }

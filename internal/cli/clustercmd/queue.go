@@ -73,7 +73,7 @@ func printQueues(w io.Writer, queues []api.Queue) error {
 	}
 	table := kit.NewTable(w, header...)
 	for _, node := range api.QueueTree(queues) {
-		row := []any{strings.Repeat("  ", node.Depth) + node.Name, node.State, len(node.Jobs)}
+		row := []any{strings.Repeat("  ", node.Depth) + node.Name, node.State, node.AllJobs}
 		for _, f := range figures {
 			row = append(row, amounts(f.of(node.Queue)))
 		}

@@ -46,11 +46,11 @@ func parse(spec string) (selection, bool) {
 		if !isRange {
 			to = from
 		}
-		last, lastErr := strconv.Atoi(to)
+		last, lastErr := strconv.Atoi("0" + to) // The zero keeps out a sign.
 		switch {
 		case err == nil && isRange && to == "":
 			s.rest = first
-		case err != nil || lastErr != nil || last > maxFields || len(s.fields)+last-first > maxFields:
+		case err != nil || lastErr != nil || to == "" || last > maxFields || len(s.fields)+last-first > maxFields:
 			return s, false
 		default:
 			for field := first; field <= last; field++ {

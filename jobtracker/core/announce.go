@@ -14,7 +14,13 @@ import (
 type audience struct {
 	subscribers []*visit
 	news        []task.MapOutput
+	// present lists the outputs, for all who subscribe before one changes or the trackers do.
+	present        []task.MapOutput
+	trackerChanges int
 }
+
+// outputsPerMessage bounds the buffers that each connection keeps.
+const outputsPerMessage = 512
 
 // subscribe sends a tracker the job's map outputs so far, and signs it up for the rest.
 func (c *Core) subscribe(j *job, v *visit) {
@@ -22,19 +28,40 @@ func (c *Core) subscribe(j *job, v *visit) {
 		j.shuffle.subscribers = append(j.shuffle.subscribers, v)
 	}
 	v.subscribed, v.knownNews = v.tracker.link, len(j.shuffle.news)
-	orders, maps := c.orders(v.subscribed), j.Tasks(model.Map)
-	orders.MapOutputs = slices.Grow(orders.MapOutputs, j.Counts(model.Map).Complete)
-	for i := range maps {
-		if output, ok := c.mapOutput(&maps[i]); ok {
-			orders.MapOutputs = append(orders.MapOutputs, output)
+	c.tell(v.subscribed, c.presentOutputs(j))
+}
+
+func (c *Core) presentOutputs(j *job) []task.MapOutput {
+	s, maps := &j.shuffle, j.Tasks(model.Map)
+	if s.present == nil || s.trackerChanges != c.cluster.TrackerChanges {
+		s.present, s.trackerChanges = make([]task.MapOutput, 0, j.Counts(model.Map).Complete), c.cluster.TrackerChanges
+		for i := range maps {
+			if output, ok := c.mapOutput(&maps[i]); ok {
+				s.present = append(s.present, output)
+			}
 		}
+	}
+	return s.present
+}
+
+// tell sends a list of outputs, which many links may share: nobody changes it.
+func (c *Core) tell(link *Link, outputs []task.MapOutput) {
+	for part := range slices.Chunk(outputs, outputsPerMessage) {
+		orders := c.orders(link)
+		if len(orders.MapOutputs)+len(part) > outputsPerMessage {
+			orders = c.furtherOrders(link)
+		}
+		if orders.MapOutputs != nil {
+			part = append(orders.MapOutputs, part...)
+		}
+		orders.MapOutputs = part
 	}
 }
 
 // announce tells the job's subscribers of a map's output, or that it will have none.
 func (c *Core) announce(j *job, ended *model.TaskInProgress) {
 	s := &j.shuffle
-	s.announced = c.now
+	s.announced, s.present = c.now, nil
 	if output, ok := c.mapOutput(ended); ok && len(s.subscribers) > 0 {
 		s.news = append(s.news, output)
 	}
@@ -49,12 +76,8 @@ func (c *Core) sendNews(j *job) {
 		return
 	}
 	for _, v := range s.subscribers {
-		if news := slices.Clip(s.news[v.knownNews:]); len(news) > 0 && v.subscribed.live() {
-			if orders := c.orders(v.subscribed); orders.MapOutputs == nil {
-				orders.MapOutputs = news // Shared, since nobody changes it.
-			} else {
-				orders.MapOutputs = append(orders.MapOutputs, news...)
-			}
+		if v.subscribed.live() {
+			c.tell(v.subscribed, s.news[v.knownNews:])
 		}
 		v.knownNews = 0
 	}

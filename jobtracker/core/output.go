@@ -34,7 +34,7 @@ type Admission struct {
 // Link is one connection of a tracker. It is dead once the tracker has registered again, or is lost.
 type Link struct {
 	tracker *tracker
-	// dispatch is one more than the link's position in the pending dispatches; 0 if it has none.
+	// dispatch is one more than the link's last position in the pending dispatches; 0 if it has none.
 	dispatch int
 	sent     uint64
 	// acknowledged rides on the next orders, as it is never urgent.
@@ -64,9 +64,15 @@ func (c *Core) TakeOutput() Output {
 // orders returns the pending orders of a link. The pointer is good until the next call.
 func (c *Core) orders(link *Link) *wire.Orders {
 	if link.dispatch == 0 {
-		c.output.Dispatches = append(c.output.Dispatches, Dispatch{Link: link})
-		link.dispatch = len(c.output.Dispatches)
+		return c.furtherOrders(link)
 	}
+	return &c.output.Dispatches[link.dispatch-1].Orders
+}
+
+// furtherOrders begins another message to a link.
+func (c *Core) furtherOrders(link *Link) *wire.Orders {
+	c.output.Dispatches = append(c.output.Dispatches, Dispatch{Link: link})
+	link.dispatch = len(c.output.Dispatches)
 	return &c.output.Dispatches[link.dispatch-1].Orders
 }
 

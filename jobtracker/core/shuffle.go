@@ -97,6 +97,7 @@ func (c *Core) revoke(j *job, winner *model.Attempt, state model.AttemptState, f
 		return
 	}
 	c.emit(&model.WinnerRevoked{Attempt: winner.ID(), State: state, Failure: located(failure, winner)})
+	j.shuffle.present = nil
 	delete(j.shuffle.complaints, winner)
 	if state == model.AttemptFailed {
 		c.countFailure(j, winner)

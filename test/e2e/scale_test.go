@@ -152,7 +152,7 @@ func (c *largeCluster) measure(span func()) load {
 func TestSimulatedTrackersRunAJob(t *testing.T) {
 	t.Parallel()
 	c := newLargeCluster(t, 20)
-	id := c.submit(1000, 15)
+	id := c.submit(1500, 15)
 	c.fill()
 	c.finishMaps(id)
 	c.finish(id)

@@ -43,10 +43,10 @@ type Process struct {
 	client *plugin.Client
 	stream pb.Scheduler_ScheduleClient
 	// ctx ends with the reason that the host gave up on the plugin.
-	ctx    context.Context
-	giveUp context.CancelCauseFunc
-	timer  *time.Timer
-	closed sync.Once
+	ctx     context.Context
+	giveUp  context.CancelCauseFunc
+	timeout fuse
+	closed  sync.Once
 	// talking is held by the one reader that a stream may have: a second could wait for ever.
 	talking sync.Mutex
 }
@@ -69,8 +69,9 @@ func Start(program Program, log logrus.FieldLogger) (*Process, error) {
 			return p.child, nil
 		},
 	})
-	p.timer = time.AfterFunc(startTimeout, func() { p.giveUp(errTimeout) })
-	defer p.timer.Stop()
+	p.timeout.blow = func() { p.giveUp(errTimeout) }
+	p.timeout.light(startTimeout)
+	defer p.timeout.putOut()
 	if err := p.connect(); err != nil {
 		err = fmt.Errorf("scheduler %s did not start: %w", program.Name, p.explain(err))
 		p.Close()
@@ -142,8 +143,8 @@ func (p *Process) Err() error { return p.explain(errors.New("it has ended")) }
 func (p *Process) Round(round *protocol.Round) (*protocol.Answer, error) {
 	p.talking.Lock()
 	defer p.talking.Unlock()
-	p.timer.Reset(p.RoundTimeout + time.Duration(itemsOf(round))*timePerItem)
-	defer p.timer.Stop()
+	p.timeout.light(p.RoundTimeout + time.Duration(itemsOf(round))*timePerItem)
+	defer p.timeout.putOut()
 	p.child.output.forgetSlowRound()
 	_ = p.stream.SendMsg(round) // RecvMsg returns the cause.
 	answer := &protocol.Answer{}
@@ -205,10 +206,10 @@ func (p *Process) Close() { p.closed.Do(p.close) }
 
 func (p *Process) close() {
 	if p.stream != nil && p.ctx.Err() == nil && p.talking.TryLock() {
-		p.timer.Reset(terminateGrace)
+		p.timeout.light(terminateGrace)
 		_ = p.stream.CloseSend()
 		_, _ = p.stream.Recv()
-		p.timer.Stop()
+		p.timeout.putOut()
 		p.talking.Unlock()
 	}
 	p.giveUp(errors.New("it was closed"))

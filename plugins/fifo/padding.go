@@ -24,7 +24,7 @@ func (p *padding) reached(cluster *model.Cluster, tracker *model.Tracker) bool {
 
 func (p *padding) count(job *model.JobInProgress, sign int) {
 	if job.Reduces > 0 {
-		p.tasks += int64(sign * (len(job.Splits) + job.Reduces))
+		p.tasks += int64(sign * job.TaskCount())
 	}
 }
 

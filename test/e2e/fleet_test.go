@@ -39,8 +39,8 @@ const fleetMapSlots, fleetReduceSlots = 8, 2
 
 func fleetHost(i int) string { return fmt.Sprintf("worker-%04d.example.com", i) }
 
-// joinFleet connects trackers all at once, and returns when each has been welcomed. They leave when the test ends.
-func joinFleet(t testing.TB, to *client.Client, trackers int) *fleet {
+// joinFleet connects trackers all at once, and returns when each has been welcomed. They leave when ctx ends.
+func joinFleet(ctx context.Context, t testing.TB, to *client.Client, trackers int) *fleet {
 	f := &fleet{}
 	var joining errgroup.Group
 	var serving sync.WaitGroup
@@ -49,13 +49,13 @@ func joinFleet(t testing.TB, to *client.Client, trackers int) *fleet {
 	for i := range trackers {
 		joining.Go(func() error {
 			tracker := &simulatedTracker{fleet: f, attempts: map[model.AttemptID]int{}, digests: map[model.JobID]uint64{}}
-			interval, err := tracker.join(t.Context(), to, i)
+			interval, err := tracker.join(ctx, to, i)
 			if err != nil {
 				return err
 			}
-			serving.Go(func() { tracker.beat(t.Context(), interval) })
+			serving.Go(func() { tracker.beat(ctx, interval) })
 			serving.Go(func() {
-				if err := tracker.listen(); t.Context().Err() == nil {
+				if err := tracker.listen(); ctx.Err() == nil {
 					complaint.Do(func() { t.Errorf("%s lost its connection: %v", fleetHost(i), err) })
 				}
 			})

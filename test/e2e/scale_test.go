@@ -40,7 +40,7 @@ func newLargeCluster(t testing.TB, trackers int) *largeCluster {
 	c := &largeCluster{t: t, home: u.Home, client: u.Client(), trackers: trackers, jobTracker: &process.Process{Pid: int32(jt.PID())}}
 	c.plugin = &process.Process{Pid: int32(got(c.client.Scheduler(t.Context()))(t).PID)}
 	start := time.Now()
-	c.fleet = joinFleet(t, u.Connect(jt.JoinToken), trackers)
+	c.fleet = joinFleet(t.Context(), t, u.Connect(jt.JoinToken), trackers)
 	c.joining = time.Since(start)
 	return c
 }

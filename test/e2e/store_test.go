@@ -15,6 +15,7 @@ import (
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/client"
 	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/taskscheduler/model"
 	"github.com/muster-mr/muster/test/e2e/harness"
 )
 
@@ -23,6 +24,7 @@ type busyCluster struct {
 	*harness.User
 	t      testing.TB
 	jt     *harness.JobTracker
+	worker *harness.Process
 	client *client.Client
 	spec   job.Spec
 }
@@ -32,7 +34,7 @@ func newBusyCluster(t testing.TB, store string) *busyCluster {
 	c := &busyCluster{User: harness.New(t), t: t}
 	c.Write(c.Home+"/muster.toml", "[log]\nlevel = 'warn'\n[jobtracker]\nstore = '"+store+"'\n")
 	c.jt = c.JobTracker()
-	c.jt.TaskTracker("worker", "map_slots = 2\nreduce_slots = 0")
+	c.worker = c.jt.TaskTracker("worker", "map_slots = 2\nreduce_slots = 0")
 	c.Run("example", "sleep", "-m", "1", "-r", "0", "-mt", "0")
 	c.client = c.Client()
 	var err error
@@ -196,9 +198,14 @@ func BenchmarkStoreCost(b *testing.B) {
 // BenchmarkLongHistory runs 10,000 jobs, and then times "job list": as typed, for all jobs, and for all as JSON.
 func BenchmarkLongHistory(b *testing.B) {
 	c := newBusyCluster(b, conf.DiskStore)
+	// Simulated trackers spare each job the start of a worker process.
+	ctx, leave := context.WithCancel(b.Context())
+	joinFleet(ctx, b, c.Connect(c.jt.JoinToken), 2).finishing[model.Map].Store(true)
+	c.worker.Stop()
 	c.run(3000, 1, nil)
 	early := c.storeMB()
 	c.run(7000, 1, nil)
+	leave()
 	start := time.Now()
 	c.restart()
 	c.Run("job", "list")

@@ -6,4 +6,6 @@ import (
 	"github.com/muster-mr/muster/internal/sampletest"
 )
 
-func TestSample(t *testing.T) { sampletest.Check(t, "../../conf/capacity.toml", defaultSettings(), load) }
+func TestSample(t *testing.T) {
+	sampletest.Check(t, "../../conf/capacity.toml", defaultSettings(), load)
+}

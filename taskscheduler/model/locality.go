@@ -60,6 +60,8 @@ func listAt(lists map[string]*freshList, places []string, index int32) map[strin
 	return lists
 }
 
+func (x *localityIndex) anyLocated() bool { return len(x.located.indexes) > 0 }
+
 // restore makes a task findable again after its only attempt was undone.
 func (x *localityIndex) restore(task *TaskInProgress) {
 	index, split := task.ID.Index, task.Split()
@@ -112,6 +114,9 @@ func (j *JobInProgress) InputSpread() (hosts, racks int) {
 
 // LocalityOn returns the distance from a tracker to the task's input.
 func (t *TaskInProgress) LocalityOn(tracker *Tracker) Locality {
+	if !t.Job.places.anyLocated() {
+		return Anywhere // This spares the job's splits a cache miss for each attempt.
+	}
 	switch split := t.Split(); {
 	case len(split.Hosts) == 0:
 		return Anywhere

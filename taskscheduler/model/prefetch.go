@@ -32,14 +32,14 @@ func (c *Cluster) prefetch(ids []TaskID) {
 	}
 	for i := range ids {
 		if job := jobs[i]; job != nil && (i == 0 || job != jobs[i-1]) {
-			sum += touch(&job.JobInfo) + touch(&job.Outcome) + touch(&job.Counters) + touch(&job.kinds[Map]) + touch(&job.kinds[Reduce]) + touch(&job.mapDigest)
+			sum += touch(&job.JobInfo) + touch(&job.Outcome) + touch(&job.Counters) + touch(&job.kinds[Map]) + touch(&job.kinds[Reduce]) + touch(&job.places) + touch(&job.mapDigest)
 		}
 	}
 	for i, id := range ids {
 		if job := jobs[i]; job != nil && id.Kind <= Reduce && id.Index >= 0 && id.Index < len(job.kinds[id.Kind].tasks) {
 			tasks[i] = &job.kinds[id.Kind].tasks[id.Index]
 			sum += touch(tasks[i]) + touchFirst(job.kinds[id.Kind].live) + touchFirst(job.Counters.Builtin)
-			if id.Kind == Map {
+			if id.Kind == Map && job.places.anyLocated() {
 				sum += touch(&job.Splits[id.Index])
 			}
 		}

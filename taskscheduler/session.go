@@ -21,25 +21,26 @@ type Session struct {
 	// wakeTimes is in ascending order.
 	wakeTimes []time.Time
 	answer    *protocol.Answer
-	// proposed holds the event that each proposal of the answer applied to the mirror.
-	proposed []model.Event
+	// proposed holds the event that each proposal of the answer applied to the mirror, and undecided those
+	// of the answer before, which the present round may reject.
+	proposed, undecided []model.Event
 }
 
 // NewSession returns a session that waits for its first round.
 func NewSession(newScheduler func() TaskScheduler) *Session {
-	return &Session{newScheduler: newScheduler}
+	return &Session{newScheduler: newScheduler, answer: &protocol.Answer{}}
 }
 
-// Handle answers one round. An error means that the scheduler could not start.
+// Handle answers one round. The answer is good until the next call. An error means that the scheduler could not start.
 func (s *Session) Handle(round *protocol.Round) (*protocol.Answer, error) {
-	proposed := s.proposed
-	s.now, s.proposed = round.Time, make([]model.Event, 0, len(proposed))
-	s.answer = &protocol.Answer{KeepsMirror: true, Proposals: make([]protocol.Proposal, 0, len(proposed))}
+	s.now, s.answer = round.Time, &protocol.Answer{KeepsMirror: true, Proposals: s.answer.Proposals[:0]}
+	clear(s.undecided)
+	s.undecided, s.proposed = s.proposed, s.undecided[:0]
 	if round.Reset {
 		if err := s.reset(round); err != nil {
 			return nil, err
 		}
-	} else if s.mirror == nil || !s.catchUp(round, proposed) {
+	} else if s.mirror == nil || !s.catchUp(round) {
 		return &protocol.Answer{KeepsMirror: true, Drifted: true}, nil
 	} else if round.Settings != nil {
 		s.configure(round.Settings)
@@ -90,12 +91,12 @@ func (s *Session) reset(round *protocol.Round) error {
 }
 
 // catchUp brings the mirror to the JobTracker's state, and reports whether it got there.
-func (s *Session) catchUp(round *protocol.Round, proposed []model.Event) bool {
+func (s *Session) catchUp(round *protocol.Round) bool {
 	for _, rejection := range slices.Backward(round.Rejections) {
-		if rejection.Proposal < 0 || rejection.Proposal >= len(proposed) {
+		if rejection.Proposal < 0 || rejection.Proposal >= len(s.undecided) {
 			return false
 		}
-		s.mirror.Undo(proposed[rejection.Proposal])
+		s.mirror.Undo(s.undecided[rejection.Proposal])
 	}
 	s.replay(round.Events)
 	if s.mirror.Checksum() != round.Checksum {

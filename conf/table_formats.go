@@ -4,7 +4,7 @@ import (
 	"errors"
 	"math"
 
-	"github.com/muster-mr/muster/internal/keys/keyspec"
+	"github.com/muster-mr/muster/internal/keyspec"
 )
 
 // The values of [InputFormat].

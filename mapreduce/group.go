@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"iter"
 
-	"github.com/muster-mr/muster/internal/engine"
+	"github.com/muster-mr/muster/internal/datapath/engine"
 )
 
 // Group is the records that a reduce gets for one key, or for one result of [Job.GroupBy]. They are

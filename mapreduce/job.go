@@ -3,8 +3,8 @@ package mapreduce
 import (
 	"iter"
 
-	"github.com/muster-mr/muster/internal/engine"
-	"github.com/muster-mr/muster/internal/ranges"
+	"github.com/muster-mr/muster/internal/datapath/engine"
+	"github.com/muster-mr/muster/internal/datapath/ranges"
 )
 
 // Job is one MapReduce step whose maps emit keys of type K and values of type V. Only Name and Map

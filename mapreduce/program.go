@@ -8,8 +8,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/muster-mr/muster/internal/datapath/engine"
 	"github.com/muster-mr/muster/internal/driver"
-	"github.com/muster-mr/muster/internal/engine"
 	"github.com/muster-mr/muster/internal/task"
 	"github.com/muster-mr/muster/internal/worker"
 	"github.com/muster-mr/muster/taskscheduler/model"

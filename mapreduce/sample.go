@@ -7,12 +7,12 @@ import (
 	"maps"
 
 	"github.com/muster-mr/muster/conf"
-	"github.com/muster-mr/muster/internal/codec"
-	"github.com/muster-mr/muster/internal/engine"
-	"github.com/muster-mr/muster/internal/input"
+	"github.com/muster-mr/muster/internal/datapath/codec"
+	"github.com/muster-mr/muster/internal/datapath/engine"
+	"github.com/muster-mr/muster/internal/datapath/input"
+	"github.com/muster-mr/muster/internal/datapath/ranges"
+	"github.com/muster-mr/muster/internal/datapath/record"
 	"github.com/muster-mr/muster/internal/job"
-	"github.com/muster-mr/muster/internal/ranges"
-	"github.com/muster-mr/muster/internal/record"
 	"github.com/muster-mr/muster/internal/storage"
 	"github.com/muster-mr/muster/internal/task"
 )

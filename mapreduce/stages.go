@@ -3,9 +3,9 @@ package mapreduce
 import (
 	"encoding/binary"
 
-	"github.com/muster-mr/muster/internal/engine"
-	"github.com/muster-mr/muster/internal/keys"
-	"github.com/muster-mr/muster/internal/record"
+	"github.com/muster-mr/muster/internal/datapath/engine"
+	"github.com/muster-mr/muster/internal/datapath/keys"
+	"github.com/muster-mr/muster/internal/datapath/record"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 

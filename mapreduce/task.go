@@ -7,9 +7,9 @@ import (
 	"os"
 
 	"github.com/muster-mr/muster/conf"
-	"github.com/muster-mr/muster/internal/engine"
-	"github.com/muster-mr/muster/internal/input"
-	"github.com/muster-mr/muster/internal/record"
+	"github.com/muster-mr/muster/internal/datapath/engine"
+	"github.com/muster-mr/muster/internal/datapath/input"
+	"github.com/muster-mr/muster/internal/datapath/record"
 	"github.com/muster-mr/muster/internal/storage"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )

@@ -5,7 +5,7 @@ import (
 	"iter"
 	"math/bits"
 
-	"github.com/muster-mr/muster/internal/record"
+	"github.com/muster-mr/muster/internal/datapath/record"
 )
 
 // Words yields the runs of text that lie between ASCII white space. It is several times faster than [bytes.FieldsSeq].

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/muster-mr/muster/conf"
-	"github.com/muster-mr/muster/internal/input"
+	"github.com/muster-mr/muster/internal/datapath/input"
 	"github.com/muster-mr/muster/internal/proctree"
 	"github.com/muster-mr/muster/taskscheduler/model"
 	"github.com/muster-mr/muster/tasktracker/scratch"

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/muster-mr/muster/internal/datapath/shuffle"
 	"github.com/muster-mr/muster/internal/job"
-	"github.com/muster-mr/muster/internal/shuffle"
 	"github.com/muster-mr/muster/internal/wire"
 	"github.com/muster-mr/muster/taskscheduler/model"
 	"github.com/muster-mr/muster/test/e2e/harness"

@@ -11,9 +11,9 @@ import (
 	"github.com/gorilla/mux"
 
 	"github.com/muster-mr/muster/internal/api"
+	"github.com/muster-mr/muster/internal/datapath/shuffle"
 	"github.com/muster-mr/muster/internal/httpserve"
 	"github.com/muster-mr/muster/internal/monitor"
-	"github.com/muster-mr/muster/internal/shuffle"
 	"github.com/muster-mr/muster/internal/wire"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )

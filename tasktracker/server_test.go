@@ -18,7 +18,7 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/api"
-	"github.com/muster-mr/muster/internal/shuffle"
+	"github.com/muster-mr/muster/internal/datapath/shuffle"
 	"github.com/muster-mr/muster/internal/wire"
 	"github.com/muster-mr/muster/tasktracker/account"
 )

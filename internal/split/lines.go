@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/muster-mr/muster/conf"
-	"github.com/muster-mr/muster/internal/codec"
-	"github.com/muster-mr/muster/internal/input"
+	"github.com/muster-mr/muster/internal/datapath/codec"
+	"github.com/muster-mr/muster/internal/datapath/input"
 	"github.com/muster-mr/muster/internal/job"
 	"github.com/muster-mr/muster/internal/storage"
 )

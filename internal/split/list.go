@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/muster-mr/muster/conf"
-	"github.com/muster-mr/muster/internal/codec"
+	"github.com/muster-mr/muster/internal/datapath/codec"
 	"github.com/muster-mr/muster/internal/storage"
 )
 

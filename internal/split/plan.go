@@ -10,7 +10,7 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/api"
-	"github.com/muster-mr/muster/internal/codec"
+	"github.com/muster-mr/muster/internal/datapath/codec"
 	"github.com/muster-mr/muster/internal/job"
 	"github.com/muster-mr/muster/internal/storage"
 )

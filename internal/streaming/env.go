@@ -15,6 +15,9 @@ import (
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
+// InputDir is the property in which Hadoop lists the input paths.
+const InputDir = "mapreduce.input.fileinputformat.inputdir"
+
 // The kernel refuses to start a program with one variable of 128 KB, or with much more than these in all.
 const (
 	maxVariable    = 128<<10 - 1
@@ -45,7 +48,7 @@ func taskProperties(j *task.Job, id identity, workDir string) conf.Properties {
 			set(value, name)
 		}
 	}
-	if inputs, ok := all[inputDir]; ok {
+	if inputs, ok := all[InputDir]; ok {
 		set(inputs, "mapred.input.dir")
 	}
 	id.export(set)
@@ -70,7 +73,8 @@ func hasReferences(p conf.Properties) bool {
 	return false
 }
 
-func variableName(property string) string {
+// VariableName returns the name under which commands see a property.
+func VariableName(property string) string {
 	return strings.Map(func(r rune) rune {
 		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
 			return r
@@ -100,10 +104,10 @@ func environment(j *task.Job, id identity, workDir string, log io.Writer) []stri
 			value = value[:limit]
 		}
 		if !strings.HasPrefix(name, conf.StreamEnvPrefix) {
-			env[variableName(name)] = value
+			env[VariableName(name)] = value
 		}
 	}
-	for _, pair := range childEnv(properties, id.Attempt.Task.Kind) {
+	for _, pair := range ChildEnv(properties, id.Attempt.Task.Kind) {
 		if name, value, ok := strings.Cut(pair, "="); ok {
 			env[name] = os.Expand(value, func(name string) string { return env[name] })
 		}
@@ -118,7 +122,8 @@ func environment(j *task.Job, id identity, workDir string, log io.Writer) []stri
 	return fitEnvironment(env, log)
 }
 
-func childEnv(p conf.Properties, kind model.TaskKind) []string {
+// ChildEnv returns the NAME=VALUE pairs that a job sets for its tasks of one kind.
+func ChildEnv(p conf.Properties, kind model.TaskKind) []string {
 	own := conf.StreamReduce.Env
 	if kind == model.Map {
 		own = conf.StreamMap.Env

@@ -62,7 +62,7 @@ func (id identity) export(set func(value string, names ...string)) {
 func (id identity) variables() (list []string) {
 	id.export(func(value string, names ...string) {
 		for _, name := range names {
-			list = append(list, variableName(name)+"="+value)
+			list = append(list, VariableName(name)+"="+value)
 		}
 	})
 	return list
@@ -71,7 +71,7 @@ func (id identity) variables() (list []string) {
 // pieceEnvironments returns what gives the environment of the nth piece of the split, once a.env is made.
 // Making one anew is a tenth of the cost of a small file, so that is done only if a value may refer to the ids.
 func (a *attempt) pieceEnvironments() func(n int) []string {
-	if hasReferences(a.props) || len(childEnv(a.props, model.Map)) > 0 {
+	if hasReferences(a.props) || len(ChildEnv(a.props, model.Map)) > 0 {
 		return func(n int) []string { return environment(a.Job, a.id.ofPiece(a.Task.Split, n), a.workDir, io.Discard) }
 	}
 	var places []int

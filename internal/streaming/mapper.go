@@ -5,9 +5,10 @@ import (
 	"sync"
 
 	"github.com/muster-mr/muster/conf"
-	"github.com/muster-mr/muster/internal/input"
-	"github.com/muster-mr/muster/internal/record"
+	"github.com/muster-mr/muster/internal/datapath/input"
+	"github.com/muster-mr/muster/internal/datapath/record"
 	"github.com/muster-mr/muster/internal/storage"
+	"github.com/muster-mr/muster/internal/streaming/step"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
@@ -15,7 +16,7 @@ func (a *attempt) runMap(out record.Sink) error {
 	in := input.Open(a.Context, storage.ForJob(a.Job.Secrets), a.Task.Split, a.props)
 	in.Moved = a.Progress
 	var err error
-	if a.mapper.kind == commandStep {
+	if a.mapper.Kind == step.Command {
 		err = a.mapByCommand(in, out)
 	} else {
 		err = a.mapByClass(in, out)
@@ -38,12 +39,12 @@ func (a *attempt) mapByClass(in *input.Reader, out record.Sink) error {
 			return nil
 		}
 		key, value := in.KeyValue(line)
-		if a.mapper.kind == selectionStep {
+		if a.mapper.Kind == step.Selection {
 			if !plain {
 				joined = append(append(joined[:0], key...), value...) // Hadoop puts nothing between them
 				line = joined
 			}
-			if key, value = a.mapper.selector.Select(line); key == nil {
+			if key, value = a.mapper.Selector.Select(line); key == nil {
 				key, value = value, nil
 			}
 			if value == nil {

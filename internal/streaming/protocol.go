@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"github.com/muster-mr/muster/conf"
-	"github.com/muster-mr/muster/internal/keys"
-	"github.com/muster-mr/muster/internal/lines"
-	"github.com/muster-mr/muster/internal/record"
+	"github.com/muster-mr/muster/internal/datapath/keys"
+	"github.com/muster-mr/muster/internal/datapath/lines"
+	"github.com/muster-mr/muster/internal/datapath/record"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 

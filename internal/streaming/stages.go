@@ -1,5 +1,5 @@
-// Package streaming runs Hadoop Streaming jobs: it turns their options into a request, and their
-// commands and built-in classes into stages of the data path.
+// Package streaming runs the attempts of Hadoop Streaming jobs: it turns their commands and built-in classes
+// into stages of the data path.
 package streaming
 
 import (
@@ -9,11 +9,12 @@ import (
 	"strings"
 
 	"github.com/muster-mr/muster/conf"
-	"github.com/muster-mr/muster/internal/aggregate"
-	"github.com/muster-mr/muster/internal/engine"
-	"github.com/muster-mr/muster/internal/keys"
-	"github.com/muster-mr/muster/internal/pipe"
-	"github.com/muster-mr/muster/internal/record"
+	"github.com/muster-mr/muster/internal/datapath/engine"
+	"github.com/muster-mr/muster/internal/datapath/keys"
+	"github.com/muster-mr/muster/internal/datapath/record"
+	"github.com/muster-mr/muster/internal/streaming/aggregate"
+	"github.com/muster-mr/muster/internal/streaming/pipe"
+	"github.com/muster-mr/muster/internal/streaming/step"
 	"github.com/muster-mr/muster/internal/task"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
@@ -25,7 +26,7 @@ func Runner() task.Runner { return engine.Runner(prepare) }
 type attempt struct {
 	*engine.Attempt
 	props                     conf.Properties
-	mapper, combiner, reducer step
+	mapper, combiner, reducer step.Step
 	id                        identity
 	// env is made for the first command, so that an attempt without one pays for no work folder.
 	env     []string
@@ -35,27 +36,27 @@ type attempt struct {
 func prepare(base *engine.Attempt) (engine.Stages, error) {
 	a := &attempt{Attempt: base, props: base.Job.Properties, id: identityOf(base.Job, base.Task.Attempt)}
 	var errs [3]error
-	a.mapper, errs[0] = mapper.step(a.props)
+	a.mapper, errs[0] = step.Mapper.In(a.props)
 	if a.Job.Reduces > 0 {
-		a.combiner, errs[1] = combiner.step(a.props)
-		a.reducer, errs[2] = reducer.step(a.props)
+		a.combiner, errs[1] = step.Combiner.In(a.props)
+		a.reducer, errs[2] = step.Reducer.In(a.props)
 	}
 	stages := engine.Stages{Map: a.runMap, Partition: keys.NewPartitioner(a.props), Order: keys.NewOrder(a.props)}
-	if a.combiner.kind == commandStep {
+	if a.combiner.Kind == step.Command {
 		stages.Combine = a.combine
 	}
-	switch a.reducer.kind {
-	case commandStep:
+	switch a.reducer.Kind {
+	case step.Command:
 		stages.Reduce = a.reduceByCommand
-	case selectionStep:
+	case step.Selection:
 		stages.Reduce = a.reduceBySelection
-	case aggregateStep:
+	case step.Aggregate:
 		stages = engine.Stages{
 			Map:  func(out record.Sink) error { return a.runMap(aggregate.Sink(out)) },
 			Fold: aggregate.Fold, Reduce: a.reduceByAggregate,
 			Partition: aggregate.Partition(stages.Partition), Order: aggregate.Order(stages.Order),
 		}
-	case identityStep:
+	case step.Identity:
 		if conf.StreamMap.Output.Get(a.props) == conf.KeyOnlyText {
 			stages.Reduce = func(in engine.Sorted, out record.Sink) error { return record.Copy(keysOnly{out}, in) }
 		}
@@ -76,7 +77,7 @@ func (a *attempt) reduceByCommand(in engine.Sorted, out record.Sink) error {
 }
 
 // filter passes records through a command, which is not started if there are none.
-func (a *attempt) filter(s *step, p protocol, in record.Source, out record.Sink) error {
+func (a *attempt) filter(s *step.Step, p protocol, in record.Source, out record.Sink) error {
 	key, value, ok := in.Next()
 	if !ok {
 		return in.Err()
@@ -104,7 +105,7 @@ func (a *attempt) reduceBySelection(in engine.Sorted, out record.Sink) error {
 			return in.Err()
 		}
 		line = append(append(append(line[:0], key...), separator...), value...)
-		if key, value = a.reducer.selector.Select(line); key == nil {
+		if key, value = a.reducer.Selector.Select(line); key == nil {
 			key, value = value, nil
 		}
 		if key == nil {
@@ -133,16 +134,16 @@ func (a *attempt) environment() (_ []string, err error) {
 }
 
 // run runs a step's command once, on the lines that write gives it.
-func (a *attempt) run(s *step, p *protocol, env []string, out record.Sink, write func(*feeder) error) error {
+func (a *attempt) run(s *step.Step, p *protocol, env []string, out record.Sink, write func(*feeder) error) error {
 	stderr := reporter{to: a, log: os.Stderr, prefix: []byte(conf.StreamReporterPrefix.Get(a.props))}
 	command := pipe.Command{
-		Name: s.label(), Args: s.args, Env: env, AnyExit: !conf.StreamExitIsFailure.Get(a.props),
+		Name: s.Label(), Args: s.Args, Env: env, AnyExit: !conf.StreamExitIsFailure.Get(a.props),
 		Feed:    func(stdin io.Writer) error { return p.feed(stdin, write) },
 		Consume: func(stdout io.Reader) error { return p.parse(lively{stdout, a}, out) },
 		Stderr:  stderr.readFrom,
 	}
 	err := command.Run(a.Context)
-	if failure, ok := errors.AsType[*model.Failure](err); ok && failure.ExitCode == 1 && strings.HasSuffix(s.args[0], "grep") {
+	if failure, ok := errors.AsType[*model.Failure](err); ok && failure.ExitCode == 1 && strings.HasSuffix(s.Args[0], "grep") {
 		failure.Message += ", as grep does when nothing matches; to allow that, add -D " + conf.StreamExitIsFailure.Name() + "=false"
 	}
 	return err

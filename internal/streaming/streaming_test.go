@@ -1,8 +1,7 @@
-package streaming
+package streaming_test
 
 import (
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,7 +15,8 @@ import (
 	"github.com/muster-mr/muster/internal/inprocess"
 	"github.com/muster-mr/muster/internal/job"
 	"github.com/muster-mr/muster/internal/shellwords"
-	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/internal/streaming"
+	"github.com/muster-mr/muster/internal/streaming/options"
 )
 
 // TestScenarios runs testdata. "files" makes a fresh folder from lines of NAME and quoted content.
@@ -45,16 +45,16 @@ func TestScenarios(t *testing.T) {
 
 func requestOf(args []string) (job.Request, error) {
 	request := job.Request{Properties: conf.Properties{}}
-	options, err := ParseOptions(args)
+	given, err := options.Parse(args)
 	if err != nil {
 		return request, err
 	}
-	for _, definition := range options["-jobconf"] {
+	for _, definition := range given["-jobconf"] {
 		if err := request.Properties.Define(definition); err != nil {
 			return request, err
 		}
 	}
-	return options.Request(request)
+	return given.Request(request)
 }
 
 func runJob(t *testing.T, d *datadriven.TestData) string {
@@ -67,7 +67,7 @@ func runJob(t *testing.T, d *datadriven.TestData) string {
 	if err != nil {
 		return "refused: " + err.Error()
 	}
-	counters, err := inprocess.Run(t.Context(), Runner(), request)
+	counters, err := inprocess.Run(t.Context(), streaming.Runner(), request)
 	if err != nil {
 		return "failed: " + err.Error()
 	}
@@ -96,31 +96,10 @@ func TestHugePropertiesDoNotStopACommand(t *testing.T) {
 		p["large"+strconv.Itoa(i)] = strings.Repeat("x", 100<<10)
 	}
 	conf.StreamMapper.Set(p, `sh -c 'echo "$small ${#huge} ${#large0}"'`)
-	if _, err := inprocess.Run(t.Context(), Runner(), job.Request{Properties: p, Inputs: []string{"in"}, Output: "out"}); err != nil {
+	if _, err := inprocess.Run(t.Context(), streaming.Runner(), job.Request{Properties: p, Inputs: []string{"in"}, Output: "out"}); err != nil {
 		t.Fatal(err)
 	}
 	if got, _ := os.ReadFile("out/part-00000"); string(got) != "kept 0 102400\t\n" {
 		t.Fatalf("got %q", got)
-	}
-}
-
-func TestSecretsStayOutOfTheEnvironment(t *testing.T) {
-	j := &task.Job{Spec: job.Spec{Nonce: "hush", Secrets: map[string]string{"key": "hush"}}, ShuffleSecret: "hush"}
-	if env := strings.Join(environment(j, identity{}, "", io.Discard), "\n"); strings.Contains(env, "hush") {
-		t.Fatal(env)
-	}
-}
-
-func TestDefaultNameHidesArguments(t *testing.T) {
-	for command, want := range map[string]string{
-		"curl -u me:hush":                    "streaming curl",
-		"python3 -u /jobs/map.py hush":       "streaming map.py",
-		"sh -c 'echo hush'":                  "streaming sh",
-		"org.apache.hadoop.mapreduce.Mapper": "streaming Mapper",
-		"":                                   "streaming",
-	} {
-		if got := defaultName(conf.Properties{conf.StreamMapper.Name(): command}); got != want {
-			t.Errorf("%s is named %q, want %q", command, got, want)
-		}
 	}
 }

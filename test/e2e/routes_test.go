@@ -13,8 +13,8 @@ import (
 
 	"github.com/muster-mr/muster/internal/api"
 	"github.com/muster-mr/muster/internal/client"
+	"github.com/muster-mr/muster/internal/datapath/shuffle"
 	"github.com/muster-mr/muster/internal/job"
-	"github.com/muster-mr/muster/internal/shuffle"
 	"github.com/muster-mr/muster/internal/trust"
 	"github.com/muster-mr/muster/internal/wire"
 	"github.com/muster-mr/muster/jobtracker/httpapi"

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/muster-mr/muster/internal/codec"
+	"github.com/muster-mr/muster/internal/datapath/codec"
 	"github.com/muster-mr/muster/internal/storage"
 )
 

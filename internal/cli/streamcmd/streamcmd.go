@@ -10,7 +10,7 @@ import (
 	"github.com/muster-mr/muster/internal/cli/jobrun"
 	"github.com/muster-mr/muster/internal/cli/kit"
 	"github.com/muster-mr/muster/internal/job"
-	"github.com/muster-mr/muster/internal/streaming"
+	"github.com/muster-mr/muster/internal/streaming/options"
 )
 
 const optionsHelp = `Streaming options:
@@ -76,38 +76,38 @@ func runJar(cmd *cobra.Command, args []string) error {
 }
 
 func run(cmd *cobra.Command, args []string, hadoopLog bool) error {
-	generic, rest, err := jobrun.ParseOptions(args, streaming.ValuedOptions()...)
+	generic, rest, err := jobrun.ParseOptions(args, options.Valued()...)
 	if err != nil {
 		return err
 	}
-	options, err := streaming.ParseOptions(rest)
+	given, err := options.Parse(rest)
 	switch {
-	case generic.Help || options.Has("-info"):
+	case generic.Help || given.Has("-info"):
 		return cmd.Help()
 	case err != nil:
 		return kit.Misuse(cmd, err)
 	}
-	for _, definition := range options["-jobconf"] {
+	for _, definition := range given["-jobconf"] {
 		if err := generic.Define(definition); err != nil {
 			return kit.Refusef("-jobconf %s: %w", definition, err)
 		}
 	}
-	request, err := options.Request(job.Request{Properties: generic.Properties, Files: generic.Files, Archives: generic.Archives})
+	request, err := given.Request(job.Request{Properties: generic.Properties, Files: generic.Files, Archives: generic.Archives})
 	if err != nil {
 		return kit.Refuse(err)
 	}
-	generic.Warn(options.Doubts(request)...)
+	generic.Warn(given.Doubts(request)...)
 	if err := checkHost(generic, request); err != nil {
 		return err
 	}
 	generic.Files, generic.Archives = nil, nil // the request has them now
-	generic.HadoopLog, generic.Detach = hadoopLog, generic.Detach || options.Has("-background")
+	generic.HadoopLog, generic.Detach = hadoopLog, generic.Detach || given.Has("-background")
 	return jobrun.One(cmd, generic, request)
 }
 
 // checkHost refuses an embedded job that needs what this host lacks. Other trackers may have it, so their job gets a warning.
 func checkHost(generic *jobrun.Options, request job.Request) error {
-	problem := streaming.CheckHost(request)
+	problem := options.CheckHost(request)
 	if problem == nil {
 		return nil
 	}

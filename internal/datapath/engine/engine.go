@@ -1,0 +1,89 @@
+// Package engine runs the attempts of a job: it connects the job's own stages to the sort buffer, the
+// shuffle, the merge and the output.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync/atomic"
+
+	"github.com/muster-mr/muster/internal/commit"
+	"github.com/muster-mr/muster/internal/datapath/arena"
+	"github.com/muster-mr/muster/internal/datapath/record"
+	"github.com/muster-mr/muster/internal/datapath/shuffle"
+	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// Stages is what a kind of job contributes to one attempt.
+type Stages struct {
+	// Map reads the attempt's split and emits records: into the shuffle or, in a map-only job, into the
+	// job's output. It counts MapInputRecords and BytesRead, and calls [Attempt.Progress].
+	Map func(out record.Sink) error
+	// Fold, if set, merges the values of equal keys in each map, in a hash table in front of the sort buffer.
+	Fold record.Fold
+	// Combine, if set, runs once for each spill that has records, on the goroutine that emits. It reads
+	// them by partition, then key; what it emits is partitioned and sorted again.
+	Combine func(in record.Source, out record.Sink) error
+	// Reduce reads one partition in order and emits into the job's output, where a nil value means a line
+	// without a separator. It runs for an empty partition too, and may stop reading early. Nil copies the records.
+	Reduce func(in Sorted, out record.Sink) error
+	// Partition is nil for [record.HashPartitioner].
+	Partition record.Partitioner
+	// Order is nil for the order of the key's own bytes.
+	Order record.Order
+}
+
+// Sorted is a reduce's input. Its values are never nil.
+type Sorted interface {
+	record.Source
+	// NewKey reports whether the record last returned sorts after the one before it.
+	NewKey() bool
+}
+
+// Runner returns the runner for a kind of job. prepare is called at the start of each map and reduce
+// attempt. A stage must have stopped using its source and sink when it returns.
+func Runner(prepare func(*Attempt) (Stages, error)) task.Runner {
+	files, mapped := new(shuffle.OpenFiles), new(atomic.Bool)
+	return func(ctx context.Context, j *task.Job, t *task.Task, host task.Host) (model.Result, error) {
+		switch t.Attempt.Task.Kind {
+		case model.Commit:
+			return model.Result{}, commit.Commit(ctx, &j.Spec, t.Winners)
+		case model.Abort:
+			return model.Result{}, commit.Abort(ctx, &j.Spec)
+		}
+		a := newAttempt(ctx, j, t, host)
+		defer a.close()
+		stages, err := prepare(a)
+		if err != nil {
+			return model.Result{}, err
+		}
+		var result model.Result
+		if t.Attempt.Task.Kind == model.Reduce {
+			if mapped.Swap(false) { // a reduce may wait long, and touches little of what a map has
+				arena.Trim()
+			}
+			result, err = a.runReduce(&stages, files)
+		} else {
+			mapped.Store(true)
+			result, err = a.runMap(&stages)
+		}
+		if err != nil {
+			return model.Result{}, err
+		}
+		result.Manifest, err = a.output.Finish(ctx)
+		result.Counters = a.counters
+		return result, err
+	}
+}
+
+// diskFailure blames the tracker's scratch space for an error that has no other cause.
+func diskFailure(err error) error {
+	var pathError *fs.PathError
+	if !errors.As(err, &pathError) || errors.As(err, new(*model.Failure)) {
+		return err
+	}
+	return &model.Failure{Cause: model.CauseDisk, Message: fmt.Sprintf("the tracker's scratch space is full or broken: %v", err)}
+}

@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"cmp"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/datapath/arena"
+	"github.com/muster-mr/muster/internal/datapath/foldtable"
+	"github.com/muster-mr/muster/internal/datapath/record"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+func (a *Attempt) runMap(stages *Stages) (model.Result, error) {
+	a.enter(model.PhaseMap, 0)
+	if a.Job.Reduces > 0 {
+		return a.mapToShuffle(stages)
+	}
+	return model.Result{}, a.writePart(func(part record.Sink) error { return a.mapInto(stages, part) })
+}
+
+// mapInto runs the map stage and counts what it emits.
+func (a *Attempt) mapInto(stages *Stages, to record.Sink) error {
+	out := &meter{attempt: a, to: to}
+	err := stages.Map(out)
+	a.Add(model.MapOutputRecords, out.records)
+	a.Add(model.MapOutputBytes, out.bytes)
+	return cmp.Or(out.err, err)
+}
+
+func (a *Attempt) mapToShuffle(stages *Stages) (model.Result, error) {
+	file := &spillFile{attempt: a}
+	defer file.close()
+	sorter, err := newSorter(a, stages, file.spillFor(stages))
+	if err != nil {
+		return model.Result{}, err
+	}
+	defer sorter.close()
+	switch {
+	case stages.Fold != nil:
+		err = a.mapAndFold(stages, sorter)
+	case stages.Order == nil && stages.Partition == nil: // a job's own functions see every record, in its turn
+		err = a.mapAndTally(stages, sorter)
+	default:
+		err = a.mapInto(stages, sorter)
+	}
+	if err != nil {
+		return model.Result{}, err
+	}
+	a.enter(model.PhaseSort, 1)
+	if err := sorter.flush(); err != nil {
+		return model.Result{}, err
+	}
+	if stages.Fold != nil {
+		a.Add(model.CombineInputRecords, a.counters.Get(model.MapOutputRecords))
+		a.Add(model.CombineOutputRecords, file.records)
+	}
+	return file.finish()
+}
+
+func (a *Attempt) mapAndFold(stages *Stages, to record.Sink) error {
+	memory, err := arena.Get(a.tableBytes())
+	if err != nil {
+		return err
+	}
+	defer arena.Put(memory)
+	table := foldtable.New(memory, stages.Fold, to)
+	if err := a.mapInto(stages, table); err != nil {
+		return err
+	}
+	return table.Flush()
+}
+
+func (a *Attempt) mapAndTally(stages *Stages, to *sorter) error {
+	tally := newTally(to, a.tableBytes())
+	defer tally.close()
+	if err := a.mapInto(stages, tally); err != nil {
+		return err
+	}
+	return tally.flush()
+}
+
+// tableBytes is the memory of a hash table in front of the sorter. It is the table's own, because what
+// the table saves the sorter never touches.
+func (a *Attempt) tableBytes() int { return a.sortBytes() / 2 * 3 }
+
+// sortBytes is the job's sort memory. The default shrinks so that a task with a hash table leaves more
+// than half of a memory limit to its own code. Both limits count, since a process runs both kinds of task.
+func (a *Attempt) sortBytes() int {
+	p := a.Job.Properties
+	megabytes := conf.SortMB.Get(p)
+	for _, limit := range []int{conf.MapMemoryMB.Get(p), conf.ReduceMemoryMB.Get(p)} {
+		if limit > 0 && !conf.SortMB.IsSet(p) {
+			megabytes = max(min(megabytes, limit/6), 1)
+		}
+	}
+	return megabytes << 20
+}

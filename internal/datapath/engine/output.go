@@ -1,0 +1,56 @@
+package engine
+
+import (
+	"cmp"
+	"io"
+
+	"github.com/muster-mr/muster/internal/datapath/record"
+	"github.com/muster-mr/muster/internal/datapath/textout"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// writePart lets produce write the attempt's part of the job's output.
+func (a *Attempt) writePart(produce func(record.Sink) error) error {
+	if a.Job.Output == "" {
+		return produce(noOutput{})
+	}
+	part := textout.New(a.Job.Properties, a.Task.Attempt.Task.Index, func(name string) (io.WriteCloser, error) {
+		return a.output.Create(a.Context, name)
+	})
+	err := produce(part)
+	err = cmp.Or(err, part.Close())
+	a.Add(model.BytesWritten, part.Bytes())
+	return err
+}
+
+// noOutput is the part of a job that has no output folder.
+type noOutput struct{}
+
+func (noOutput) Put(_, _ []byte) error {
+	return &model.Failure{Cause: model.CauseOutput, Permanent: true, Message: "a task wrote a record, but the job has no output folder"}
+}
+
+// meter is the sink that a stage is given. It counts, keeps the attempt alive, and remembers the first
+// error, which is the attempt's true cause whatever the stage makes of it.
+type meter struct {
+	attempt        *Attempt
+	to             record.Sink
+	records, bytes int64
+	err            error
+}
+
+func (m *meter) Put(key, value []byte) error {
+	if m.err != nil {
+		return m.err
+	}
+	m.records++
+	m.bytes += int64(len(key) + len(value))
+	err := m.attempt.Tick()
+	if err == nil {
+		err = m.to.Put(key, value)
+	}
+	if err != nil {
+		m.err = err
+	}
+	return err
+}

@@ -1,0 +1,129 @@
+package engine
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/datapath/record"
+	"github.com/muster-mr/muster/internal/datapath/record/recordtest"
+	"github.com/muster-mr/muster/internal/datapath/shuffle"
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// rig runs the attempts of one job by hand, and is their host.
+type rig struct {
+	t      interface{ Fatal(...any) }
+	dir    string
+	job    *task.Job
+	stages Stages
+
+	outputs  chan []task.MapOutput
+	failures chan task.FetchFailure
+	mu       sync.Mutex
+	progress []task.Progress
+}
+
+func newRig(t interface{ Fatal(...any) }, dir string, maps, reduces int) *rig {
+	properties := conf.Properties{}
+	conf.SortMB.Set(properties, 1)
+	conf.OutputFormat.Set(properties, conf.NullOutput)
+	return &rig{
+		t: t, dir: dir, job: &task.Job{ID: 10001, Spec: job.Spec{Properties: properties, Output: "file:/never/written"}, Maps: maps, Reduces: reduces, ShuffleSecret: "secret"},
+		outputs: make(chan []task.MapOutput, 10), failures: make(chan task.FetchFailure, 100),
+	}
+}
+
+func (r *rig) Report(p task.Progress) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.progress = append(r.progress, p)
+}
+
+func (r *rig) MapOutputs(ctx context.Context) ([]task.MapOutput, error) {
+	select {
+	case outputs := <-r.outputs:
+		return outputs, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (r *rig) FetchFailed(f task.FetchFailure) { r.failures <- f }
+
+func (*rig) RenewFolder() error { return nil }
+
+func (r *rig) task(kind model.TaskKind, index, number int) *task.Task {
+	id := model.AttemptID{Task: model.TaskID{Job: r.job.ID, Kind: kind, Index: index}, Number: number}
+	return &task.Task{Attempt: id, OutputFile: filepath.Join(r.dir, id.String()), ScratchDir: filepath.Join(r.dir, "scratch")}
+}
+
+func (r *rig) run(ctx context.Context, t *task.Task, stages Stages) (model.Result, error) {
+	return Runner(func(*Attempt) (Stages, error) { return stages, nil })(ctx, r.job, t, r)
+}
+
+// runMap runs an attempt that emits records, and returns its output as a local one.
+func (r *rig) runMap(index, number int, records recordtest.List) task.MapOutput {
+	t, stages := r.task(model.Map, index, number), r.stages
+	stages.Map = records.PutAll
+	result, err := r.run(context.Background(), t, stages)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return task.MapOutput{Attempt: t.Attempt, Digest: result.Digest, Tracker: "tracker", File: t.OutputFile}
+}
+
+type reduced struct {
+	model.Result
+	records recordtest.List
+	err     error
+}
+
+// startReduce starts a reduce that keeps what it reads.
+func (r *rig) startReduce(ctx context.Context, index int) <-chan reduced {
+	done := make(chan reduced, 1)
+	go func() {
+		var out reduced
+		stages := r.stages
+		stages.Reduce = func(in Sorted, _ record.Sink) error { return record.Copy(&out.records, in) }
+		out.Result, out.err = r.run(ctx, r.task(model.Reduce, index, 0), stages)
+		done <- out
+	}()
+	return done
+}
+
+// handler serves the rig's map outputs as a tracker does.
+func (r *rig) handler() http.Handler {
+	return shuffle.Handler(func(secret string, attempt model.AttemptID) (*os.File, error) {
+		if secret != "secret" {
+			return nil, fs.ErrPermission
+		}
+		return os.Open(filepath.Join(r.dir, attempt.String()))
+	})
+}
+
+func remote(output task.MapOutput, url string) task.MapOutput {
+	output.File, output.URL = "", url
+	return output
+}
+
+// cutOff breaks a reply after some bytes.
+type cutOff struct {
+	http.ResponseWriter
+	after int
+}
+
+func (c *cutOff) Write(p []byte) (int, error) {
+	n, err := c.ResponseWriter.Write(p[:min(len(p), c.after)])
+	if c.after -= n; err == nil && n < len(p) {
+		err = io.ErrShortWrite
+	}
+	return n, err
+}

@@ -1,0 +1,146 @@
+// Package merge turns sorted runs into one sorted stream, in bounded memory. Equal keys keep the
+// order of their runs.
+package merge
+
+import (
+	"bytes"
+	"math"
+	"math/bits"
+
+	"github.com/muster-mr/muster/internal/datapath/record"
+	"github.com/muster-mr/muster/internal/datapath/segment"
+)
+
+// exhausted sorts after the prefix of every key.
+const exhausted = math.MaxUint64
+
+// player is a run in the tournament, with the prefix of its current key.
+type player struct {
+	prefix uint64
+	run    uint64
+}
+
+// Merger is a [record.Source] over several runs: a tree in which each node holds the loser of its match.
+type Merger struct {
+	readers []*segment.Reader
+	sources []Source
+	losers  []player
+	winner  player
+	current *segment.Reader // the winner's; nil before the first record and after the last
+	started bool
+	newKey  bool
+	saved   []byte // the last key, once its block is gone
+	err     error
+	close   func()
+}
+
+// Next returns the next record.
+func (m *Merger) Next() (key, value []byte, ok bool) {
+	r := m.current
+	if r == nil {
+		return m.first()
+	}
+	last, lastPrefix := r.Key, m.winner.prefix
+	if r.BlockUsedUp() {
+		m.saved = append(m.saved[:0], last...)
+		last = m.saved
+	}
+	if !r.Next() {
+		m.winner.prefix = m.finish(m.winner.run)
+	} else if r.Repeat { // it beat the other runs with this key, so it does again
+		m.newKey = false
+		return r.Key, r.Value, true
+	} else {
+		m.winner.prefix = record.Prefix(r.Key)
+	}
+	m.replay()
+	if m.winner.prefix == exhausted || m.err != nil {
+		m.current = nil
+		return nil, nil, false
+	}
+	r = m.readers[m.winner.run]
+	m.current = r
+	m.newKey = m.winner.prefix != lastPrefix || !record.IsWhole(lastPrefix) && !bytes.Equal(last, r.Key)
+	return r.Key, r.Value, true
+}
+
+// NewKey reports whether the key last returned differs from the one before it.
+func (m *Merger) NewKey() bool { return m.newKey }
+
+// Err returns the error that ended the stream, if any.
+func (m *Merger) Err() error { return m.err }
+
+// Fraction returns the share of the runs' bytes that has been read.
+func (m *Merger) Fraction() float64 {
+	var done, total int64
+	for i, r := range m.readers {
+		done, total = done+r.Done(), total+m.sources[i].Length
+	}
+	return float64(done) / float64(max(total, 1))
+}
+
+// Close closes the runs' files.
+func (m *Merger) Close() { m.close() }
+
+func (m *Merger) first() (key, value []byte, ok bool) {
+	if m.started || len(m.readers) == 0 {
+		return nil, nil, false
+	}
+	m.started, m.losers = true, make([]player, len(m.readers))
+	if m.winner = m.play(1); m.winner.prefix == exhausted || m.err != nil {
+		return nil, nil, false
+	}
+	m.current, m.newKey = m.readers[m.winner.run], true
+	return m.current.Key, m.current.Value, true
+}
+
+// play fills the subtree at node and returns its winner. The leaves follow the inner nodes.
+func (m *Merger) play(node int) player {
+	if run := node - len(m.readers); run >= 0 {
+		if !m.readers[run].Next() {
+			return player{m.finish(uint64(run)), uint64(run)}
+		}
+		return player{record.Prefix(m.readers[run].Key), uint64(run)}
+	}
+	winner, loser := m.play(2*node), m.play(2*node+1)
+	if loser.prefix < winner.prefix || loser.prefix == winner.prefix && m.winsTie(loser, winner) {
+		winner, loser = loser, winner
+	}
+	m.losers[node] = loser
+	return winner
+}
+
+// finish notes why a run has ended.
+func (m *Merger) finish(run uint64) (prefix uint64) {
+	if err := m.readers[run].Err(); err != nil && m.err == nil {
+		m.err = m.sources[run].blame(err)
+	}
+	return exhausted
+}
+
+// replay takes the winner's new key up the tree.
+func (m *Merger) replay() {
+	losers, w := m.losers, m.winner
+	for node := (uint(len(losers)) + uint(w.run)) / 2; node > 0; node /= 2 {
+		l := &losers[node]
+		_, swap := bits.Sub64(l.prefix, w.prefix, 0)
+		if l.prefix == w.prefix && m.winsTie(*l, w) {
+			swap = 1
+		}
+		// The outcome cannot be predicted, so the players are exchanged by arithmetic.
+		prefixes, runs := (l.prefix^w.prefix)&-swap, (l.run^w.run)&-swap
+		l.prefix, l.run = l.prefix^prefixes, l.run^runs
+		w.prefix, w.run = w.prefix^prefixes, w.run^runs
+	}
+	m.winner = w
+}
+
+// winsTie reports whether a comes before b, which has the same prefix.
+func (m *Merger) winsTie(a, b player) bool {
+	if a.prefix != exhausted && !record.IsWhole(a.prefix) {
+		if order := bytes.Compare(m.readers[a.run].Key, m.readers[b.run].Key); order != 0 {
+			return order < 0
+		}
+	}
+	return a.run < b.run
+}

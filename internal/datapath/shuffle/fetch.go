@@ -1,0 +1,160 @@
+package shuffle
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/datapath/merge"
+	"github.com/muster-mr/muster/internal/datapath/segment"
+	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// Fetcher gathers one reduce's share of every map's output.
+type Fetcher struct {
+	Job   *task.Job
+	Task  *task.Task
+	Host  task.Host
+	Files *OpenFiles
+	// Memory is where fetched runs stay while they fit, from its start on.
+	Memory []byte
+	// Moved is called, from any goroutine, when bytes or whole outputs have arrived, with the share of the maps that is done.
+	Moved func(fraction float64)
+
+	store  store
+	copies chan struct{} // limits the trackers that are asked at once
+	ctx    context.Context
+	stop   context.CancelCauseFunc
+	group  sync.WaitGroup
+
+	mu      sync.Mutex
+	maps    []mapState
+	missing int
+	queues  map[string]*queue // by URL; "" is for outputs that are opened directly
+}
+
+// mapState is the latest known output of a map.
+type mapState struct {
+	task.MapOutput
+	done    bool
+	sources []merge.Source
+}
+
+// Input is a reduce's partition.
+type Input struct {
+	// Sources are in the order of maps, then spills.
+	Sources []merge.Source
+	// Digest is the reduce's [model.Result.Digest].
+	Digest uint64
+	Bytes  int64
+	// MemoryUsed is how much of [Fetcher.Memory] the sources occupy.
+	MemoryUsed int
+}
+
+var errComplete = errors.New("the shuffle is complete")
+
+// Fetch returns when it has the output of every map. It reports and retries outputs that it cannot
+// get, so it fails only for a cause of its own or when ctx ends.
+func (f *Fetcher) Fetch(ctx context.Context) (Input, error) {
+	f.maps, f.missing, f.queues = make([]mapState, f.Job.Maps), f.Job.Maps, map[string]*queue{}
+	f.store = store{dir: f.Task.ScratchDir, memory: f.Memory}
+	f.copies = make(chan struct{}, conf.ParallelCopies.Get(f.Job.Properties))
+	f.ctx, f.stop = context.WithCancelCause(ctx)
+	if f.missing == 0 {
+		f.stop(errComplete)
+	}
+	for f.ctx.Err() == nil {
+		if outputs, err := f.Host.MapOutputs(f.ctx); err != nil {
+			f.stop(err)
+		} else {
+			f.want(outputs)
+		}
+	}
+	f.group.Wait()
+	f.store.close()
+	if err := context.Cause(f.ctx); !errors.Is(err, errComplete) {
+		return Input{}, err
+	}
+	input := Input{MemoryUsed: f.store.used, Sources: make([]merge.Source, 0, len(f.maps))}
+	for i := range f.maps {
+		m := &f.maps[i]
+		if !m.Skipped {
+			input.Digest += model.DigestTerm(i, m.Digest)
+		}
+		for _, source := range m.sources {
+			input.Sources, input.Bytes = append(input.Sources, source), input.Bytes+source.Length
+		}
+	}
+	return input, nil
+}
+
+// want takes note of new outputs. One that replaces a fetched output is fetched too, if it differs
+// or the old one was left in its file.
+func (f *Fetcher) want(outputs []task.MapOutput) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.missing == 0 {
+		return
+	}
+	for _, output := range outputs {
+		if output.Attempt.Task.Index >= len(f.maps) {
+			continue
+		}
+		m := &f.maps[output.Attempt.Task.Index]
+		if m.done && m.Digest == output.Digest && m.Skipped == output.Skipped && !leftInFile(m.sources) {
+			continue
+		}
+		if m.done {
+			f.missing++
+		}
+		*m = mapState{MapOutput: output, done: output.Skipped || output.Digest == segment.EmptyDigest}
+		if m.done {
+			f.missing--
+		} else {
+			f.enqueue(output)
+		}
+	}
+	f.progress()
+}
+
+// progress is called with the lock held.
+func (f *Fetcher) progress() {
+	f.Moved(1 - float64(f.missing)/float64(len(f.maps)))
+	if f.missing == 0 {
+		f.stop(errComplete)
+	}
+}
+
+func (f *Fetcher) wanted(output task.MapOutput) bool {
+	m := &f.maps[output.Attempt.Task.Index]
+	return !m.done && m.MapOutput == output
+}
+
+// outcome receives the result of trying one output.
+type outcome func(output task.MapOutput, sources []merge.Source, err error)
+
+// settle records an outcome and reports whether the output needs no retry.
+func (f *Fetcher) settle(output task.MapOutput, sources []merge.Source, err error) bool {
+	if errors.As(err, new(diskError)) {
+		f.stop(err)
+	}
+	f.mu.Lock()
+	wanted := f.wanted(output) && f.ctx.Err() == nil
+	if wanted && err == nil {
+		m := &f.maps[output.Attempt.Task.Index]
+		m.done, m.sources = true, sources
+		f.missing--
+		f.progress()
+	}
+	f.mu.Unlock()
+	if wanted && err != nil {
+		f.report(output, err)
+	}
+	return !wanted || err == nil
+}
+
+func (f *Fetcher) report(output task.MapOutput, err error) {
+	f.Host.FetchFailed(task.FetchFailure{Map: output.Attempt, Reduce: f.Task.Attempt, Gone: isGone(err), Message: err.Error()})
+}

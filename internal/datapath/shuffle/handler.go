@@ -1,0 +1,98 @@
+package shuffle
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"math"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/muster-mr/muster/internal/datapath/segment"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// Opener opens the output file of a map attempt. [fs.ErrPermission] means that the secret does not open
+// the attempt's job, and [fs.ErrNotExist] that the output is gone.
+type Opener func(secret string, attempt model.AttemptID) (*os.File, error)
+
+const streamBufferBytes = 256 << 10
+
+var replyBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, streamBufferBytes) }}
+
+// Handler serves map outputs to reduces.
+func Handler(open Opener) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		secret, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+		if !ok || secret == "" {
+			http.Error(w, "the shuffle needs the job's secret", http.StatusUnauthorized)
+			return
+		}
+		var asked request
+		err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequestBytes)).Decode(&asked)
+		if err != nil || asked.Partition < 0 || asked.Partition > math.MaxInt32 {
+			http.Error(w, "malformed shuffle request", http.StatusBadRequest)
+			return
+		}
+		w.Header().Set("Content-Type", "application/octet-stream")
+		reply := replyBuffers.Get().(*bufio.Writer)
+		defer replyBuffers.Put(reply)
+		reply.Reset(struct{ io.Writer }{w}) // without ReadFrom, which would copy in smaller pieces
+		defer reply.Reset(nil)
+		for i, output := range asked.Outputs {
+			file, err := open(secret, output.Attempt)
+			if i == 0 && errors.Is(err, fs.ErrPermission) {
+				http.Error(w, "the secret does not open this job's map output", http.StatusForbidden)
+				return
+			}
+			if err != nil {
+				err = refuse(reply, err)
+			} else {
+				err = send(reply, file, output.Digest, asked.Partition)
+			}
+			if err != nil {
+				break
+			}
+		}
+		_ = reply.Flush() // the reduce notices a short reply
+	})
+}
+
+func refuse(reply io.Writer, cause error) error {
+	if isGone(cause) {
+		return writeFrame(reply, gone, []byte(cause.Error()))
+	}
+	return writeFrame(reply, unavailable, []byte(cause.Error()))
+}
+
+// send writes one output's frame and runs, and closes its file.
+func send(reply io.Writer, file *os.File, digest uint64, partition int) error {
+	defer file.Close()
+	runs, err := segment.ReadRuns(file, digest, partition)
+	if err != nil {
+		return refuse(reply, err)
+	}
+	if err := writeFrame(reply, found, segment.AppendRuns(nil, runs)); err != nil {
+		return err
+	}
+	for _, run := range runs {
+		if _, err := io.CopyN(reply, zeroPadded{io.NewSectionReader(file, run.Offset, run.Length)}, run.Length); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// zeroPadded reads zeros where a file cannot be read. The reduce then finds that output corrupt, where
+// a reply that broke off would look like a bad connection.
+type zeroPadded struct{ io.Reader }
+
+func (z zeroPadded) Read(p []byte) (int, error) {
+	n, _ := z.Reader.Read(p)
+	clear(p[n:])
+	return len(p), nil
+}

@@ -1,0 +1,99 @@
+package shuffle
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/muster-mr/muster/internal/datapath/merge"
+	"github.com/muster-mr/muster/internal/datapath/segment"
+	"github.com/muster-mr/muster/internal/task"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// fetchLocal opens outputs directly. A run that is no larger than the buffer it would need is loaded
+// at once; any other stays in its file until the merge reads and verifies it.
+func (f *Fetcher) fetchLocal(batch []task.MapOutput, settle outcome) {
+	for _, output := range batch {
+		if f.ctx.Err() != nil {
+			return
+		}
+		sources, err := f.openLocal(output)
+		settle(output, sources, err)
+	}
+}
+
+func (f *Fetcher) openLocal(output task.MapOutput) ([]merge.Source, error) {
+	file, err := f.Files.take(output.File)
+	if err != nil {
+		return nil, err
+	}
+	sources, err := f.readLocal(output, file)
+	if err == nil && !leftInFile(sources) && f.Job.Reduces > 1 {
+		f.Files.keep(file)
+	} else {
+		file.Close()
+	}
+	return sources, err
+}
+
+func (f *Fetcher) readLocal(output task.MapOutput, file *localFile) ([]merge.Source, error) {
+	runs, err := segment.ReadRuns(index{file}, output.Digest, f.Task.Attempt.Task.Index)
+	if err != nil {
+		return nil, err
+	}
+	sources := make([]merge.Source, len(runs))
+	for i, run := range runs {
+		var data []byte
+		if run.Length <= int64(run.Memory(false)) {
+			data = f.store.take(run.Length)
+		}
+		if data == nil {
+			sources[i] = merge.Source{Run: run, Path: output.File, Blame: f.blame(output)}
+		} else if sources[i], err = load(run, io.NewSectionReader(file, run.Offset, run.Length), data); err != nil {
+			return nil, err
+		}
+	}
+	return sources, nil
+}
+
+func (f *Fetcher) blame(output task.MapOutput) func(error) error {
+	return func(err error) error { return f.lostLate(output, err) }
+}
+
+func leftInFile(sources []merge.Source) bool {
+	return slices.ContainsFunc(sources, func(s merge.Source) bool { return s.Blame != nil })
+}
+
+// lostLate handles an output that fails in the merge, when its first records may have been reduced
+// and the attempt cannot go on. It reports every damaged output, so that one more attempt is enough.
+func (f *Fetcher) lostLate(output task.MapOutput, err error) error {
+	if !isGone(err) {
+		return err
+	}
+	f.report(output, err)
+	for i := range f.maps {
+		if m := &f.maps[i]; m.MapOutput != output && leftInFile(m.sources) {
+			if err := verifyInFile(m); isGone(err) {
+				f.report(m.MapOutput, err)
+			}
+			f.Moved(1)
+		}
+	}
+	return &model.Failure{Cause: model.CauseFetch, Message: fmt.Sprintf("the output of %s was lost during the merge: %v", output.Attempt, err)}
+}
+
+func verifyInFile(m *mapState) error {
+	file, err := os.Open(m.File)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	for _, s := range m.sources {
+		if err := verify(s.Run, io.NewSectionReader(file, s.Offset, s.Length)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

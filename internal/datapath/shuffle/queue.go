@@ -1,0 +1,92 @@
+package shuffle
+
+import (
+	"time"
+
+	"github.com/muster-mr/muster/internal/datapath/merge"
+	"github.com/muster-mr/muster/internal/task"
+)
+
+const (
+	firstRetry = 100 * time.Millisecond
+	lastRetry  = 3 * time.Second
+)
+
+// queue holds what is wanted from one tracker. It has a goroutine for as long as it exists.
+type queue struct {
+	outputs []task.MapOutput
+	added   chan struct{}
+}
+
+// enqueue is called with the lock held.
+func (f *Fetcher) enqueue(output task.MapOutput) {
+	url := output.URL
+	if output.File != "" {
+		url = ""
+	}
+	q := f.queues[url]
+	if q == nil {
+		q = &queue{added: make(chan struct{}, 1)}
+		f.queues[url] = q
+		f.group.Go(func() { f.serve(url, q) })
+	}
+	q.outputs = append(q.outputs, output)
+	select {
+	case q.added <- struct{}{}:
+	default:
+	}
+}
+
+// serve fetches a queue until it is empty, pausing ever longer while outputs fail.
+func (f *Fetcher) serve(url string, q *queue) {
+	for pause := firstRetry; f.ctx.Err() == nil; {
+		batch := f.nextBatch(url, q)
+		if len(batch) == 0 {
+			return
+		}
+		var failed []task.MapOutput
+		fetch := f.fetchRemote
+		if batch[0].File != "" {
+			fetch = f.fetchLocal
+		}
+		fetch(batch, func(output task.MapOutput, sources []merge.Source, err error) {
+			if !f.settle(output, sources, err) {
+				failed = append(failed, output)
+			}
+		})
+		if len(failed) == 0 {
+			pause = firstRetry
+			continue
+		}
+		select {
+		case <-time.After(pause):
+			pause = min(2*pause, lastRetry)
+		case <-q.added:
+		case <-f.ctx.Done():
+		}
+		f.mu.Lock()
+		q.outputs = append(q.outputs, failed...)
+		f.mu.Unlock()
+	}
+}
+
+// nextBatch takes outputs that are still wanted from a queue, and retires the queue if there are none.
+func (f *Fetcher) nextBatch(url string, q *queue) (batch []task.MapOutput) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for ; len(q.outputs) > 0 && len(batch) < maxBatch; q.outputs = q.outputs[1:] {
+		if f.wanted(q.outputs[0]) {
+			batch = append(batch, q.outputs[0])
+		}
+	}
+	if len(q.outputs) == 0 {
+		select {
+		case <-q.added:
+		default:
+		}
+	}
+	if len(batch) == 0 {
+		delete(f.queues, url)
+	}
+	return batch
+}

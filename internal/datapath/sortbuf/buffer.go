@@ -1,0 +1,109 @@
+// Package sortbuf sorts records by partition and key within a fixed piece of memory. Equal keys keep
+// the order in which they were added.
+package sortbuf
+
+import (
+	"encoding/binary"
+
+	"github.com/muster-mr/muster/internal/datapath/arena"
+	"github.com/muster-mr/muster/internal/datapath/record"
+)
+
+// entry is a record in the index. Sorting moves entries and leaves the records where they are.
+type entry struct {
+	prefix uint64 // of the key, from the depth that the sort has reached
+	at     uint32
+	// place is the partition, above timesBits that say how often the record was added in a row.
+	place uint32
+}
+
+const timesBits = 15
+
+// The limits of [Buffer.Add].
+const (
+	MaxTimes      = 1<<timesBits - 1
+	MaxPartitions = 1 << (32 - timesBits)
+)
+
+const (
+	entrySize  = 16
+	headerSize = 8 // the lengths of key and value
+	// overhead is what a record costs beyond its bytes: a header, its entry, and room to move the entry to.
+	overhead = headerSize + 2*entrySize
+	// slack lets a cursor look at the cache line after a record's first.
+	slack = 64
+)
+
+// Buffer fills its memory with records from the front and with their entries from the back.
+type Buffer struct {
+	memory  []byte
+	index   []entry // all of memory
+	used    int     // bytes of records
+	records int
+	room    int
+}
+
+// SizeFor returns how much memory a Buffer needs to hold just this record.
+func SizeFor(key, value []byte) int { return len(key) + len(value) + overhead + slack + entrySize }
+
+// New returns an empty buffer in memory, which must be under 4 GiB.
+func New(memory []byte) *Buffer {
+	b := &Buffer{memory: memory, index: arena.As[entry](memory)}
+	b.Reset()
+	return b
+}
+
+// Reset empties the buffer.
+func (b *Buffer) Reset() { b.used, b.records, b.room = 0, 0, len(b.index)*entrySize-slack }
+
+// Len returns the number of records.
+func (b *Buffer) Len() int { return b.records }
+
+// Add copies a record into the buffer, to come out that many times, and reports whether there was room.
+func (b *Buffer) Add(partition int, key, value []byte, times int) bool {
+	size := len(key) + len(value)
+	if size+overhead > b.room {
+		return false
+	}
+	b.room -= size + overhead
+	b.records++
+	b.index[len(b.index)-b.records] = entry{record.Prefix(key), uint32(b.used), uint32(partition<<timesBits | times)}
+	to := b.memory[b.used:]
+	binary.LittleEndian.PutUint64(to, uint64(len(key))|uint64(len(value))<<32)
+	copy(to[headerSize:], key)
+	copy(to[headerSize+len(key):], value)
+	b.used += headerSize + size
+	return true
+}
+
+// Sort orders the records, whose partitions are below partitions. The buffer must be reset before the next Add.
+func (b *Buffer) Sort(partitions int) *Cursor {
+	added := b.index[len(b.index)-b.records:]
+	sorted := b.index[len(b.index)-2*b.records:][:b.records]
+	ends := make([]uint32, partitions)
+	for i := range added {
+		ends[added[i].place>>timesBits]++
+	}
+	startOffsets(ends)
+	for i := len(added) - 1; i >= 0; i-- {
+		end := &ends[added[i].place>>timesBits]
+		sorted[*end] = added[i]
+		*end++
+	}
+	s := sorter{records: records{memory: b.memory}}
+	start := uint32(0)
+	for _, end := range ends {
+		s.sort(sorted[start:end], added[start:end], 0, true)
+		start = end
+	}
+	return &Cursor{records: s.records, entries: sorted}
+}
+
+// startOffsets turns the sizes of buckets into the offsets at which they start.
+func startOffsets(sizes []uint32) {
+	total := uint32(0)
+	for i, size := range sizes {
+		sizes[i] = total
+		total += size
+	}
+}

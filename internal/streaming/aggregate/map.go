@@ -1,0 +1,164 @@
+// Package aggregate is Hadoop Streaming's "aggregate" reducer, with its combiner as a fold in the map.
+//
+// A record's key is Type:name. In the shuffle its value is a total: a [kind], then an 8-byte number or a
+// string. The types that count distinct values move each value into the key, behind a mark, so the
+// sort does that work and no group has to fit in memory.
+package aggregate
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/muster-mr/muster/internal/datapath/record"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+type kind byte
+
+const (
+	longSum kind = iota
+	longMax
+	longMin
+	doubleSum
+	stringMax
+	stringMin
+	uniqueCount
+	histogram
+)
+
+var kindNames = []string{
+	"LongValueSum", "LongValueMax", "LongValueMin", "DoubleValueSum",
+	"StringValueMax", "StringValueMin", "UniqValueCount", "ValueHistogram",
+}
+
+// In a shuffled key, mark ends the author's key and sorts below all else that could follow, a NUL included.
+const (
+	mark       = "\x00\x00"
+	escapedNUL = "\x00\x01"
+)
+
+type encoder struct {
+	out record.Sink
+	// prefix is the type of the last key, with its colon.
+	prefix     []byte
+	kind       kind
+	key, total []byte
+}
+
+// Sink returns the sink that turns a mapper's records into totals for out.
+func Sink(out record.Sink) record.Sink { return &encoder{out: out} }
+
+func (e *encoder) Put(key, value []byte) error {
+	if len(e.prefix) == 0 || !bytes.HasPrefix(key, e.prefix) {
+		if err := e.readKind(key); err != nil {
+			return err
+		}
+	}
+	shuffled := key
+	if bytes.IndexByte(key, 0) >= 0 {
+		shuffled = bytes.ReplaceAll(key, []byte{0}, []byte(escapedNUL))
+	}
+	n, ok := int64(1), true
+	switch e.kind {
+	case stringMax, stringMin:
+		e.total = append(append(e.total[:0], byte(e.kind)), value...)
+		return e.out.Put(shuffled, e.total)
+	case doubleSum:
+		var f float64
+		f, ok = parseDouble(value)
+		n = int64(math.Float64bits(f))
+	case uniqueCount, histogram:
+		item := value
+		if tab := bytes.LastIndexByte(value, '\t'); tab >= 0 && e.kind == histogram {
+			item = value[:tab]
+			n, ok = parseLong(value[tab+1:])
+		}
+		e.key = append(append(append(e.key[:0], shuffled...), mark...), item...)
+		shuffled = e.key
+	default:
+		n, ok = parseLong(value)
+	}
+	if !ok {
+		return refuse("the value %.60q of %.60q is not a number that %s takes", value, key, kindNames[e.kind])
+	}
+	e.total = binary.LittleEndian.AppendUint64(append(e.total[:0], byte(e.kind)), uint64(n))
+	return e.out.Put(shuffled, e.total)
+}
+
+func (e *encoder) readKind(key []byte) error {
+	name, _, found := bytes.Cut(key, []byte{':'})
+	for k, known := range kindNames {
+		if found && len(name) == len(known) && strings.EqualFold(string(name), known) {
+			e.prefix, e.kind = append(e.prefix[:0], key[:len(name)+1]...), kind(k)
+			return nil
+		}
+	}
+	return refuse("the key %.60q does not start with a type and a colon: use one of %s", key, strings.Join(kindNames, ", "))
+}
+
+func refuse(format string, args ...any) error {
+	return &model.Failure{Cause: model.CauseError, Message: "aggregate: " + fmt.Sprintf(format, args...)}
+}
+
+// Fold is the [record.Fold] of two totals.
+func Fold(_, total, value []byte) ([]byte, error) {
+	k := kind(total[0])
+	if k == stringMax || k == stringMin {
+		if order := compareUTF16(value, total); order > 0 == (k == stringMax) {
+			total = append(total[:0], value...)
+		}
+		return total, nil
+	}
+	a, b := number(total), number(value)
+	switch k {
+	case longMax:
+		a = max(a, b)
+	case longMin:
+		a = min(a, b)
+	case doubleSum:
+		a = int64(math.Float64bits(asDouble(a) + asDouble(b)))
+	default:
+		a += b
+	}
+	binary.LittleEndian.PutUint64(total[1:], uint64(a))
+	return total, nil
+}
+
+func number(total []byte) int64 { return int64(binary.LittleEndian.Uint64(total[1:])) }
+
+func asDouble(n int64) float64 { return math.Float64frombits(uint64(n)) }
+
+// authorKey returns the key that the mapper wrote, given a shuffled one.
+func authorKey(shuffled []byte) []byte {
+	if bytes.IndexByte(shuffled, 0) < 0 {
+		return shuffled
+	}
+	key, _, _ := bytes.Cut(shuffled, []byte(mark))
+	if bytes.IndexByte(key, 0) < 0 {
+		return key
+	}
+	return bytes.ReplaceAll(key, []byte(escapedNUL), []byte{0})
+}
+
+// Partition applies the job's partitioner, which may be nil, to the keys that the mapper wrote.
+func Partition(partition record.Partitioner) record.Partitioner {
+	if partition == nil {
+		partition = record.HashPartitioner
+	}
+	return func(shuffled []byte, partitions int) int { return partition(authorKey(shuffled), partitions) }
+}
+
+// Order applies the job's order to the keys that the mapper wrote. It must be nil, or end each encoding with the key.
+func Order(order record.Order) record.Order {
+	if order == nil {
+		return nil
+	}
+	return func(dst, shuffled []byte) []byte {
+		key := authorKey(shuffled)
+		dst = order(dst, key)
+		return append(dst[:len(dst)-len(key)], shuffled...)
+	}
+}

@@ -1,0 +1,94 @@
+package options
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/shellwords"
+	"github.com/muster-mr/muster/internal/streaming"
+	"github.com/muster-mr/muster/internal/streaming/pipe"
+	"github.com/muster-mr/muster/internal/streaming/step"
+)
+
+// rolesOf returns the roles in which a job runs anything.
+func rolesOf(p conf.Properties) []*step.Role {
+	if conf.Reduces.Get(p) == 0 {
+		return []*step.Role{step.Mapper}
+	}
+	return []*step.Role{step.Mapper, step.Combiner, step.Reducer}
+}
+
+// check finds at submission what would make every attempt fail, whatever the trackers have installed.
+func check(r job.Request) error {
+	p, err := r.Properties.Resolved()
+	if err != nil {
+		return err
+	}
+	shipped := shipmentOf(r)
+	kinds := map[*step.Role]step.Kind{}
+	for _, role := range rolesOf(p) {
+		s, err := role.In(p)
+		if err != nil {
+			return err
+		}
+		if kinds[role] = s.Kind; s.Kind == step.Command {
+			if err := shipped.checkCommand(s.Args); err != nil {
+				return fmt.Errorf("-%s: %w", role.Name, err)
+			}
+		}
+	}
+	if kinds[step.Combiner] == step.Aggregate && kinds[step.Reducer] != step.Aggregate {
+		return errors.New("-combiner: ValueAggregatorCombiner works only with -reducer aggregate")
+	}
+	return nil
+}
+
+func (s shipment) checkCommand(args []string) error {
+	program := args[0]
+	if source, ok := s[filepath.Clean(program)]; ok {
+		return pipe.CheckScript(program, source)
+	}
+	if _, err := exec.LookPath(program); err != nil || strings.Contains(program, "/") {
+		if err := s.checkShipped(program); err != nil {
+			return err
+		}
+		if len(args) == 1 && isClassName(program) {
+			return fmt.Errorf("the class %s is not built in, and Muster runs no Java: give a command instead", program)
+		}
+		if name, _, assigns := strings.Cut(program, "="); assigns && streaming.VariableName(name) == name {
+			return fmt.Errorf("only a shell sets %s before a command: write -cmdenv %s", name, shellwords.Quote(program))
+		}
+	}
+	return s.checkShipped(pipe.Script(args))
+}
+
+// checkShipped refuses a relative path that is a file here but would not be one in the task's folder.
+func (s shipment) checkShipped(path string) error {
+	info, err := os.Stat(path)
+	if err != nil || info.IsDir() || filepath.IsAbs(path) || s.holds(path) {
+		return nil //nolint:nilerr // a tracker may have it
+	}
+	for name, source := range s {
+		if shipped, err := os.Stat(source); err == nil && os.SameFile(info, shipped) {
+			return fmt.Errorf("%s is called %s in the task's folder: use that name in the command", path, name)
+		}
+	}
+	if strings.Contains(filepath.Clean(path), "/") {
+		return fmt.Errorf("%s is not shipped to the tasks: add -files %[1]s and call it %s", path, filepath.Base(path))
+	}
+	return fmt.Errorf("%s is not shipped to the tasks: add -files %[1]s", path)
+}
+
+// isClassName reports whether text looks like com.example.MyMapper, and not like a file such as fit.v2.R.
+func isClassName(text string) bool {
+	parts := strings.Split(text, ".")
+	last := parts[len(parts)-1]
+	return len(parts) > 1 && !strings.Contains(text, "/") && len(last) > 2 && unicode.IsUpper(rune(last[0]))
+}

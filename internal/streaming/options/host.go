@@ -1,0 +1,73 @@
+package options
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/streaming"
+	"github.com/muster-mr/muster/internal/streaming/pipe"
+	"github.com/muster-mr/muster/internal/streaming/step"
+	"github.com/muster-mr/muster/taskscheduler/model"
+)
+
+// CheckHost reports a program, interpreter or script that the tasks of a request from [Options.Request] would
+// not find on this host. It reports nothing where the job itself may provide it.
+func CheckHost(r job.Request) error {
+	p, err := r.Properties.Expanded()
+	shipped := shipmentOf(r)
+	if err != nil || conf.SetupCommand.Get(p) != "" || setsPath(p) || shipped.uncertain() {
+		return nil //nolint:nilerr // submission reports a bad property
+	}
+	for _, role := range rolesOf(p) {
+		if s, err := role.In(p); err == nil && s.Kind == step.Command && !strings.Contains(s.Text, "${") {
+			if problem := shipped.lacking(s.Args); problem != "" {
+				return fmt.Errorf("-%s: %s", role.Name, problem)
+			}
+		}
+	}
+	return nil
+}
+
+func setsPath(p conf.Properties) bool {
+	_, set := p[conf.StreamEnvPrefix+"PATH"]
+	pairs := slices.Concat(streaming.ChildEnv(p, model.Map), streaming.ChildEnv(p, model.Reduce))
+	return set || slices.ContainsFunc(pairs, func(pair string) bool { return strings.HasPrefix(pair, "PATH=") })
+}
+
+func (s shipment) lacking(args []string) string {
+	program := args[0]
+	if !s.finds(program) {
+		return pipe.MissingProgram(program)
+	}
+	if source, ok := s[filepath.Clean(program)]; ok {
+		if interpreter := pipe.Interpreter(source); interpreter != "" && !s.finds(interpreter) {
+			return pipe.MissingInterpreter(program, interpreter)
+		}
+	}
+	// Some interpreters add a suffix to a name, and awk has a search path of its own.
+	if script := pipe.Script(args); filepath.Ext(script) != "" && !strings.HasSuffix(program, "awk") && !s.finds(script) {
+		return pipe.MissingScript(script)
+	}
+	return ""
+}
+
+// finds reports whether a task on this host could find a file of that name.
+func (s shipment) finds(name string) bool {
+	var err error
+	switch {
+	case filepath.IsAbs(name):
+		_, err = os.Stat(name)
+	case s.holds(name):
+	case strings.Contains(name, "/"):
+		return false
+	default:
+		_, err = exec.LookPath(name)
+	}
+	return err == nil
+}

@@ -1,0 +1,191 @@
+// Package options turns the options of Hadoop Streaming into a job, and finds before it is submitted what would
+// make it fail or surprise its author.
+package options
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/storage"
+	"github.com/muster-mr/muster/internal/streaming"
+	"github.com/muster-mr/muster/internal/streaming/pipe"
+	"github.com/muster-mr/muster/internal/streaming/step"
+)
+
+// maxInputDir bounds the list of inputs, which every task would carry.
+const maxInputDir = 16 << 10
+
+// propertyOptions are the options that set one property. They win over -D and -jobconf.
+var propertyOptions = map[string]string{
+	"-mapper":         conf.StreamMapper.Name(),
+	"-combiner":       conf.StreamCombiner.Name(),
+	"-reducer":        conf.StreamReducer.Name(),
+	"-numReduceTasks": conf.Reduces.Name(),
+	"-partitioner":    conf.Partitioner.Name(),
+	"-inputformat":    conf.InputFormat.Name(),
+	"-outputformat":   conf.OutputFormat.Name(),
+}
+
+var (
+	// listOptions take all the words up to the next option, so the shell may expand a glob after them.
+	listOptions  = []string{"-input", "-file"}
+	otherOptions = []string{"-output", "-cmdenv", "-jobconf", "-cacheFile", "-cacheArchive", "-io", "-inputreader", "-mapdebug", "-reducedebug"}
+	switches     = []string{"-lazyOutput", "-background", "-verbose", "-debug", "-info"}
+)
+
+// Valued returns the options that take a value, with one dash and with two.
+func Valued() (names []string) {
+	for _, name := range slices.Concat(listOptions, otherOptions, slices.Collect(maps.Keys(propertyOptions))) {
+		names = append(names, name, "-"+name)
+	}
+	return names
+}
+
+// Options are the values of each streaming option on a command line, by its name with one dash.
+type Options map[string][]string
+
+// Parse reads what is left of a command line without the options that every job takes.
+func Parse(args []string) (Options, error) {
+	o, valued := Options{}, Valued()
+	// list is the option that further words belong to.
+	var list string
+	for i := 0; i < len(args); i++ {
+		name, value, attached := args[i], "", false
+		if strings.HasPrefix(name, "--") {
+			name, value, attached = strings.Cut(name[1:], "=")
+		}
+		switch {
+		case slices.Contains(switches, name) && !attached:
+		case !strings.HasPrefix(name, "-") && list != "" && !startsWithLongDash(name):
+			name, value = list, name
+		case !strings.HasPrefix(name, "-"):
+			return nil, strayWord(name)
+		case !slices.Contains(valued, name):
+			return nil, unknownOption(args[i], append(valued, switches...))
+		case attached:
+		case i+1 == len(args) || slices.Contains(valued, args[i+1]):
+			return nil, fmt.Errorf("%s needs a value", name)
+		default:
+			i++
+			value = args[i]
+		}
+		o[name], list = append(o[name], value), ""
+		if slices.Contains(listOptions, name) {
+			list = name
+		}
+	}
+	return o, nil
+}
+
+// startsWithLongDash knows an option that was copied from a page that had typeset it.
+func startsWithLongDash(word string) bool { return strings.IndexAny(word, "–—−") == 0 }
+
+func strayWord(word string) error {
+	if startsWithLongDash(word) {
+		return fmt.Errorf("%q starts with a long dash: type a plain - instead", word)
+	}
+	return fmt.Errorf("%q belongs to no option: put quotes around a command that has arguments, and commas between the paths of -files", word)
+}
+
+func unknownOption(name string, known []string) error {
+	if near := conf.Nearest(name, known); near != "" {
+		return fmt.Errorf("unknown option %s (did you mean %s?)", name, near)
+	}
+	return fmt.Errorf("unknown option %s", name)
+}
+
+// Has reports whether the option was given.
+func (o Options) Has(name string) bool { return len(o[name]) > 0 }
+
+// Request completes r, which holds what the options of every job gave, and refuses a job that cannot run.
+// Of an option that takes one value the first counts, as in Hadoop.
+func (o Options) Request(r job.Request) (job.Request, error) {
+	switch {
+	case !o.Has("-input") || !o.Has("-output"):
+		return r, errors.New("a streaming job needs -input and -output")
+	case o["-output"][0] == "":
+		return r, errors.New("-output is empty: look for an unset variable")
+	case o.Has("-inputreader"):
+		return r, fmt.Errorf("-inputreader %s: that class is not built in, and Muster runs no Java; -D %s=TEXT ends records at any text",
+			o["-inputreader"][0], conf.RecordDelimiter.Name())
+	}
+	r.Entry, r.Inputs, r.Output, r.Properties = job.StreamingEntry, o["-input"], o["-output"][0], maps.Clone(r.Properties)
+	if err := o.setProperties(r.Properties); err != nil {
+		return r, err
+	}
+	r.Files = slices.Concat(r.Files, storage.SplitList(o["-file"]...), storage.SplitList(o["-cacheFile"]...), conf.CacheFiles.Get(r.Properties))
+	r.Archives = slices.Concat(r.Archives, storage.SplitList(o["-cacheArchive"]...), conf.CacheArchives.Get(r.Properties))
+	describe(r)
+	return r, check(r)
+}
+
+func (o Options) setProperties(p conf.Properties) error {
+	for option, property := range propertyOptions {
+		if !o.Has(option) {
+			continue
+		}
+		if p[property] = o[option][0]; strings.TrimSpace(p[property]) == "" {
+			return fmt.Errorf("%s is empty: look for an unset variable", option)
+		}
+		if err := (conf.Properties{property: p[property]}).Validate(); err != nil {
+			return fmt.Errorf("%s: %w", option, errors.Unwrap(err))
+		}
+	}
+	if conf.StreamReducer.Get(p) == "NONE" {
+		conf.Reduces.Set(p, 0)
+	}
+	if o.Has("-lazyOutput") {
+		conf.LazyOutput.Set(p, true)
+	}
+	if o.Has("-io") {
+		for _, side := range []conf.StreamSide{conf.StreamMap, conf.StreamReduce} {
+			side.Input.Set(p, o["-io"][0])
+			side.Output.Set(p, o["-io"][0])
+		}
+	}
+	for _, variable := range o["-cmdenv"] {
+		name, value, ok := strings.Cut(variable, "=")
+		if !ok || name == "" {
+			return fmt.Errorf("-cmdenv %s: write a variable as NAME=VALUE", variable)
+		}
+		p[conf.StreamEnvPrefix+name] = value
+	}
+	return nil
+}
+
+// describe gives the job a name if it has none, and its commands the list of inputs.
+func describe(r job.Request) {
+	if !conf.JobName.IsSet(r.Properties) {
+		conf.JobName.Set(r.Properties, defaultName(r.Properties))
+	}
+	store := storage.ForUser(r.Properties)
+	var urls []string
+	size := 0
+	for _, input := range storage.SplitList(r.Inputs...) {
+		url, err := store.Resolve(input)
+		if size += len(url.String()); err != nil || size > maxInputDir {
+			return
+		}
+		urls = append(urls, url.String())
+	}
+	r.Properties[streaming.InputDir] = strings.Join(urls, ",")
+}
+
+// defaultName names the mapper's script or program. Every user sees a job's name, so it has no other argument.
+func defaultName(p conf.Properties) string {
+	s, _ := step.Mapper.In(p) // check reports it
+	switch {
+	case s.Kind != step.Command:
+		return strings.TrimSpace("streaming " + conf.ClassName(s.Text))
+	case len(s.Args) == 0:
+		return "streaming"
+	}
+	return fmt.Sprintf("streaming %.38s", path.Base(cmp.Or(pipe.Script(s.Args), s.Args[0])))
+}

@@ -1,0 +1,51 @@
+package options
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/muster-mr/muster/internal/job"
+	"github.com/muster-mr/muster/internal/storage"
+	"github.com/muster-mr/muster/internal/submit"
+)
+
+// shipment maps the names in a task's folder to the paths that they are shipped from.
+type shipment map[string]string
+
+// shipmentOf looks only at local files. It takes any other path as it is typed, and submission reports one that is wrong.
+func shipmentOf(r job.Request) shipment {
+	shipped, store := shipment{}, storage.ForUser(r.Properties)
+	for _, item := range slices.Concat(r.Archives, r.Files) {
+		path, alias := submit.SplitAlias(item)
+		var matches []storage.Info
+		if u, err := store.ResolveLocal(path); err == nil && u.IsLocal() {
+			matches, _ = store.GlobLocal(context.Background(), path)
+		}
+		for _, match := range matches {
+			shipped[cmp.Or(alias, match.URL.Name())] = match.URL.Path
+		}
+		if len(matches) == 0 {
+			shipped[cmp.Or(alias, filepath.Base(path))] = path
+		}
+	}
+	return shipped
+}
+
+// holds reports whether a relative path is a shipped name, or lies below one.
+func (s shipment) holds(path string) bool {
+	top, _, _ := strings.Cut(filepath.Clean(path), "/")
+	return s[top] != ""
+}
+
+// uncertain reports whether some names will be known only once a store has resolved a pattern.
+func (s shipment) uncertain() bool {
+	for name := range s {
+		if strings.ContainsAny(name, `*?[{\`) {
+			return true
+		}
+	}
+	return false
+}

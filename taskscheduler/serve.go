@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 
+	"github.com/muster-mr/muster/internal/heap"
 	"github.com/muster-mr/muster/taskscheduler/protocol"
 )
 
@@ -18,7 +19,7 @@ func Serve(newScheduler func() TaskScheduler) {
 		fmt.Fprintf(os.Stderr, "This is a Muster scheduler. Try `muster scheduler test %[1]s` or `muster dev --scheduler %[1]s`.\n", os.Args[0])
 		os.Exit(2)
 	}
-	protocol.TuneMemory()
+	heap.ForModel()
 	newHandler := func() protocol.Handler { return watched{NewSession(newScheduler)} }
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: protocol.Handshake,

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/muster-mr/muster/internal/folder"
+	"github.com/muster-mr/muster/internal/heap"
 	"github.com/muster-mr/muster/internal/proctree"
 	"github.com/muster-mr/muster/internal/task"
 	"github.com/muster-mr/muster/internal/wire"
@@ -35,6 +36,7 @@ func Serve(run task.Runner) {
 
 func serve(run task.Runner) {
 	proctree.Adopt("muster-worker")
+	heap.ForStreams()
 	conn := wire.NewConn(inherit(requestFD), inherit(replyFD))
 	w := &worker{run: run, replies: &replier{conn: conn}, pid: os.Getpid()}
 	go w.quitOnHangUp()

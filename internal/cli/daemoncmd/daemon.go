@@ -11,10 +11,10 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/cli/kit"
+	"github.com/muster-mr/muster/internal/heap"
 	"github.com/muster-mr/muster/internal/home"
 	"github.com/muster-mr/muster/jobtracker"
 	"github.com/muster-mr/muster/jobtracker/server"
-	"github.com/muster-mr/muster/taskscheduler/protocol"
 )
 
 // masterFlags defines the flags of a command that runs a JobTracker, and returns what reads them and the settings.
@@ -43,7 +43,7 @@ func masterFlags(cmd *cobra.Command, adjust func(*conf.JobTracker)) func() (jobt
 		return settings, err
 	}
 	return func() (jobtracker.Options, error) {
-		protocol.TuneMemory()
+		heap.ForModel()
 		settings, err := load()
 		return jobtracker.Options{Settings: settings, Reload: load, Dir: home.Dir(), Log: kit.NewLogger(cmd.ErrOrStderr(), settings.Log)}, err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/muster-mr/muster/internal/cli/jobrun"
 	"github.com/muster-mr/muster/internal/cli/kit"
+	"github.com/muster-mr/muster/internal/heap"
 	"github.com/muster-mr/muster/internal/storage"
 )
 
@@ -111,6 +112,7 @@ func complete(_ *cobra.Command, args []string, typed string) (names []cobra.Comp
 }
 
 func run(cmd *cobra.Command, args []string) error {
+	heap.ForStreams()
 	options, args, err := parseOptions(args)
 	if err != nil {
 		return &kit.ExitError{Code: exitUsage, Err: err}

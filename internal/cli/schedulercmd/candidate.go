@@ -14,6 +14,7 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/cli/kit"
+	"github.com/muster-mr/muster/internal/heap"
 	"github.com/muster-mr/muster/internal/home"
 	"github.com/muster-mr/muster/internal/pluginhost"
 	"github.com/muster-mr/muster/taskscheduler/protocol"
@@ -45,7 +46,7 @@ func onCandidates(cmd *cobra.Command, run func(context.Context, conf.Settings, [
 				return kit.Refuse(err)
 			}
 		}
-		protocol.TuneMemory()
+		heap.ForModel()
 		ctx, stop := kit.Interruptible(cmd.Context())
 		defer stop()
 		if err = run(ctx, settings, candidates); ctx.Err() != nil {

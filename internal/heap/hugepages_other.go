@@ -1,5 +1,5 @@
 //go:build !linux
 
-package protocol
+package heap
 
 func useHugePages() {}

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/muster-mr/muster/conf"
-	"github.com/muster-mr/muster/internal/virtual"
+	"github.com/muster-mr/muster/internal/lab/virtual"
 	"github.com/muster-mr/muster/jobtracker/core"
 	ts "github.com/muster-mr/muster/taskscheduler"
 	"github.com/muster-mr/muster/taskscheduler/model"

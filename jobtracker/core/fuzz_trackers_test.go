@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster-mr/muster/internal/lab/virtual"
 	"github.com/muster-mr/muster/internal/task"
-	"github.com/muster-mr/muster/internal/virtual"
 	"github.com/muster-mr/muster/internal/wire"
 	"github.com/muster-mr/muster/jobtracker/core"
 	"github.com/muster-mr/muster/taskscheduler/model"

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/muster-mr/muster/conf"
-	"github.com/muster-mr/muster/internal/virtual"
+	"github.com/muster-mr/muster/internal/lab/virtual"
 	"github.com/muster-mr/muster/jobtracker/core"
 	"github.com/muster-mr/muster/plugins/fifo"
 	"github.com/muster-mr/muster/taskscheduler"

@@ -3,7 +3,7 @@ package fair
 import (
 	"testing"
 
-	"github.com/muster-mr/muster/internal/sampletest"
+	"github.com/muster-mr/muster/test/sampletest"
 )
 
 func TestSample(t *testing.T) { sampletest.Check(t, "../../conf/fair.toml", defaultSettings(), load) }

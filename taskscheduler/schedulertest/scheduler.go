@@ -6,9 +6,9 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/muster-mr/muster/internal/lab/schedcheck"
+	"github.com/muster-mr/muster/internal/lab/virtual"
 	"github.com/muster-mr/muster/internal/pluginhost"
-	"github.com/muster-mr/muster/internal/schedcheck"
-	"github.com/muster-mr/muster/internal/virtual"
 	"github.com/muster-mr/muster/taskscheduler"
 )
 

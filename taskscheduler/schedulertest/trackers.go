@@ -3,7 +3,7 @@ package schedulertest
 import (
 	"fmt"
 
-	"github.com/muster-mr/muster/internal/virtual"
+	"github.com/muster-mr/muster/internal/lab/virtual"
 	"github.com/muster-mr/muster/internal/wire"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )

@@ -12,7 +12,7 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/cli/kit"
-	"github.com/muster-mr/muster/internal/schedbench"
+	"github.com/muster-mr/muster/internal/lab/schedbench"
 )
 
 // mostLoad bounds each of the bench's sizes. A job takes some 40 kB in each of the two processes.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/cli/kit"
-	"github.com/muster-mr/muster/internal/schedcheck"
-	"github.com/muster-mr/muster/internal/virtual"
+	"github.com/muster-mr/muster/internal/lab/schedcheck"
+	"github.com/muster-mr/muster/internal/lab/virtual"
 )
 
 type conformance struct {

@@ -14,9 +14,9 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/cli/kit"
-	"github.com/muster-mr/muster/internal/simulator"
-	"github.com/muster-mr/muster/internal/simulator/report"
-	"github.com/muster-mr/muster/internal/simulator/workload"
+	"github.com/muster-mr/muster/internal/lab/simulator"
+	"github.com/muster-mr/muster/internal/lab/simulator/report"
+	"github.com/muster-mr/muster/internal/lab/simulator/workload"
 )
 
 // simulation holds the flags of the simulate command.

@@ -3,7 +3,7 @@ package simulator
 import (
 	"time"
 
-	"github.com/muster-mr/muster/internal/virtual"
+	"github.com/muster-mr/muster/internal/lab/virtual"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/muster-mr/muster/conf"
-	"github.com/muster-mr/muster/internal/simulator/workload"
+	"github.com/muster-mr/muster/internal/lab/simulator/workload"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster-mr/muster/internal/schedcheck"
-	"github.com/muster-mr/muster/internal/virtual"
+	"github.com/muster-mr/muster/internal/lab/schedcheck"
+	"github.com/muster-mr/muster/internal/lab/virtual"
 	"github.com/muster-mr/muster/taskscheduler/model"
 	"github.com/muster-mr/muster/taskscheduler/protocol"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/muster-mr/muster/internal/virtual"
+	"github.com/muster-mr/muster/internal/lab/virtual"
 	"github.com/muster-mr/muster/plugins/fifo"
 	"github.com/muster-mr/muster/taskscheduler"
 	"github.com/muster-mr/muster/taskscheduler/model"

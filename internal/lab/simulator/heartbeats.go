@@ -1,7 +1,7 @@
 package simulator
 
 import (
-	"github.com/muster-mr/muster/internal/virtual"
+	"github.com/muster-mr/muster/internal/lab/virtual"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/muster-mr/muster/internal/simulator/workload"
-	"github.com/muster-mr/muster/internal/virtual"
+	"github.com/muster-mr/muster/internal/lab/simulator/workload"
+	"github.com/muster-mr/muster/internal/lab/virtual"
 	"github.com/muster-mr/muster/internal/wire"
 	"github.com/muster-mr/muster/jobtracker/core"
 	"github.com/muster-mr/muster/taskscheduler/model"

@@ -13,7 +13,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/muster-mr/muster/conf"
-	"github.com/muster-mr/muster/internal/simulator"
+	"github.com/muster-mr/muster/internal/lab/simulator"
 	"github.com/muster-mr/muster/taskscheduler/protocol"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/muster-mr/muster/internal/simulator"
+	"github.com/muster-mr/muster/internal/lab/simulator"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 

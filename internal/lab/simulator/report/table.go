@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/muster-mr/muster/internal/simulator"
+	"github.com/muster-mr/muster/internal/lab/simulator"
 )
 
 // Row is one figure of every scheduler.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/muster-mr/muster/internal/simulator"
+	"github.com/muster-mr/muster/internal/lab/simulator"
 )
 
 //go:embed page.html

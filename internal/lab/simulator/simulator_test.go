@@ -11,8 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/muster-mr/muster/conf"
-	"github.com/muster-mr/muster/internal/simulator/workload"
-	"github.com/muster-mr/muster/internal/virtual"
+	"github.com/muster-mr/muster/internal/lab/simulator/workload"
+	"github.com/muster-mr/muster/internal/lab/virtual"
 	"github.com/muster-mr/muster/plugins/fifo"
 	"github.com/muster-mr/muster/taskscheduler"
 	"github.com/muster-mr/muster/taskscheduler/model"

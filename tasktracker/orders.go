@@ -82,10 +82,14 @@ func (t *tracker) purge(j *jobState, why *ending) {
 }
 
 // purgeAll returns when nothing is left of any job.
-func (t *tracker) purgeAll(why *ending) {
+func (t *tracker) purgeAll(why *ending) { t.purgeWhere(why, func(*jobState) bool { return true }) }
+
+func (t *tracker) purgeWhere(why *ending, unwanted func(*jobState) bool) {
 	t.mu.Lock()
 	for _, j := range slices.Collect(maps.Values(t.jobs)) {
-		t.purge(j, why)
+		if unwanted(j) {
+			t.purge(j, why)
+		}
 	}
 	t.mu.Unlock()
 	t.cleanups.Wait()

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/wire"
 )
 
@@ -129,13 +130,17 @@ func (t *tracker) accept(w wire.Welcome, known *allegiance) error {
 	case w.Epoch < known.epochs[w.Cluster]:
 		return fmt.Errorf("it is a deposed leader, of epoch %d after epoch %d", w.Epoch, known.epochs[w.Cluster])
 	}
-	previous, met := known.cluster, len(known.epochs) > 0
+	previous, met, restarted := known.cluster, len(known.epochs) > 0, w.Epoch > known.epochs[w.Cluster]
 	known.cluster, known.epochs[w.Cluster] = w.Cluster, w.Epoch
 	if met && previous != w.Cluster {
 		// The inventory that it got was another cluster's, whose ids may recur in this one. So start over.
 		t.purgeAll(jobEnded)
 		t.certificate.Store(nil)
 		return errors.New("the JobTracker has started on new state, so all jobs were discarded")
+	}
+	if restarted {
+		// Such jobs start over, so their new reduces must not find the old outputs.
+		t.purgeWhere(killOrdered, func(j *jobState) bool { return !conf.Recover.Get(j.Properties) })
 	}
 	return nil
 }

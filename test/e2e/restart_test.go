@@ -71,8 +71,16 @@ func TestARestartKeepsTheWorkOfEachPhase(t *testing.T) {
 func TestARestartCanRunTheWholeJobAgain(t *testing.T) {
 	c := newRestartCluster(t)
 	c.startUntil(reducePhase, "-D", "mapreduce.job.restart.recover=false")
+	c.hold("m3")
 	c.restart()
-	c.until("the reduces to start over", func() bool { return len(c.glob("seen/*_r_*")) == 4 })
+	c.until("the reduces to start over", func() bool {
+		status := c.status()
+		return status.Maps.Complete == 3 && status.Reduces.Running == 2
+	})
+	c.release("r")
+	if status := c.status(); len(c.glob("seen/*_r_*")) != 2 || status.Reduces.Complete > 0 {
+		t.Errorf("a reducer has started on the output of a map from before the restart: %+v", status)
+	}
 	c.finish()
 	c.expectAttempts(2 * gatedTasks)
 }

@@ -37,10 +37,12 @@ const (
 	parts       = `cat "$OUT"/part-*`
 	sortedParts = parts + ` | ` + gnuSort
 	countWords  = ` | tr -s '[:space:]' '\n' | sed '/^$/d' | ` + gnuSort + ` | uniq -c | sed -E 's/^ *([0-9]+) (.*)/\2\t\1/'`
-	wantCounts  = countWords + ` | ` + gnuSort
 	awkCount    = ` | awk '{ for (i = 1; i <= NF; i++) n[$i]++ } END { for (w in n) print w "\t" n[w] }'`
 	streaming   = `muster streaming -input "$IN" -output "$OUT" `
-	sparkSQL    = "spark-sql-warm"
+	// wantCounts splits each distinct line once, since sorting every word of gigabytes would take far longer than the rows do.
+	wantCounts = ` | awk '{ seen[$0]++ } END { for (line in seen) for (i = split(line, words); i > 0; i--) n[words[i]] += seen[line];
+		for (w in n) printf "%s\t%.0f\n", w, n[w] }' | ` + gnuSort
+	sparkSQL = "spark-sql-warm"
 )
 
 // shared runs a workload of the peers script, if there is one.

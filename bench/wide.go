@@ -39,7 +39,7 @@ var wideRows = []row{
 		r.count, r.muster = 500, `muster example sort -D mapred.map.tasks=$((2 * N)) -D mapred.reduce.tasks="$N" "$IN" "$OUT"`
 	}),
 	wordcount("distinct", input{"records", 500 * mb}, 1, "wordcount", 1, "").with(func(r *row) {
-		r.peers = map[string]string{"pipeline": gnuSort + ` "$IN" | uniq -c >"$OUT"`}
+		r.want, r.peers = `cat "$IN"`+countWords, map[string]string{"pipeline": gnuSort + ` "$IN" | uniq -c >"$OUT"`}
 	}),
 	wordcount("small-files", input{"small", 40 * mb}, 1, "wordcount", 1, "").with(func(r *row) {
 		all := `find "$IN" -type f -exec cat {} +`

@@ -6,7 +6,26 @@ import (
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
-// logEvent writes the events that an operator wants to read about.
+// logEvents writes the events of a step that an operator wants to read about. A lost tracker may take
+// thousands of finished tasks with it, so those get a line for each job and cause.
+func (jt *JobTracker) logEvents(events []model.Event) {
+	type loss struct {
+		job   model.JobID
+		cause string
+	}
+	lost := map[loss]int{}
+	for _, event := range events {
+		if e, ok := event.(*model.WinnerRevoked); ok {
+			lost[loss{e.Attempt.Task.Job, e.Failure.Message}]++
+		} else {
+			jt.logEvent(event)
+		}
+	}
+	for l, tasks := range lost {
+		jt.log.WithFields(logrus.Fields{"job": l.job, "tasks": tasks, "cause": l.cause}).Warn("finished tasks must run again")
+	}
+}
+
 func (jt *JobTracker) logEvent(event model.Event) {
 	switch e := event.(type) {
 	case *model.JobAdded:
@@ -25,8 +44,6 @@ func (jt *JobTracker) logEvent(event model.Event) {
 		if e.State == model.AttemptFailed {
 			jt.log.WithFields(logrus.Fields{"attempt": e.Attempt, "host": e.Failure.Host, "cause": e.Failure.Message}).Warn("attempt failed")
 		}
-	case *model.WinnerRevoked:
-		jt.log.WithFields(logrus.Fields{"attempt": e.Attempt, "cause": e.Failure.Message}).Warn("a finished task must run again")
 	case *model.TrackerChanged:
 		if e.State != model.TrackerActive {
 			jt.log.WithFields(logrus.Fields{"tracker": e.Name, "state": e.State, "reason": e.Reason}).Info("tracker takes no tasks")

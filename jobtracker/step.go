@@ -77,9 +77,9 @@ func (jt *JobTracker) carryOut(output core.Output) {
 
 // store journals a step's events and records. The end of a job is all that waits for it with no client to ask.
 func (jt *JobTracker) store(events []model.Event) {
+	jt.logEvents(events)
 	urgent := false
 	events = slices.DeleteFunc(events, func(event model.Event) bool {
-		jt.logEvent(event)
 		jt.totals.Count(event)
 		switch e := event.(type) {
 		case *model.JobEnding:

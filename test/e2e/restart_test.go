@@ -83,6 +83,7 @@ func TestARestartCanRunTheWholeJobAgain(t *testing.T) {
 	}
 	c.finish()
 	c.expectAttempts(2 * gatedTasks)
+	c.jt.Await(`finished tasks must run again.* tasks=4`)
 }
 
 func TestACrashAsTheOutputAppears(t *testing.T) {

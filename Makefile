@@ -11,9 +11,9 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/muster ./cmd/muster
 
-# The race detector needs a C compiler; Go turns cgo off where there is none.
+# The race detector needs a C compiler; Go turns cgo off where there is none. Its pause at exit would cost a second a package.
 test:
-	go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race) ./...
+	GORACE=atexit_sleep_ms=0 go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race) ./...
 
 lint:
 	go vet ./...

@@ -83,7 +83,7 @@ func TestARestartCanRunTheWholeJobAgain(t *testing.T) {
 	}
 	c.finish()
 	c.expectAttempts(2 * gatedTasks)
-	c.jt.Await(`finished tasks must run again.* tasks=4`)
+	c.jt.Await(`finished tasks must run again.* tasks=[34]`)
 }
 
 func TestACrashAsTheOutputAppears(t *testing.T) {

@@ -15,11 +15,11 @@ import (
 
 // AttemptLog opens an attempt's log on its tracker. With follow, the log ends when the attempt does.
 func (jt *JobTracker) AttemptLog(ctx context.Context, id model.AttemptID, follow bool) (io.ReadCloser, error) {
-	holder, err := jt.logHolder(ctx, id)
+	holder, sent, err := jt.logHolder(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	response, err := jt.askTracker(ctx, holder, fmt.Sprintf("/logs/%s?follow=%t", id, follow))
+	response, err := jt.askTracker(ctx, holder, fmt.Sprintf("/logs/%s?follow=%t&after=%d", id, follow, sent))
 	if err != nil {
 		return nil, refuse(core.Conflict, "the JobTracker cannot reach tracker %s at %s: check the address that it advertises: %v", holder.Tracker.Name, holder.Tracker.URL, err)
 	}
@@ -31,7 +31,8 @@ func (jt *JobTracker) AttemptLog(ctx context.Context, id model.AttemptID, follow
 	return nil, refuse(core.NotFound, "tracker %s has no log of %s: %s", holder.Tracker.Name, id, strings.TrimSpace(string(message)))
 }
 
-func (jt *JobTracker) logHolder(ctx context.Context, id model.AttemptID) (holder *wire.Hello, err error) {
+// logHolder returns the tracker to ask, and the number of its last orders: the question may overtake the attempt's launch.
+func (jt *JobTracker) logHolder(ctx context.Context, id model.AttemptID) (holder *wire.Hello, sent uint64, err error) {
 	name := ""
 	err = jt.Inspect(ctx, id.Task.Job, func(j *model.JobInProgress) {
 		if tasks := j.Tasks(id.Task.Kind); id.Task.Index < len(tasks) {
@@ -43,17 +44,17 @@ func (jt *JobTracker) logHolder(ctx context.Context, id model.AttemptID) (holder
 		}
 	})
 	if err != nil || name == "" {
-		return nil, cmp.Or(err, refuse(core.NotFound, "there is no attempt %s: see `muster job history %s`", id, id.Task.Job))
+		return nil, 0, cmp.Or(err, refuse(core.NotFound, "there is no attempt %s: see `muster job history %s`", id, id.Task.Job))
 	}
 	jt.step(func(*core.Core) {
-		for _, c := range jt.links {
+		for link, c := range jt.links {
 			if c.hello.Tracker.Name == name || holder == nil && jt.options.SharedLogs {
-				holder = c.hello
+				holder, sent = c.hello, link.Sent()
 			}
 		}
 	})
 	if holder == nil {
-		return nil, refuse(core.NotFound, "the log of %s is on tracker %s, which is not connected", id, name)
+		return nil, 0, refuse(core.NotFound, "the log of %s is on tracker %s, which is not connected", id, name)
 	}
-	return holder, nil
+	return holder, sent, nil
 }

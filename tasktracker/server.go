@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"strconv"
 
 	"github.com/gorilla/mux"
 
@@ -87,6 +88,10 @@ func (t *tracker) serveLog(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
+	}
+	after, _ := strconv.ParseUint(r.URL.Query().Get("after"), 10, 64) // Without it there is nothing to wait for.
+	if l := t.link.Load(); l != nil {
+		l.awaitOrders(after)
 	}
 	follow := r.URL.Query().Get("follow") == "true"
 	httpserve.Stream(w, httpserve.PlainText, func(body io.Writer) error { return t.logs.Copy(r.Context(), body, id, follow) })

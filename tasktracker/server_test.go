@@ -126,3 +126,18 @@ func TestTheAdvertisedAddress(t *testing.T) {
 		_ = listener.Close()
 	}
 }
+
+func TestAQuestionThatOvertakesTheLaunchGetsTheLog(t *testing.T) {
+	r := newRig(t)
+	j := r.script(`echo line >&2`)
+	r.succeed(mapOf(j, 0))
+	id, answer := mapOf(j, 1), make(chan string)
+	path := fmt.Sprintf("/logs/%s?follow=true&after=%d", id, r.seq+1)
+	go func() {
+		_, log := r.call(http.MethodGet, path, r.hello.Secret, "")
+		answer <- log
+	}()
+	r.log(mapOf(j, 0)) // This gives the question a head start.
+	r.launch(id)
+	expect(t, "log", <-answer, "line\n")
+}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/muster-mr/muster/conf"
@@ -22,17 +21,6 @@ const (
 	// farewellTimeout bounds a graceful stop's wait for the JobTracker.
 	farewellTimeout = 2 * time.Second
 )
-
-// link is one connection to a JobTracker.
-type link struct {
-	conn *wire.Conn
-	to   *address
-	// ctx ends with the connection, and hangUp ends it for a reason.
-	ctx    context.Context
-	hangUp context.CancelCauseFunc
-	// heard is set by each message.
-	heard atomic.Bool
-}
 
 // ErrRefused ends a tracker, because trying again would change nothing.
 var ErrRefused = errors.New("the JobTracker refuses this tracker")
@@ -90,16 +78,16 @@ func (t *tracker) converse(ctx context.Context, l *link, d *dialer, known *alleg
 	helpers.Go(func() { watchSilence(l, d, welcome) })
 	// A stop must not hang on a JobTracker that no longer reads.
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(farewellTimeout, func() { l.hangUp(ctx.Err()) }) })()
-	for seq := uint64(0); ; {
+	for {
 		var orders wire.Orders
 		if err := l.conn.Receive(&orders); err != nil {
 			l.hangUp(err)
 			return err
 		}
 		l.heard.Store(true)
-		if orders.Seq > seq {
-			seq = orders.Seq
+		if orders.Seq > l.obeyed.Load() {
 			t.obey(&orders)
+			l.noteObeyed(orders.Seq)
 		}
 	}
 }

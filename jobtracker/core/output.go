@@ -44,6 +44,9 @@ type Link struct {
 // Tracker returns the tracker's name.
 func (l *Link) Tracker() string { return l.tracker.Name }
 
+// Sent returns the number of the last orders that have been given out.
+func (l *Link) Sent() uint64 { return l.sent }
+
 func (l *Link) live() bool { return l != nil && l.tracker.link == l }
 
 // TakeOutput returns what has accumulated since the last call. The next call reuses its list of dispatches,

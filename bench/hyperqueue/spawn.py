@@ -1,9 +1,10 @@
-"""spawn.py TASKS times that many runs of `true` on a running HyperQueue with two cores, from submission to the end."""
+"""spawn.py TASKS times that many runs of `true` on a running HyperQueue with two cores."""
 
 import statistics
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 from hyperqueue import Client, Job, LocalCluster
 from hyperqueue.cluster import WorkerConfig
@@ -13,9 +14,10 @@ def seconds(client: Client, tasks: int, folder: str) -> float:
     job = Job(default_workdir=folder)
     for _ in range(tasks):
         job.program(["/bin/true"])
-    start = time.monotonic()
+    start = time.time()
     client.wait_for_jobs([client.submit(job)])
-    return time.monotonic() - start
+    # The client looks only once a second, so the time ends when the last task got its output file.
+    return max(file.stat().st_mtime for file in Path(folder).iterdir()) - start
 
 
 def main() -> None:

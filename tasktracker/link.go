@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/muster-mr/muster/internal/wakeup"
 	"github.com/muster-mr/muster/internal/wire"
 )
 
@@ -20,29 +21,25 @@ type link struct {
 	hangUp context.CancelCauseFunc
 	// heard is set by each message.
 	heard atomic.Bool
-	// obeyed is the number of the last orders carried out. further is closed by the next; nil while nobody waits.
+	// obeyed is the number of the last orders carried out.
 	obeyed  atomic.Uint64
-	further atomic.Pointer[chan struct{}]
+	further wakeup.Signal
 }
 
 func (l *link) noteObeyed(seq uint64) {
 	l.obeyed.Store(seq)
-	if further := l.further.Swap(nil); further != nil {
-		close(*further)
-	}
+	l.further.Notify()
 }
 
 // awaitOrders returns when the orders up to seq have been carried out, or cannot be expected.
 func (l *link) awaitOrders(seq uint64) {
 	ctx, cancel := context.WithTimeout(l.ctx, ordersPatience)
 	defer cancel()
-	for l.obeyed.Load() < seq && ctx.Err() == nil {
-		l.further.CompareAndSwap(nil, new(make(chan struct{})))
-		if further := l.further.Load(); further != nil && l.obeyed.Load() < seq {
-			select {
-			case <-*further:
-			case <-ctx.Done():
-			}
+	for further := l.further.Next(); l.obeyed.Load() < seq; further = l.further.Next() {
+		select {
+		case <-further:
+		case <-ctx.Done():
+			return
 		}
 	}
 }

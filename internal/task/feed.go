@@ -3,6 +3,8 @@ package task
 import (
 	"context"
 	"sync"
+
+	"github.com/muster-mr/muster/internal/wakeup"
 )
 
 // Feed lists a job's map outputs in the order in which they became known, for any number of readers.
@@ -12,8 +14,7 @@ type Feed struct {
 	outputs []MapOutput
 	// latest holds, for each map, the position of its entry that counts.
 	latest map[int]int
-	// growth is closed by the next entry; nil while nobody waits.
-	growth chan struct{}
+	growth wakeup.Signal
 }
 
 // Add ignores an output that is its map's latest already, as after a new connection.
@@ -28,41 +29,13 @@ func (f *Feed) Add(output MapOutput) {
 	}
 	f.latest[output.Attempt.Task.Index] = len(f.outputs)
 	f.outputs = append(f.outputs, output)
-	if f.growth != nil {
-		close(f.growth)
-		f.growth = nil
-	}
+	f.growth.Notify()
 }
 
 // Take returns the entries that count from a position on, which must not be changed, and moves it past them.
-func (f *Feed) Take(position *int) []MapOutput {
+func (f *Feed) Take(position *int) (outputs []MapOutput) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.take(position)
-}
-
-// Await is Take that waits until there is an entry.
-func (f *Feed) Await(ctx context.Context, position *int) ([]MapOutput, error) {
-	for {
-		f.mu.Lock()
-		if outputs := f.take(position); len(outputs) > 0 {
-			f.mu.Unlock()
-			return outputs, nil
-		}
-		if f.growth == nil {
-			f.growth = make(chan struct{})
-		}
-		growth := f.growth
-		f.mu.Unlock()
-		select {
-		case <-growth:
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		}
-	}
-}
-
-func (f *Feed) take(position *int) (outputs []MapOutput) {
 	from, end := *position, len(f.outputs)
 	*position = end
 	if len(f.latest) == end { // no entry has been replaced
@@ -74,4 +47,19 @@ func (f *Feed) take(position *int) (outputs []MapOutput) {
 		}
 	}
 	return outputs
+}
+
+// Await is Take that waits until there is an entry.
+func (f *Feed) Await(ctx context.Context, position *int) ([]MapOutput, error) {
+	for {
+		growth := f.growth.Next()
+		if outputs := f.Take(position); len(outputs) > 0 {
+			return outputs, nil
+		}
+		select {
+		case <-growth:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/muster-mr/muster/internal/wakeup"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
@@ -41,8 +42,8 @@ type Log struct {
 	// The file holds a note of noteSize bytes, and then the output from offset dropped up to offset written.
 	dropped, written, noteSize int64
 	closed, broken             bool
-	// change is closed at the next write or at the end; nil while nobody follows.
-	change chan struct{}
+	// change comes with each write, and with the end.
+	change wakeup.Signal
 }
 
 // Write never fails, because a task must not die of its log. After an error of the disk, only the tail grows.
@@ -54,7 +55,7 @@ func (l *Log) Write(p []byte) (int, error) {
 	}
 	_, _ = l.tail.Write(p)
 	l.broken = l.broken || l.append(p) != nil
-	l.notify()
+	l.change.Notify()
 	return len(p), nil
 }
 
@@ -108,13 +109,6 @@ func (l *Log) section(offset int64) *io.SectionReader {
 	return io.NewSectionReader(l.file, l.noteSize+offset-l.dropped, l.written-offset)
 }
 
-func (l *Log) notify() {
-	if l.change != nil {
-		close(l.change)
-		l.change = nil
-	}
-}
-
 // Tail returns the end of the log.
 func (l *Log) Tail() []byte {
 	l.mu.Lock()
@@ -131,7 +125,7 @@ func (l *Log) Close() {
 	if l.file != nil {
 		_ = l.file.Close()
 	}
-	l.notify()
+	l.change.Notify()
 }
 
 // next returns what follows offset, and the offset after it. With nothing to return yet, it gives a channel to
@@ -154,8 +148,6 @@ func (l *Log) next(offset int64) (chunk []byte, after int64, change <-chan struc
 		return chunk, offset + int64(len(chunk)), nil, err
 	case l.closed:
 		return nil, offset, nil, io.EOF
-	case l.change == nil:
-		l.change = make(chan struct{})
 	}
-	return nil, offset, l.change, nil
+	return nil, offset, l.change.Next(), nil
 }

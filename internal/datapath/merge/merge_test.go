@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -43,6 +44,12 @@ func TestMergeIsAStableSort(outer *testing.T) {
 	dir, memory := outer.TempDir(), make([]byte, 1<<20)
 	rapid.Check(outer, func(t *rapid.T) {
 		records, compress := recordtest.Draw(t, 3000), rapid.Bool().Draw(t, "compress")
+		if rapid.Bool().Draw(t, "past the last column") {
+			records = records[:min(len(records), 30)]
+			for i := range records {
+				records[i].Key = strings.Repeat("s", lastColumn*columnBytes-8) + records[i].Key
+			}
+		}
 		lists := slices.Collect(slices.Chunk(records, len(records)/rapid.IntRange(1, 20).Draw(t, "runs")+1))
 		m, err := Open(outer.Context(), store(t, filepath.Join(dir, "runs"), compress, lists), Options{
 			Memory: memory[:rapid.SampledFrom([]int{0, 1000, 200_000, 1 << 20}).Draw(t, "memory")],

@@ -3,21 +3,17 @@
 package merge
 
 import (
-	"bytes"
-	"math"
 	"math/bits"
 
 	"github.com/muster-mr/muster/internal/datapath/record"
 	"github.com/muster-mr/muster/internal/datapath/segment"
 )
 
-// exhausted sorts after the prefix of every key.
-const exhausted = math.MaxUint64
-
-// player is a run in the tournament, with the prefix of its current key.
+// player is a run in the tournament. The base of its current key's code is the key that it last lost to, or
+// else the key last returned. All that the winner meets on its way up the tree thus have one base.
 type player struct {
-	prefix uint64
-	run    uint64
+	code code
+	run  uint64
 }
 
 // Merger is a [record.Source] over several runs: a tree in which each node holds the loser of its match.
@@ -40,27 +36,27 @@ func (m *Merger) Next() (key, value []byte, ok bool) {
 	if r == nil {
 		return m.first()
 	}
-	last, lastPrefix := r.Key, m.winner.prefix
+	last := r.Key
 	if r.BlockUsedUp() {
 		m.saved = append(m.saved[:0], last...)
 		last = m.saved
 	}
 	if !r.Next() {
-		m.winner.prefix = m.finish(m.winner.run)
+		m.winner.code = m.finish(m.winner.run)
 	} else if r.Repeat { // it beat the other runs with this key, so it does again
 		m.newKey = false
 		return r.Key, r.Value, true
 	} else {
-		m.winner.prefix = record.Prefix(r.Key)
+		m.winner.code = codeAfter(last, r.Key)
 	}
 	m.replay()
-	if m.winner.prefix == exhausted || m.err != nil {
+	if m.winner.code == exhausted || m.err != nil {
 		m.current = nil
 		return nil, nil, false
 	}
 	r = m.readers[m.winner.run]
 	m.current = r
-	m.newKey = m.winner.prefix != lastPrefix || !record.IsWhole(lastPrefix) && !bytes.Equal(last, r.Key)
+	m.newKey = m.winner.code != same
 	return r.Key, r.Value, true
 }
 
@@ -87,7 +83,7 @@ func (m *Merger) first() (key, value []byte, ok bool) {
 		return nil, nil, false
 	}
 	m.started, m.losers = true, make([]player, len(m.readers))
-	if m.winner = m.play(1); m.winner.prefix == exhausted || m.err != nil {
+	if m.winner = m.play(1); m.winner.code == exhausted || m.err != nil {
 		return nil, nil, false
 	}
 	m.current, m.newKey = m.readers[m.winner.run], true
@@ -100,10 +96,12 @@ func (m *Merger) play(node int) player {
 		if !m.readers[run].Next() {
 			return player{m.finish(uint64(run)), uint64(run)}
 		}
-		return player{record.Prefix(m.readers[run].Key), uint64(run)}
+		return player{codeAt(m.readers[run].Key, 0), uint64(run)}
 	}
 	winner, loser := m.play(2*node), m.play(2*node+1)
-	if loser.prefix < winner.prefix || loser.prefix == winner.prefix && m.winsTie(loser, winner) {
+	if loser.code == winner.code {
+		winner, loser = m.breakTie(winner, loser)
+	} else if loser.code < winner.code {
 		winner, loser = loser, winner
 	}
 	m.losers[node] = loser
@@ -111,7 +109,7 @@ func (m *Merger) play(node int) player {
 }
 
 // finish notes why a run has ended.
-func (m *Merger) finish(run uint64) (prefix uint64) {
+func (m *Merger) finish(run uint64) code {
 	if err := m.readers[run].Err(); err != nil && m.err == nil {
 		m.err = m.sources[run].blame(err)
 	}
@@ -123,24 +121,34 @@ func (m *Merger) replay() {
 	losers, w := m.losers, m.winner
 	for node := (uint(len(losers)) + uint(w.run)) / 2; node > 0; node /= 2 {
 		l := &losers[node]
-		_, swap := bits.Sub64(l.prefix, w.prefix, 0)
-		if l.prefix == w.prefix && m.winsTie(*l, w) {
-			swap = 1
+		if l.code == w.code {
+			w, *l = m.breakTie(w, *l)
+			continue
 		}
 		// The outcome cannot be predicted, so the players are exchanged by arithmetic.
-		prefixes, runs := (l.prefix^w.prefix)&-swap, (l.run^w.run)&-swap
-		l.prefix, l.run = l.prefix^prefixes, l.run^runs
-		w.prefix, w.run = w.prefix^prefixes, w.run^runs
+		_, swap := bits.Sub64(uint64(l.code), uint64(w.code), 0)
+		codes, runs := (l.code^w.code)&-code(swap), (l.run^w.run)&-swap
+		l.code, l.run = l.code^codes, l.run^runs
+		w.code, w.run = w.code^codes, w.run^runs
 	}
 	m.winner = w
 }
 
-// winsTie reports whether a comes before b, which has the same prefix.
-func (m *Merger) winsTie(a, b player) bool {
-	if a.prefix != exhausted && !record.IsWhole(a.prefix) {
-		if order := bytes.Compare(m.readers[a.run].Key, m.readers[b.run].Key); order != 0 {
-			return order < 0
-		}
+// breakTie plays a match between equal codes, and makes the winner's key the base of the loser's.
+func (m *Merger) breakTie(a, b player) (winner, loser player) {
+	if b.run < a.run {
+		a, b = b, a
 	}
-	return a.run < b.run
+	if a.code == same || a.code == exhausted {
+		return a, b
+	}
+	earlier, later, shared := m.readers[a.run].Key, m.readers[b.run].Key, a.code.offset()
+	shared += record.CommonLength(earlier[shared:], later[shared:])
+	switch {
+	case shared == len(earlier) && shared == len(later):
+		return a, player{same, b.run}
+	case shared == len(earlier) || shared < len(later) && earlier[shared] < later[shared]:
+		return a, player{codeAt(later, shared), b.run}
+	}
+	return b, player{codeAt(earlier, shared), a.run}
 }

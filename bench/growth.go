@@ -10,7 +10,7 @@ import (
 
 const growthFactor = 10
 
-var growthHeading = fmt.Sprintf("%-19s %9s %9s %7s %7s  %s", "work", "muster", "ten times", "growth", "n log n", "memory: all processes (the largest)")
+var growthHeading = fmt.Sprintf("%-19s %9s %9s %7s %7s %9s  %s", "work", "muster", "ten times", "growth", "n log n", "user time", "memory: all processes (the largest)")
 
 // grow times a row at two sizes and prints its line. The larger is run once.
 func (b *bench) grow(ctx context.Context, r row) error {
@@ -18,7 +18,7 @@ func (b *bench) grow(ctx context.Context, r row) error {
 	large.scale, large.runs = growthFactor*b.scale, 1
 	var seconds [2]float64
 	for i, sized := range []*bench{&small, &large} {
-		sized.memory = new(peak)
+		sized.usage = new(usage)
 		stop, err := sized.prepare(ctx, r)
 		if err != nil {
 			return err
@@ -38,6 +38,7 @@ func (b *bench) grow(ctx context.Context, r row) error {
 	if growth > allowed {
 		verdict = "  MISSED"
 	}
-	fmt.Printf("%-19s %7.2f s %7.2f s %6.1fx %6.1fx  %s, then %s%s\n", r.name, seconds[0], seconds[1], growth, allowed, small.memory, large.memory, verdict)
+	fmt.Printf("%-19s %7.2f s %7.2f s %6.1fx %6.1fx %8.1fx  %s, then %s%s\n", r.name, seconds[0], seconds[1], growth, allowed,
+		large.usage.userSeconds/small.usage.userSeconds, small.usage.memory(), large.usage.memory(), verdict)
 	return nil
 }

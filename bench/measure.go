@@ -21,8 +21,8 @@ type bench struct {
 	scale         float64
 	runs          int
 	growth        bool
-	// memory is nil unless growth is measured, since watching takes time from the work.
-	memory *peak
+	// usage is nil unless growth is measured, since watching takes time from the work.
+	usage *usage
 
 	dir     string
 	env     []string
@@ -112,7 +112,7 @@ func (b *bench) median(ctx context.Context, r row, script string, check func() e
 	}
 	var seconds []float64
 	for range runs {
-		stopWatching := b.memory.watch()
+		stopWatching := b.usage.watch()
 		start := time.Now()
 		_, err := b.run(ctx, r, script)
 		seconds = append(seconds, time.Since(start).Seconds())

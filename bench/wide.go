@@ -35,8 +35,10 @@ var wideRows = []row{
 	}),
 	sorting("three-trackers", records, 3, 1),
 	sorting("three-trackers-tls", records, 3, 1).with(func(r *row) { r.tls = true }),
+	// Above full size only the bytes grow: ten times the maps and the reducers would be a hundred times the pairs.
 	sorting("wide-shuffle", records, 1, 1).with(func(r *row) {
-		r.count, r.muster = 500, `muster example sort -D mapred.map.tasks=$((2 * N)) -D mapred.reduce.tasks="$N" "$IN" "$OUT"`
+		r.count = 500
+		r.muster = `N=$((N < 500 ? N : 500)); muster example sort -D mapred.map.tasks=$((2 * N)) -D mapred.reduce.tasks="$N" "$IN" "$OUT"`
 	}),
 	wordcount("distinct", input{"records", 500 * mb}, 1, "wordcount", 1, "").with(func(r *row) {
 		r.want, r.peers = `cat "$IN"`+countWords, map[string]string{"pipeline": gnuSort + ` "$IN" | uniq -c >"$OUT"`}
@@ -81,7 +83,7 @@ var wideRows = []row{
 	},
 	{
 		name: "many-jobs", input: tiny, count: 500, trackers: 1, target: 1, selfTimed: `bench/spark/many-jobs "$IN" "$N"`,
-		muster: `seq "$N" | xargs -P "$N" -I{} muster example wordcount "$IN" "$OUT/{}"`,
+		muster: `seq "$N" | xargs -P 500 -I{} muster example wordcount "$IN" "$OUT/{}"`,
 		got:    `cat "$OUT"/*/part-*`, want: `for _ in $(seq "$N"); do cat "$IN"` + countWords + `; done`,
 	},
 }

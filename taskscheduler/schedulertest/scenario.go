@@ -1,13 +1,18 @@
 package schedulertest
 
 import (
+	"bytes"
 	"cmp"
+	"flag"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/cockroachdb/datadriven"
+
+	"github.com/muster-mr/muster/conf"
 )
 
 // RunScenarios runs the text scenarios of a file, or of each file in a folder, as subtests.
@@ -50,6 +55,20 @@ func RunScenarios(t *testing.T, path string, scheduler Scheduler) {
 	t.Helper()
 	datadriven.Walk(t, path, func(t *testing.T, path string) {
 		s := &scenario{scheduler: scheduler}
+		saved, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		// The library reads only plain UTF-8, and can rewrite only a file that it opens itself.
+		if text := conf.DecodeText(saved); !bytes.Equal(text, saved) {
+			if flag.Lookup("rewrite").Value.String() != "true" {
+				datadriven.RunTestFromString(t, string(text), s.execute)
+				return
+			}
+			if err := os.WriteFile(path, text, 0o666); err != nil {
+				t.Fatal(err)
+			}
+		}
 		datadriven.RunTest(t, path, s.execute)
 	})
 }

@@ -1,6 +1,7 @@
 package schedulertest
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,7 +55,7 @@ func (a *arguments) exactly(usage string) []string {
 }
 
 // count takes the one word, a number that defaults to 1.
-func (a *arguments) count() int { return parse(a, strings.Join(a.words(), " "), 1, strconv.Atoi) }
+func (a *arguments) count() int { return a.whole("the count", strings.Join(a.words(), " "), 1) }
 
 func (a *arguments) list(key string) (values []string) {
 	for _, arg := range a.take(func(arg datadriven.CmdArg) bool { return arg.Key == key && len(arg.Vals) > 0 }) {
@@ -66,22 +67,39 @@ func (a *arguments) list(key string) (values []string) {
 }
 
 func (a *arguments) text(key string) string  { return strings.Join(a.list(key), ",") }
-func (a *arguments) number(key string) int   { return parse(a, a.text(key), 0, strconv.Atoi) }
+func (a *arguments) number(key string) int   { return a.whole(key, a.text(key), 0) }
 func (a *arguments) amount(key string) int64 { return int64(a.number(key)) }
 
-func (a *arguments) duration(key string) time.Duration {
-	return parse(a, a.text(key), 0, time.ParseDuration)
+func (a *arguments) duration(key string) time.Duration { return a.time(key, a.text(key)) }
+
+func (a *arguments) whole(name, text string, fallback int) int {
+	n, err := strconv.Atoi(cmp.Or(text, strconv.Itoa(fallback)))
+	a.require(err == nil && n >= 0, name, "a whole number from 0 up", text)
+	return n
 }
 
-func parse[V any](a *arguments, text string, fallback V, read func(string) (V, error)) V {
-	if text == "" {
-		return fallback
+func (a *arguments) time(name, text string) time.Duration {
+	d, err := time.ParseDuration(cmp.Or(text, "0"))
+	a.require(err == nil && d >= 0, name, "a time such as 30s or 5m", text)
+	return d
+}
+
+func (a *arguments) fraction(key string) float64 {
+	text := a.text(key)
+	f, err := strconv.ParseFloat(text, 64)
+	a.require(err == nil && f >= 0 && f <= 1, key, "a fraction from 0 to 1", text)
+	return f
+}
+
+func (a *arguments) oneOf(name, text string, choices ...string) string {
+	a.require(slices.Contains(choices, text), name, "one of "+strings.Join(choices, ", "), text)
+	return text
+}
+
+func (a *arguments) require(ok bool, name, wanted, found string) {
+	if !ok {
+		a.t.Fatalf("%s must be %s, not %q", name, wanted, found)
 	}
-	value, err := read(text)
-	if err != nil {
-		a.t.Fatalf("%v", err)
-	}
-	return value
 }
 
 func (a *arguments) requireAllUsed() {

@@ -3,9 +3,7 @@ package schedulertest
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/cockroachdb/datadriven"
 
@@ -18,8 +16,8 @@ func (s *scenario) cluster(a *arguments) {
 		Model: a.text("model"), SlotMemoryMB: a.amount("slot-memory"), MinMemoryMB: a.amount("min-memory"),
 		MaxMemoryMB: a.amount("max-memory"), MaxCores: a.amount("max-cores"),
 	}
-	if !slices.Contains([]string{"", conf.TypedSlots, conf.UntypedSlots, conf.ResourceSlots}, slots.Model) {
-		s.place.Fatalf("there is no slot model %q", slots.Model)
+	if slots.Model != "" {
+		a.oneOf("model", slots.Model, conf.TypedSlots, conf.UntypedSlots, conf.ResourceSlots)
 	}
 	s.Cluster = start(&s.place, s.scheduler, Options{
 		Slots: slots, Settings: a.input, SettingsFile: a.text("file"), HeartbeatOffersOnly: a.flag("heartbeat-only"),
@@ -41,15 +39,13 @@ func (s *scenario) declare(a *arguments) {
 	s.SetQueues(tables.Queues)
 }
 
-func (s *scenario) advance(a *arguments) {
-	s.Advance(parse(a, a.exactly("TIME")[0], 0, time.ParseDuration))
-}
+func (s *scenario) advance(a *arguments) { s.Advance(a.time("TIME", a.exactly("TIME")[0])) }
 
 func (a *arguments) capacity() Capacity {
 	capacity := Capacity{a.amount("map"), a.amount("reduce"), a.amount("slots"), a.amount("memory"), a.amount("cores"), map[string]int64{}}
 	for _, entry := range a.list("named") {
 		name, amount, _ := strings.Cut(entry, "=")
-		capacity.Named[name] = int64(parse(a, amount, 1, strconv.Atoi))
+		capacity.Named[name] = int64(a.whole(name, amount, 1))
 	}
 	return capacity
 }
@@ -156,6 +152,8 @@ func (s *scenario) killJobs(a *arguments) {
 // attempts returns the running attempts that a command selects, oldest first.
 func (s *scenario) attempts(a *arguments) (selected []*model.Attempt) {
 	later, patterns, on := a.flag("later"), a.words(), a.list("on")
+	unmatched := slices.Clone(patterns)
+	s.trackers(on) // fails for an unknown name
 	for _, attempt := range s.started {
 		name, id := s.attemptName(attempt.ID()), attempt.ID()
 		matches := func(pattern string) bool {
@@ -163,8 +161,11 @@ func (s *scenario) attempts(a *arguments) (selected []*model.Attempt) {
 		}
 		if s.tracker(attempt.Tracker).Run(id) != nil &&
 			(len(patterns) == 0 || slices.ContainsFunc(patterns, matches)) && (len(on) == 0 || slices.Contains(on, attempt.Tracker)) {
-			selected = append(selected, attempt)
+			selected, unmatched = append(selected, attempt), slices.DeleteFunc(unmatched, matches)
 		}
+	}
+	if len(unmatched) > 0 {
+		s.place.Fatalf("no running attempt matches %s", unmatched[0])
 	}
 	count := cmp.Or(a.number("count"), max(len(selected), 1))
 	if len(selected) < count {
@@ -180,8 +181,7 @@ func (s *scenario) finish(a *arguments) { s.Finish(s.attempts(a)...) }
 func (s *scenario) fail(a *arguments)   { s.Fail(s.attempts(a)...) }
 
 func (s *scenario) progress(a *arguments) {
-	later := a.flag("later")
-	fraction := parse(a, a.text("to"), 0, func(text string) (float64, error) { return strconv.ParseFloat(text, 64) })
+	later, fraction := a.flag("later"), a.fraction("to")
 	var trackers []string
 	for _, attempt := range s.attempts(a) {
 		s.setProgress(attempt, fraction)

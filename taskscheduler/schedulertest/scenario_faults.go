@@ -23,7 +23,7 @@ func (s *scenario) permit(a *arguments) {
 }
 
 func (s *scenario) safeMode(a *arguments) {
-	s.virtual.Core.SetSafeMode(a.exactly("enter|leave")[0] == "enter")
+	s.virtual.Core.SetSafeMode(a.oneOf("the argument", a.exactly("enter|leave")[0], "enter", "leave") == "enter")
 	s.settle()
 }
 

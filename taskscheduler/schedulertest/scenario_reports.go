@@ -73,6 +73,13 @@ func (s *scenario) printRunning(a *arguments) {
 // printQueues leaves out the figures that are zero, and those that show=(A,B) does not name.
 func (s *scenario) printQueues(a *arguments) {
 	names, show := a.words(), a.list("show")
+	var known []string
+	for _, figure := range s.figures(&model.QueueFigures{}) {
+		known = append(known, figure[0])
+	}
+	for _, name := range show {
+		a.oneOf("show", name, known...)
+	}
 	for _, q := range s.Queues() {
 		if len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return model.QueuePath(name) == model.QueuePath(q.Name) }) {
 			continue

@@ -59,8 +59,6 @@ func (r *Record) write(ctx context.Context, to *shelf.Shelf) error {
 	})
 }
 
-func (r *Record) tasks() int { return len(r.Job.Splits) + r.Job.Reduces }
-
 // ReadFile reads one job's history.
 func ReadFile(path string) (*Record, error) {
 	return readRecord(context.Background(), shelf.Local(filepath.Dir(path)), filepath.Base(path))

@@ -109,10 +109,10 @@ func (h *History) insist(record *Record) bool {
 }
 
 func (h *History) remember(record *Record) {
-	kept, tasks := []*Record{record}, record.tasks()
+	kept, tasks := []*Record{record}, record.Job.TaskCount()
 	for _, earlier := range h.cache {
-		if len(kept) < cachedRecords && tasks+earlier.tasks() <= cachedTasks {
-			kept, tasks = append(kept, earlier), tasks+earlier.tasks()
+		if len(kept) < cachedRecords && tasks+earlier.Job.TaskCount() <= cachedTasks {
+			kept, tasks = append(kept, earlier), tasks+earlier.Job.TaskCount()
 		}
 	}
 	h.cache = kept

@@ -18,7 +18,7 @@ import (
 type element struct {
 	policyfile.Origin
 	attributes []xml.Attr
-	text       string
+	text       []byte
 	children   []*element
 }
 
@@ -41,7 +41,7 @@ func parseXML(path string, content []byte) (*element, error) {
 		case xml.EndElement:
 			open = open[:len(open)-1]
 		case xml.CharData:
-			current.text += string(token)
+			current.text = append(current.text, token...)
 		}
 		if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
 			return nil, fmt.Errorf("%s:%d: %s", path, syntax.Line, syntax.Msg)
@@ -100,7 +100,7 @@ func (a allocations) readTop(e *element) error {
 	case "queuePlacementPolicy":
 		return a.readPlacement(e)
 	}
-	return a.file.Translate(a.top, nil, e.Name, e.text, e.Origin)
+	return a.file.Translate(a.top, nil, e.Name, string(e.text), e.Origin)
 }
 
 func (a allocations) readQueue(e *element, parent string) error {
@@ -123,7 +123,7 @@ func (a allocations) readQueue(e *element, parent string) error {
 		if child.Name == "queue" || child.Name == "pool" {
 			err = cmp.Or(err, a.readQueue(child, name))
 		} else {
-			err = cmp.Or(err, a.file.Translate(a.queue, policyfile.QueueKey(name), child.Name, child.text, child.Origin))
+			err = cmp.Or(err, a.file.Translate(a.queue, policyfile.QueueKey(name), child.Name, string(child.text), child.Origin))
 		}
 	}
 	return err
@@ -136,7 +136,7 @@ func (a allocations) readUser(e *element) (err error) {
 	}
 	for _, child := range e.children {
 		table := policyfile.Translations{"maxRunningJobs": limit, "maxRunningApps": limit}
-		err = cmp.Or(err, a.file.Translate(table, []string{"users", name}, child.Name, child.text, child.Origin))
+		err = cmp.Or(err, a.file.Translate(table, []string{"users", name}, child.Name, string(child.text), child.Origin))
 	}
 	return err
 }

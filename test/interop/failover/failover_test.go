@@ -17,8 +17,10 @@ import (
 	"github.com/muster-mr/muster/test/e2e/harness"
 )
 
-// script records its attempt, and waits for a file named after its map.
+// script records its attempt, and waits for a file named after its map. It needs a secret, which the job
+// thus must keep through every change of leader.
 const script = `#!/bin/sh
+[ "$API_TOKEN" = opensesame ] || exit 1
 touch "$DIR/seen/$mapreduce_task_attempt_id"
 until [ -e "$DIR/go$mapreduce_task_partition" ]; do sleep 0.02; done
 exec cat
@@ -78,7 +80,7 @@ func (c *cluster) untilMapsStarted(n int) {
 func (c *cluster) startJob() {
 	c.Write("go0", "")
 	c.job = c.Start("streaming", "-input", "in", "-output", "out", "-files", "task.sh", "-mapper", "task.sh", "-cmdenv", "DIR="+c.Dir,
-		"-D", "mapreduce.job.maps=3", "-D", "mapreduce.map.speculative=false")
+		"-cmdenv", "API_TOKEN=opensesame", "-D", "mapreduce.job.maps=3", "-D", "mapreduce.map.speculative=false")
 	c.job.Await("Running job")
 	c.untilMapsStarted(2)
 }

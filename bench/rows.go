@@ -36,7 +36,7 @@ const (
 	gnuSort     = `sort --parallel=2 -S 4G`
 	parts       = `cat "$OUT"/part-*`
 	sortedParts = parts + ` | ` + gnuSort
-	countWords  = ` | tr -s '[:space:]' '\n' | sed '/^$/d' | ` + gnuSort + ` | uniq -c | sed -E 's/^ *([0-9]+) (.*)/\2\t\1/'`
+	countWords  = ` | tr -s '[:space:]' '\n' | sed '/^$/d' | ` + gnuSort + ` | uniq -c | awk '{ print $2 "\t" $1 }'`
 	awkCount    = ` | awk '{ for (i = 1; i <= NF; i++) n[$i]++ } END { for (w in n) print w "\t" n[w] }'`
 	streaming   = `muster streaming -input "$IN" -output "$OUT" `
 	// wantCounts splits each distinct line once, since sorting every word of gigabytes would take far longer than the rows do.

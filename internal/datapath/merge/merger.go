@@ -24,7 +24,6 @@ type Merger struct {
 	winner  player
 	current *segment.Reader // the winner's; nil before the first record and after the last
 	started bool
-	newKey  bool
 	saved   []byte // the last key, once its block is gone
 	err     error
 	close   func()
@@ -44,7 +43,7 @@ func (m *Merger) Next() (key, value []byte, ok bool) {
 	if !r.Next() {
 		m.winner.code = m.finish(m.winner.run)
 	} else if r.Repeat { // it beat the other runs with this key, so it does again
-		m.newKey = false
+		m.winner.code = same
 		return r.Key, r.Value, true
 	} else {
 		m.winner.code = codeAfter(last, r.Key)
@@ -56,12 +55,11 @@ func (m *Merger) Next() (key, value []byte, ok bool) {
 	}
 	r = m.readers[m.winner.run]
 	m.current = r
-	m.newKey = m.winner.code != same
 	return r.Key, r.Value, true
 }
 
 // NewKey reports whether the key last returned differs from the one before it.
-func (m *Merger) NewKey() bool { return m.newKey }
+func (m *Merger) NewKey() bool { return m.winner.code != same }
 
 // Err returns the error that ended the stream, if any.
 func (m *Merger) Err() error { return m.err }
@@ -86,7 +84,7 @@ func (m *Merger) first() (key, value []byte, ok bool) {
 	if m.winner = m.play(1); m.winner.code == exhausted || m.err != nil {
 		return nil, nil, false
 	}
-	m.current, m.newKey = m.readers[m.winner.run], true
+	m.current = m.readers[m.winner.run]
 	return m.current.Key, m.current.Value, true
 }
 

@@ -15,6 +15,8 @@ import (
 var (
 	DefaultFS = define("fs.defaultFS fs.default.name", text, "file:///",
 		"A path that has no scheme is on this file system.")
+	StoragePatience = define("muster.storage.patience", positiveDuration, "2m",
+		"A call to HDFS or S3 is tried again for this long. A connection may stall for a quarter of it, and a job waits five times as long for its storage.")
 	HDFSReplicas = define("dfs.replication", integer(0, 512), "0",
 		"HDFS keeps this many copies of each block that the job writes. With 0, the NameNode's default applies.")
 	HDFSBlockSize = define("dfs.blocksize dfs.block.size", binarySize, "0",

@@ -40,6 +40,14 @@ var duration = valueType[time.Duration]{"duration", func(s string) (time.Duratio
 	return syntax.ParseDuration(s, time.Millisecond)
 }}
 
+var positiveDuration = valueType[time.Duration]{duration.name, func(s string) (time.Duration, error) {
+	d, err := duration.parse(s)
+	if err == nil && (d <= 0 || d > 1000*time.Hour) {
+		return 0, errors.New("use a time above 0 and up to 1000h, such as 2m")
+	}
+	return d, err
+}}
+
 var fraction = valueType[float64]{"fraction", func(s string) (float64, error) {
 	f, err := strconv.ParseFloat(strings.TrimSuffix(strings.TrimSpace(s), "f"), 64)
 	if err != nil || !(f >= 0 && f <= 1) {

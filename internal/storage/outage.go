@@ -1,0 +1,112 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/base/wait"
+)
+
+// ErrUnavailable means that a store did not answer, or asked to be tried later. Nothing is known to be wrong with the
+// request, so a task that fails with it does not spend an attempt.
+var ErrUnavailable = errors.New("the storage is unavailable")
+
+// Unavailable marks err as one that may pass. It keeps the message, and returns nil for nil.
+func Unavailable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return unavailableError{err}
+}
+
+type unavailableError struct{ error }
+
+func (e unavailableError) Unwrap() []error { return []error{e.error, ErrUnavailable} }
+
+// Patience is the policy for a store that is briefly away: how long one call keeps trying. Every other time follows
+// from it. The zero value stands for the default.
+type Patience time.Duration
+
+// PatienceOf returns the patience that settings ask for.
+func PatienceOf(settings conf.Properties) Patience {
+	return Patience(conf.StoragePatience.Get(settings))
+}
+
+// Duration returns how long one call keeps trying.
+func (p Patience) Duration() time.Duration {
+	if p <= 0 {
+		return conf.StoragePatience.Get(nil)
+	}
+	return time.Duration(p)
+}
+
+// Stall returns how long a connection may take to open, or may move no byte, before it counts as broken.
+func (p Patience) Stall() time.Duration { return p.Duration() / 4 }
+
+// Retry calls try until it returns anything but [ErrUnavailable], ctx ends, or the patience has run out. The time
+// counts from the first call, so one Retry around another does not double it.
+func (p Patience) Retry(ctx context.Context, try func() error) error {
+	start := time.Now()
+	backoff := wait.Backoff{First: min(20*time.Millisecond, p.Duration()/24), Longest: p.Duration() / 24}
+	for {
+		err := try()
+		if !errors.Is(err, ErrUnavailable) {
+			return err
+		}
+		if _, nested := errors.AsType[outlastedError](err); nested {
+			return err
+		}
+		if time.Since(start) >= p.Duration() {
+			return outlastedError{err, p.Duration()}
+		}
+		if err := backoff.Pause(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// outlastedError is the last error of an outage that was longer than the patience.
+type outlastedError struct {
+	last  error
+	tried time.Duration
+}
+
+func (e outlastedError) Error() string { return fmt.Sprintf("%v (tried for %v)", e.last, e.tried) }
+func (e outlastedError) Unwrap() error { return e.last }
+
+// Dial opens a connection whose reads and writes fail with [os.ErrDeadlineExceeded] once it has stalled. Each read or
+// write moves the deadline of both, so the answer to a long upload is not given up while the upload goes on.
+func (p Patience) Dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: p.Stall()}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return boundedConn{conn, p.Stall()}, nil
+}
+
+type boundedConn struct {
+	net.Conn
+	stall time.Duration
+}
+
+// writeStep is the most that a slow link must carry within one stall.
+const writeStep = 256 << 10
+
+func (c boundedConn) Read(p []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(c.stall)) // A broken connection shows in the read.
+	return c.Conn.Read(p)
+}
+
+func (c boundedConn) Write(p []byte) (written int, err error) {
+	for written < len(p) && err == nil {
+		_ = c.SetDeadline(time.Now().Add(c.stall)) // A broken connection shows in the write.
+		var n int
+		n, err = c.Conn.Write(p[written:min(written+writeStep, len(p))])
+		written += n
+	}
+	return written, err
+}

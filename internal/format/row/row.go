@@ -2,7 +2,23 @@
 // that it is written once for every kind of job.
 package row
 
-import "math"
+import (
+	"errors"
+	"math"
+)
+
+// The limits of a row in any format.
+const (
+	MaxColumns = 50_000
+	// MaxDepth counts the row itself and the lists, maps and structs inside one another.
+	MaxDepth = 100
+)
+
+// These refuse a row that is past a limit.
+var (
+	ErrTooWide = errors.New("it has more than 50,000 columns, which is the limit")
+	ErrTooDeep = errors.New("it is nested more than 100 levels deep, which is the limit")
+)
 
 // Kind is the type of a [Value] or of a [Column].
 type Kind uint8
@@ -30,7 +46,7 @@ const (
 // Value is one field of a row.
 type Value struct {
 	Kind Kind
-	// Bits holds a Bool as 0 or 1, an Int, or the bits of a Float.
+	// Bits holds a Bool as 0 or 1, an Int, the bits of a Float, or the [Notation] of a Cell or a String.
 	Bits int64
 	// Text holds every other kind. It is valid until the next row is read.
 	Text []byte

@@ -1,0 +1,85 @@
+package row
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Notation is what is known about how a column spells numbers and dates. It matters only for a value that can be read
+// in two ways, such as 1,234 or 01/02/2024. A Cell or a String holds it in Bits.
+type Notation int64
+
+// The parts of a Notation. If both of a pair are set, nothing is known. If neither decimal mark is set, a lone point
+// is a decimal point, as programs write it, and 1,234 is refused.
+const (
+	DecimalPoint Notation = 1 << iota
+	DecimalComma
+	DayFirst
+	MonthFirst
+
+	DecimalMarks = DecimalPoint | DecimalComma
+	DateOrders   = DayFirst | MonthFirst
+)
+
+// NotationOf returns what one cell shows about its column: 1,5 shows a decimal comma, and 1,500 shows nothing.
+func NotationOf(text []byte) Notation {
+	text = trim(text)
+	if len(text) == 0 || len(text) > 40 || !isDigit(text[0]) && text[0] != '-' {
+		return 0
+	}
+	var scratch [48]byte
+	_, withPoint := appendNumber(scratch[:0], text, '.')
+	_, withComma := appendNumber(scratch[:0], text, ',')
+	switch {
+	case withPoint && withComma:
+		return 0
+	case withPoint:
+		return DecimalPoint
+	case withComma:
+		return DecimalComma
+	}
+	date, _ := cutClock(string(text))
+	if !strings.ContainsAny(date, "/-") {
+		return 0
+	}
+	_, isDayFirst := parseAny(date, dayFirst.long)
+	_, isMonthFirst := parseAny(date, monthFirst.long)
+	switch {
+	case isDayFirst == isMonthFirst:
+		return 0
+	case isDayFirst:
+		return DayFirst
+	}
+	return MonthFirst
+}
+
+// Or fills in from other what n says nothing about.
+func (n Notation) Or(other Notation) Notation {
+	for _, pair := range []Notation{DecimalMarks, DateOrders} {
+		if n&pair == 0 {
+			n |= other & pair
+		}
+	}
+	return n
+}
+
+var notationWords = [...]string{"decimal-point", "decimal-comma", "day-first", "month-first"}
+
+// ParseNotation reads a list such as "decimal-comma,day-first".
+func ParseNotation(list string) (n Notation, err error) {
+next:
+	for word := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == ' ' }) {
+		for bit, known := range notationWords {
+			if word == known {
+				n |= 1 << bit
+				continue next
+			}
+		}
+		return 0, fmt.Errorf("%q is not one of %s", word, strings.Join(notationWords[:], ", "))
+	}
+	return n, nil
+}
+
+func (v Value) ambiguous(readings, remedies string) error {
+	return fmt.Errorf("%s is ambiguous, since it may mean %s: say which with -D muster.input.notation=%s", v.quoted(), readings, remedies)
+}

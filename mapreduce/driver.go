@@ -11,6 +11,7 @@ import (
 	"github.com/muster-mr/muster/internal/base/mr"
 	"github.com/muster-mr/muster/internal/job/driver"
 	"github.com/muster-mr/muster/internal/job/plan"
+	"github.com/muster-mr/muster/internal/job/sample"
 	"github.com/muster-mr/muster/internal/proto/job"
 	"github.com/muster-mr/muster/internal/storage"
 )
@@ -139,7 +140,7 @@ func (d *Driver) adjust(j AnyJob, request *job.Request) error {
 		if request.Generated == nil {
 			request.Generated = map[string][]byte{}
 		}
-		request.Generated[rangesFile], err = chooseRanges(d.ctx, j, files, p, request.Generated)
+		request.Generated[sample.RangesFile], err = chooseRanges(d.ctx, j, files, p, request.Generated)
 	}
 	return err
 }

@@ -1,11 +1,10 @@
 // Package format is the seam between the engine and the formats of users' files. An [Input] plans a job's
-// splits and reads their records, and an [Output] writes a task's part. A job's properties choose them.
+// splits and reads their records. A job's properties choose it. The package output is the side that writes.
 // Nothing above this package names a format, so a new one is written once, for every kind of job.
 package format
 
 import (
 	"context"
-	"io"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/format/text"
@@ -66,27 +65,8 @@ type Reader interface {
 	Err() error
 }
 
-// Output is a way to write a job's result.
-type Output interface {
-	// Create returns the Writer of the task with that index. create makes a file in the attempt's output.
-	Create(index int, create func(name string) (io.WriteCloser, error)) Writer
-}
-
-// Writer writes one task's part.
-type Writer interface {
-	// Put adds a record. A nil value means a record that is only its key.
-	Put(key, value []byte) error
-	// Close completes the part. It must be called once, also after an error.
-	Close() error
-	// Bytes returns the size of what was stored, which is final after Close.
-	Bytes() int64
-}
-
 // InputOf returns the input format of a job.
 func InputOf(p conf.Properties) Input { return textFormat{p} }
-
-// OutputOf returns the output format of a job.
-func OutputOf(p conf.Properties) Output { return textFormat{p} }
 
 // textFormat is lines of text, in any of the ways that Hadoop's text formats cut them.
 type textFormat struct{ properties conf.Properties }
@@ -99,8 +79,4 @@ func (f textFormat) Open(ctx context.Context, store storage.FileSystem, split jo
 	r := text.Open(ctx, store, split, f.properties)
 	r.Progress, r.SampleBytes = options.Progress, options.SampleBytes
 	return r
-}
-
-func (f textFormat) Create(index int, create func(name string) (io.WriteCloser, error)) Writer {
-	return text.NewWriter(f.properties, index, create)
 }

@@ -23,6 +23,7 @@ type Attempt struct {
 
 	host   task.Host
 	output *commit.AttemptOutput
+	parts  parts
 	// The timer sets due when tickInterval has passed since Tick last reported.
 	due atomic.Bool
 	// ticks counts how often the timer has fired.
@@ -60,7 +61,7 @@ func (discardHost) Report(task.Progress) {}
 
 func (a *Attempt) close() {
 	a.timer.Stop()
-	a.output.Discard()
+	a.discardOutput()
 }
 
 // WorkDir returns a local folder whose files join the job's output if this attempt wins. It must be called before the

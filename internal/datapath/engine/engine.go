@@ -80,8 +80,7 @@ func Runner(prepare func(*Attempt) (Stages, error)) task.Runner {
 		if err != nil {
 			return mr.Result{}, err
 		}
-		result.Manifest, err = a.output.Finish(ctx)
-		a.Add(mr.BytesWritten, a.output.SideBytes())
+		result.Manifest, err = a.finishOutput()
 		result.Counters = a.counters
 		return result, err
 	}

@@ -1,4 +1,4 @@
-package text
+package output
 
 import (
 	"bufio"
@@ -31,11 +31,12 @@ func TestEachCodecRoundTrips(t *testing.T) {
 	} {
 		for _, records := range [][][2][]byte{nil, {{[]byte("a"), {}}, {[]byte("b"), []byte(long)}, {[]byte("c"), nil}}} {
 			var f fakeFile
-			w := NewWriter(conf.Properties{conf.OutputCompress.Name(): "true", conf.OutputCodec.Name(): class, conf.OutputSeparator.Name(): "=>"}, 7, f.create)
+			p := conf.Properties{conf.OutputCompress.Name(): "true", conf.OutputCodec.Name(): class, conf.OutputSeparator.Name(): "=>"}
+			w := NewWriter(Task{Properties: p, Part: "part-00007", Create: f.create})
 			want := ""
 			for _, r := range records {
 				want = "a=>\nb=>" + long + "\nc\n"
-				if err := w.Put(r[0], r[1]); err != nil {
+				if err := w.Output("").Put(r[0], r[1]); err != nil {
 					t.Fatal(err)
 				}
 			}
@@ -60,7 +61,7 @@ func TestOnlyLazyAndNullOutputMakeNoFile(t *testing.T) {
 	} {
 		for _, p := range p {
 			var f fakeFile
-			if err := NewWriter(p, 0, f.create).Close(); err != nil || f.name != want {
+			if err := NewWriter(Task{Properties: p, Part: "part-00000", Create: f.create}).Close(); err != nil || f.name != want {
 				t.Errorf("%v: created %q, %v", p, f.name, err)
 			}
 		}
@@ -69,8 +70,8 @@ func TestOnlyLazyAndNullOutputMakeNoFile(t *testing.T) {
 
 func TestFailureToCreateIsReported(t *testing.T) {
 	full := errors.New("full")
-	w := NewWriter(nil, 0, func(string) (io.WriteCloser, error) { return nil, full })
-	if err := errors.Join(w.Put([]byte("k"), nil), w.Close()); !errors.Is(err, full) {
+	w := NewWriter(Task{Create: func(string) (io.WriteCloser, error) { return nil, full }})
+	if err := errors.Join(w.Output("").Put([]byte("k"), nil), w.Close()); !errors.Is(err, full) {
 		t.Fatalf("got %v", err)
 	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func cell(text string, n Notation) Value {
-	return Value{Kind: Cell, Bits: int64(n), Text: []byte(text)}
+	return Value{Kind: Cell, Bits: int64(n), Text: []byte(text + "12345678")[:len(text)]}
 }
 
 // check holds a conversion to a value, to "null", or to a part of its error after an exclamation mark.
@@ -51,7 +51,7 @@ func TestNumbers(t *testing.T) {
 
 func TestNoDigitIsLost(t *testing.T) {
 	for text, want := range map[string]string{
-		"-12": "-12", "12.00": "12", "1.2e3": "1200", "1200e-2": "12", "-0.0": "0", "0e99999999999": "0", "9223372036854775807": "9223372036854775807",
+		"-12": "-12", "98765432": "98765432", "1:": "!not a number", "12.00": "12", "1.2e3": "1200", "1200e-2": "12", "-0.0": "0", "0e99999999999": "0", "9223372036854775807": "9223372036854775807",
 		"-9223372036854775808": "-9223372036854775808", "9223372036854775808": "!64 bits", "1e400": "!64 bits", "1.5": "!whole", "": "null",
 	} {
 		got, err := cell(text, 0).Int64()

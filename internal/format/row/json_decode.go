@@ -31,8 +31,7 @@ type JSONDecoder struct {
 // Decode returns the members of an object, which are valid until the next call and while text is. A number is an Int
 // if it is spelt as one and fits, or else a Number. Its errors are [*BadError]s.
 func (d *JSONDecoder) Decode(text []byte) ([]Value, error) {
-	d.text, d.at, d.err, d.values, d.unescaped = text, 0, nil, d.values[:0], d.unescaped[:0]
-	if d.peek() != '{' {
+	if d.start(text) != '{' {
 		return nil, &BadError{errors.New("it is not a JSON object")}
 	}
 	for more := d.open('}'); more; more = d.more('}') {
@@ -46,9 +45,7 @@ func (d *JSONDecoder) Decode(text []byte) ([]Value, error) {
 			d.fail(ErrTooWide)
 		}
 	}
-	if d.peek(); d.at < len(text) {
-		d.unexpected()
-	}
+	d.finish()
 	if len(d.Names) != len(d.values) {
 		d.Names, d.isChecked = d.Names[:len(d.values)], false
 	}
@@ -61,6 +58,36 @@ func (d *JSONDecoder) Decode(text []byte) ([]Value, error) {
 		return nil, &BadError{d.err}
 	}
 	return d.values, nil
+}
+
+// DecodeList is Decode for the elements of an array. It leaves Names alone.
+func (d *JSONDecoder) DecodeList(text []byte) ([]Value, error) {
+	if d.start(text) != '[' {
+		return nil, &BadError{errors.New("it is not a JSON array")}
+	}
+	for more := d.open(']'); more; more = d.more(']') {
+		d.values = append(d.values, Value{})
+		d.value(&d.values[len(d.values)-1], 1)
+	}
+	d.finish()
+	if d.err != nil {
+		return nil, &BadError{d.err}
+	}
+	return d.values, nil
+}
+
+// start returns the first byte of a text's value.
+func (d *JSONDecoder) start(text []byte) byte {
+	d.text, d.at, d.err, d.values, d.unescaped = text, 0, nil, d.values[:0], d.unescaped[:0]
+	return d.peek()
+}
+
+// finish checks that nothing follows the value.
+func (d *JSONDecoder) finish() {
+	d.peek()
+	if d.at < len(d.text) {
+		d.unexpected()
+	}
 }
 
 func checkUnique(names []string) error {

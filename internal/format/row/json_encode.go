@@ -82,7 +82,6 @@ func AppendJSONString(dst, text []byte) []byte {
 // plainLength measures the ASCII at the start of text that stands for itself in a JSON string.
 // It looks at eight bytes at once, for which it may read the slice's spare capacity.
 func plainLength(text []byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	n, room := 0, text[:cap(text)]
 	for ; n < len(text) && n+8 <= len(room); n += 8 {
 		w := binary.LittleEndian.Uint64(room[n:])

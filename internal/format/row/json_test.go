@@ -35,6 +35,13 @@ func TestObjectsSurviveARoundTrip(t *testing.T) {
 	}
 }
 
+func TestLists(t *testing.T) {
+	values, err := new(JSONDecoder).DecodeList([]byte(`[1, "a", [2]]`))
+	if want := []Value{{Kind: Int, Bits: 1}, {Kind: String, Text: []byte("a")}, {Kind: Nested, Text: []byte("[2]")}}; !reflect.DeepEqual(values, want) {
+		t.Errorf("got %v, %v", values, err)
+	}
+}
+
 func TestFloatsKeepTheirType(t *testing.T) {
 	for f, want := range map[float64]string{2: "2.0", 0.1: "0.1", 1e21: "1e+21", -1e-7: "-1e-07", math.Inf(1): `"Infinity"`} {
 		check(t, FloatValue(f), string(FloatValue(f).AppendJSON(nil)), nil, want)

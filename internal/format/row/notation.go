@@ -1,6 +1,7 @@
 package row
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 )
@@ -24,7 +25,7 @@ const (
 // NotationOf returns what one cell shows about its column: 1,5 shows a decimal comma, and 1,500 shows nothing.
 func NotationOf(text []byte) Notation {
 	text = trim(text)
-	if len(text) == 0 || len(text) > 40 || !isDigit(text[0]) && text[0] != '-' {
+	if len(text) == 0 || len(text) > 40 || !isDigit(text[0]) && text[0] != '-' || !bytes.ContainsAny(text, ".,/-") {
 		return 0
 	}
 	var scratch [48]byte
@@ -38,10 +39,11 @@ func NotationOf(text []byte) Notation {
 	case withComma:
 		return DecimalComma
 	}
-	date, _ := cutClock(string(text))
-	if !strings.ContainsAny(date, "/-") {
+	first, rest := cutDigits(text)
+	if len(first) > 2 || len(rest) == 0 || rest[0] != '/' && rest[0] != '-' {
 		return 0
 	}
+	date, _ := cutClock(string(text))
 	_, isDayFirst := parseAny(date, dayFirst.long)
 	_, isMonthFirst := parseAny(date, monthFirst.long)
 	switch {

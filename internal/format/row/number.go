@@ -2,17 +2,18 @@ package row
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"strconv"
 )
 
+// These have the lowest and the highest bit of each of eight bytes.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
 // Int64 returns the value if it is a whole number in range, however it is spelt: 1200, 1200.0, 1.2e3 or 1 200.
 func (v Value) Int64() (int64, error) {
-	if v.Kind == Int {
-		return v.Bits, nil
-	}
-	if n, ok := plainInt(v.Text); ok && v.hasText() {
+	if n, ok := v.PlainInt(); ok {
 		return n, nil
 	}
 	var scratch [48]byte
@@ -34,6 +35,14 @@ func (v Value) Int64() (int64, error) {
 	return n, nil
 }
 
+// PlainInt is the quick part of [Value.Int64]. It reads an Int, or text that is only digits and perhaps a minus.
+func (v Value) PlainInt() (int64, bool) {
+	if v.hasText() {
+		return plainInt(v.Text)
+	}
+	return v.Bits, v.Kind == Int
+}
+
 // hasText reports whether Text holds the value. A reader may leave old text in a value of another kind.
 func (v Value) hasText() bool {
 	return v.Kind != Null && v.Kind != Bool && v.Kind != Int && v.Kind != Float
@@ -44,6 +53,14 @@ func plainInt(text []byte) (n int64, ok bool) {
 	sign := int64(1)
 	if len(text) > 1 && text[0] == '-' {
 		sign, text = -1, text[1:]
+	}
+	if uint(len(text)-1) < 8 && cap(text) >= 8 {
+		// Eight digits at once, with no branch that depends on their number. What lies past them is shifted out.
+		w := (binary.LittleEndian.Uint64(text[:8]) ^ ones*'0') << (uint(64-8*len(text)) & 63)
+		ok = (w|(w+ones*(0x80-10)))&highs == 0
+		w = (w * (10<<8 + 1)) >> 8 & 0x00ff00ff00ff00ff
+		w = (w * (100<<16 + 1)) >> 16 & 0x0000ffff0000ffff
+		return sign * int64((w*(10000<<32+1))>>32), ok
 	}
 	for _, b := range text {
 		if b-'0' > 9 {

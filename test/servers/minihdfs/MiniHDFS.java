@@ -1,34 +1,97 @@
 import java.io.File;
-import java.io.FileOutputStream;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.FileUtil;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.hadoop.ha.HAServiceProtocol.RequestSource;
+import org.apache.hadoop.ha.HAServiceProtocol.StateChangeRequestInfo;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
-import org.apache.hadoop.hdfs.MiniDFSCluster;
-import org.apache.hadoop.hdfs.MiniDFSNNTopology;
+import org.apache.hadoop.hdfs.protocol.HdfsConstants.DatanodeReportType;
+import org.apache.hadoop.hdfs.server.datanode.DataNode;
+import org.apache.hadoop.hdfs.server.namenode.NameNode;
+import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 
 /**
- * Usage: MiniHDFS DIR HOST... Runs HDFS on loopback with an active and a standby NameNode, one DataNode for
- * each host name, and an erasure-coded /striped/file. It writes a client's configuration into DIR, prints "ready",
- * and stops when its standard input closes.
+ * Usage: MiniHDFS namenode|datanode FILE... Runs one node of HDFS in the working folder, with the configuration in the
+ * files. It prints "ready PID" once it serves.
+ *
+ * <p>A NameNode then takes orders, since its standard input is in use. It reads each from the file "order", and deletes
+ * that file when it has obeyed.
  */
 public class MiniHDFS {
   static final FsPermission OPEN = new FsPermission((short) 0777);
   static final String STRIPES = "XOR-2-1-1024k";
+  static final StateChangeRequestInfo BY_HAND = new StateChangeRequestInfo(RequestSource.REQUEST_BY_USER);
 
-  public static void main(String[] args) throws Exception {
-    File dir = new File(args[0]);
-    String[] hosts = java.util.Arrays.copyOfRange(args, 1, args.length);
-    Configuration conf = new HdfsConfiguration();
-    conf.setInt("dfs.namenode.fs-limits.min-block-size", 1 << 20);
-    conf.setInt("dfs.ls.limit", 100);
-    MiniDFSCluster cluster = new MiniDFSCluster.Builder(conf, new File(dir, "data"))
-        .nnTopology(MiniDFSNNTopology.simpleHATopology()).numDataNodes(hosts.length).hosts(hosts).build();
-    cluster.waitActive();
-    cluster.transitionToActive(1);
-    DistributedFileSystem files = cluster.getFileSystem(1);
+  public static void main(String[] args) {
+    try {
+      Configuration conf = new HdfsConfiguration();
+      for (int i = 1; i < args.length; i++) {
+        conf.addResource(new Path(args[i]));
+      }
+      if (args[0].equals("namenode")) {
+        runNameNode(conf);
+      } else {
+        runDataNode(conf);
+      }
+    } catch (Throwable failure) {
+      failure.printStackTrace();
+      Runtime.getRuntime().halt(1);
+    }
+  }
+
+  static void ready() {
+    System.out.println("ready " + ProcessHandle.current().pid());
+  }
+
+  static void runDataNode(Configuration conf) throws Exception {
+    DataNode.createDataNode(new String[0], conf);
+    ready();
+    Thread.currentThread().join();
+  }
+
+  static void runNameNode(Configuration conf) throws Exception {
+    // The first NameNode formats the file system, and leaves a copy from which the second starts.
+    File own = new File("name"), formatted = new File("../formatted");
+    if (!formatted.exists()) {
+      DefaultMetricsSystem.setMiniClusterMode(true); // Otherwise a process cannot both format and serve.
+      NameNode.format(new Configuration(conf));
+      copy(own, formatted, conf);
+    } else if (!own.exists()) {
+      copy(formatted, own, conf);
+    }
+    NameNode node = NameNode.createNameNode(new String[0], new Configuration(conf));
+    ready();
+    for (File order = new File("order"); ; Thread.sleep(20)) {
+      if (order.exists()) {
+        obey(node, Files.readString(order.toPath()), conf);
+        order.delete();
+      }
+    }
+  }
+
+  static void copy(File from, File to, Configuration conf) throws Exception {
+    FileUtil.copy(from, FileSystem.getLocal(conf).getRaw(), new Path(to.getAbsolutePath()), false, conf);
+  }
+
+  static void obey(NameNode node, String order, Configuration conf) throws Exception {
+    switch (order) {
+      case "active" -> node.getRpcServer().transitionToActive(BY_HAND);
+      case "standby" -> node.getRpcServer().transitionToStandby(BY_HAND);
+      case "prepare" -> prepare((DistributedFileSystem) FileSystem.get(conf));
+      default -> throw new IllegalArgumentException(order);
+    }
+  }
+
+  /** Waits for the DataNodes, opens the root to all users, and writes the erasure-coded /striped/file. */
+  static void prepare(DistributedFileSystem files) throws Exception {
+    while (java.util.Arrays.stream(files.getDataNodeStats(DatanodeReportType.LIVE)).filter(node -> node.getRemaining() > 0).count() < 3) {
+      Thread.sleep(50);
+    }
     files.setPermission(new Path("/"), OPEN);
     files.enableErasureCodingPolicy(STRIPES);
     try (OutputStream out = files.createFile(new Path("/striped/file")).recursive().ecPolicyName(STRIPES).build()) {
@@ -36,21 +99,5 @@ public class MiniHDFS {
     }
     files.setErasureCodingPolicy(new Path("/striped"), STRIPES);
     files.setPermission(new Path("/striped"), OPEN);
-
-    Configuration client = new Configuration(false);
-    client.set("fs.defaultFS", "hdfs://mini");
-    client.set("dfs.nameservices", "mini");
-    client.set("dfs.ha.namenodes.mini", "nn0,nn1");
-    client.set("dfs.client.failover.proxy.provider.mini", "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider");
-    for (int i = 0; i < 2; i++) {
-      client.set("dfs.namenode.rpc-address.mini.nn" + i, "127.0.0.1:" + cluster.getNameNodePort(i));
-      client.set("dfs.namenode.http-address.mini.nn" + i, "127.0.0.1:" + cluster.getNameNode(i).getHttpAddress().getPort());
-    }
-    try (OutputStream out = new FileOutputStream(new File(dir, "core-site.xml"))) {
-      client.writeXml(out);
-    }
-    System.out.println("ready");
-    System.in.readAllBytes();
-    Runtime.getRuntime().halt(0);
   }
 }

@@ -15,6 +15,12 @@
       <artifactId>mockito-core</artifactId>
       <version>4.11.0</version>
     </dependency>
+    <!-- Hadoop says why it fails only if it has a logger. -->
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <version>1.7.36</version>
+    </dependency>
     <!-- WebHDFS needs JAXB, which left the JDK with Java 11. -->
     <dependency>
       <groupId>org.glassfish.jaxb</groupId>

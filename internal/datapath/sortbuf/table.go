@@ -2,10 +2,6 @@ package sortbuf
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math/bits"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/muster-mr/muster/internal/datapath/record"
 )
@@ -13,8 +9,6 @@ import (
 const (
 	firstSlots = 1 << 9
 	growth     = 4
-	// batchSize records have their slots pulled into the cache together, so that the misses overlap.
-	batchSize = 128
 	// If a table fills up having merged under a quarter of its records, bypassFactor times as many then bypass it.
 	bypassFactor = 8
 )
@@ -26,8 +20,8 @@ const (
 // The table uses open addressing with linear probing. Two thirds of the memory hold the slots, and short keys and
 // totals lie inside their slot. Longer ones go to the last third, the heap, which is freed only as a whole.
 //
-// Lookups in a large table miss the cache, so short records are gathered into a batch. The slots of a whole batch are
-// loaded first, which lets the misses overlap, and only then are the records merged.
+// Lookups in a large table miss the cache, so records are gathered into a batch. The slots of a whole batch are loaded
+// first, and then what they point to in the heap, which lets the misses overlap. Only then are the records merged.
 //
 // The hashes have no random seed, so that a map that runs again writes the same output.
 type FoldTable struct {
@@ -43,7 +37,8 @@ type FoldTable struct {
 	batch      [batchSize]slot
 	hashes     [batchSize]uint32
 	batched    int
-	prefetched byte // keeps the batch's loads from being optimised away
+	pending    []byte // the batch's long keys and values
+	prefetched byte   // keeps the batch's loads from being optimised away
 
 	records    int // records since the table was last empty
 	bypassLeft int // records that are still to bypass the table
@@ -53,31 +48,9 @@ type FoldTable struct {
 func NewFoldTable(memory []byte, fold record.Fold, out record.Sink) *FoldTable {
 	border := len(memory) / 3 * 2
 	t := &FoldTable{fold: fold, out: out, slotMemory: memoryAs[slot](memory[:border]), heap: memory[border:border]}
-	t.slots = t.slotMemory[:firstSlots]
+	t.slots, t.pending = t.slotMemory[:firstSlots], make([]byte, 0, pendingBytes)
 	clear(t.slots)
 	return t
-}
-
-// Put merges a record into the table.
-func (t *FoldTable) Put(key, value []byte) error {
-	if len(key) > InlineBytes || len(value) > InlineBytes || t.bypassLeft > 0 {
-		return t.putUnbatched(key, value)
-	}
-	at := uint(t.batched) % batchSize
-	low, high := record.Head(key)
-	high |= uint64(len(key)+1) << 56
-	t.batch[at].key.setWords(low, high)
-	t.hashes[at] = hashWords(low, high)
-	if len(value) == 8 { // Most values to fold are eight-byte numbers.
-		t.batch[at].total.setWords(binary.LittleEndian.Uint64(value), (8+1)<<56)
-	} else {
-		t.batch[at].total.setInline(value)
-	}
-	t.batched++
-	if t.batched < batchSize {
-		return nil
-	}
-	return t.mergeBatch()
 }
 
 // Keys returns about how many keys the table holds.
@@ -89,59 +62,6 @@ func (t *FoldTable) Flush() error {
 		return err
 	}
 	return t.drain()
-}
-
-func hashWords(low, high uint64) uint32 {
-	hi, lo := bits.Mul64(low^0xbf58476d1ce4e5b9, high^0x94d049bb133111eb)
-	return uint32((hi ^ lo) * 0x9e3779b97f4a7c15 >> 32)
-}
-
-func (t *FoldTable) mergeBatch() error {
-	batch, slots, mask := t.batch[:t.batched], t.slots, uint32(len(t.slots)-1)
-	t.batched = 0
-	touched := byte(0)
-	for _, hash := range t.hashes[:len(batch)] {
-		touched += slots[hash&mask].key[0]
-	}
-	t.prefetched = touched
-	for i := range batch {
-		b := &batch[i]
-		s := &slots[t.hashes[i%batchSize]&mask]
-		if !s.key.equals(&b.key) {
-			s = t.findInline(&b.key, t.hashes[i%batchSize])
-		}
-		if err := t.merge(s, b.key.inline(), b.total.inline()); err != nil {
-			return err
-		}
-	}
-	t.records += len(batch)
-	return t.growOrDrain()
-}
-
-func (t *FoldTable) putUnbatched(key, value []byte) error {
-	if len(key) <= InlineBytes && t.batched > 0 { // The batch may hold earlier values of this key.
-		if err := t.mergeBatch(); err != nil {
-			return err
-		}
-	}
-	if t.bypassLeft > 0 {
-		if err := t.drain(); err != nil {
-			return err
-		}
-		t.bypassLeft--
-		return t.out.Put(key, value)
-	}
-	var err error
-	if s := t.find(key); s != nil {
-		err = t.merge(s, key, value)
-	} else {
-		err = t.out.Put(key, value)
-	}
-	if err != nil {
-		return err
-	}
-	t.records++
-	return t.growOrDrain()
 }
 
 // findInline returns the slot of a short key, adding the key if it is new.
@@ -159,14 +79,8 @@ func (t *FoldTable) findInline(key *cell, hash uint32) *slot {
 	}
 }
 
-// find is findInline for any key. It returns nil for a new key that the heap has no room for.
-func (t *FoldTable) find(key []byte) *slot {
-	if len(key) <= InlineBytes {
-		var short cell
-		short.setInline(key)
-		return t.findInline(&short, hashWords(short.words()))
-	}
-	hash := uint32(xxhash.Sum64(key))
+// findLong is findInline for a longer key. It returns nil for a new key that the heap has no room for.
+func (t *FoldTable) findLong(key []byte, hash uint32) *slot {
 	for at := hash; ; at++ {
 		s := &t.slots[int(at)&(len(t.slots)-1)]
 		if s.key[tagAt] == tagEmpty {
@@ -180,14 +94,17 @@ func (t *FoldTable) find(key []byte) *slot {
 			return s
 		}
 		_, _, h := s.key.heap()
-		if s.key[tagAt] == tagHeap && h == hash && bytes.Equal(t.bytes(&s.key), key) {
+		if s.key[tagAt] == tagHeap && h == hash && bytes.Equal(s.key.bytes(t.heap), key) {
 			return s
 		}
 	}
 }
 
-// merge folds value into a slot's total.
+// merge folds value into a slot's total. A key that has found no slot is passed on.
 func (t *FoldTable) merge(s *slot, key, value []byte) error {
+	if s == nil {
+		return t.out.Put(key, value)
+	}
 	switch s.total[tagAt] {
 	case tagEmpty:
 		return t.store(s, key, value)
@@ -196,6 +113,9 @@ func (t *FoldTable) merge(s *slot, key, value []byte) error {
 		total, err := t.fold(key, t.heap[offset:offset+length:offset+int(capacity)], value)
 		if err != nil {
 			return err
+		}
+		if len(total) == length && length > 0 && &total[0] == &t.heap[offset] { // The fold has worked in place.
+			return nil
 		}
 		return t.store(s, key, total)
 	}
@@ -247,12 +167,4 @@ func (t *FoldTable) allocate(size int) (offset int, ok bool) {
 	}
 	t.heap = t.heap[:offset+size]
 	return offset, true
-}
-
-func (t *FoldTable) bytes(c *cell) []byte {
-	if c[tagAt] != tagHeap {
-		return c[:c[tagAt]-1]
-	}
-	offset, length, _ := c.heap()
-	return t.heap[offset : offset+length]
 }

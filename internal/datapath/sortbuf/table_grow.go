@@ -55,7 +55,7 @@ func (t *FoldTable) drain() error {
 	if t.keys > 0 {
 		for i := range t.slots {
 			if s := &t.slots[i]; s.total[tagAt] != tagEmpty {
-				if err := t.out.Put(t.bytes(&s.key), t.bytes(&s.total)); err != nil {
+				if err := t.out.Put(s.key.bytes(t.heap), s.total.bytes(t.heap)); err != nil {
 					return err
 				}
 			}

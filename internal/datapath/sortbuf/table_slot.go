@@ -54,3 +54,30 @@ func (c *cell) heap() (offset, length int, extra uint32) {
 	low, high := c.words()
 	return int(uint32(low)), int(low >> 32), uint32(high)
 }
+
+// bytes returns what the cell holds, or what it points to in heap.
+func (c *cell) bytes(heap []byte) []byte {
+	if c[tagAt] != tagHeap {
+		return c.inline()
+	}
+	offset, length, _ := c.heap()
+	return heap[offset : offset+length]
+}
+
+// mark is equal for equal keys, and seldom for others. Unlike the cell, it does not depend on where a long key lies.
+func (c *cell) mark() uint64 {
+	low, high := c.words()
+	if high>>56 == tagHeap {
+		low = 0
+	}
+	return low ^ high
+}
+
+// span returns the heap's offsets of the cell's first and last byte, or zeros if it has none there.
+func (c *cell) span() (first, last uint32) {
+	low, high := c.words()
+	if high>>56 != tagHeap {
+		low = 0
+	}
+	return uint32(low), uint32(low) + max(uint32(low>>32), 1) - 1
+}

@@ -3,14 +3,16 @@ package mapreduce
 import (
 	"encoding/binary"
 	"fmt"
-	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"unsafe"
+
+	"github.com/muster-mr/muster/mapreduce/internal/shape"
 )
 
 // Codec turns keys or values into bytes and back. Keys are sorted by comparing their bytes. For the codecs in this
-// package, that gives the natural order of the values.
+// package, that gives the natural order of the values. Most jobs need none: see [CodecOf].
 type Codec[T any] struct {
 	// Append appends the bytes of v to dst.
 	Append func(dst []byte, v T) []byte
@@ -32,7 +34,7 @@ var (
 	String  = Codec[string]{appendBytes[string], func(data []byte) string { return string(data) }, appendBytes[string], 0}
 	Int     = Codec[int]{appendInteger[int], decodeInteger[int], integerText[int], 8}
 	Int64   = Codec[int64]{appendInteger[int64], decodeInteger[int64], integerText[int64], 8}
-	Float64 = Codec[float64]{appendFloat, decodeFloat, floatText, 8}
+	Float64 = Codec[float64]{shape.AppendFloat, shape.DecodeFloat, shape.AppendFloatText, 8}
 
 	nothing = Codec[Nothing]{appendNothing, func([]byte) Nothing { return Nothing{} }, appendNothing, 0}
 )
@@ -53,45 +55,32 @@ func decodeInteger[T int | int64](data []byte) T { return T(binary.BigEndian.Uin
 
 func integerText[T int | int64](dst []byte, v T) []byte { return strconv.AppendInt(dst, int64(v), 10) }
 
-// appendFloat flips every bit of a negative number, and the sign bit of any other. The bytes then sort as the numbers
-// do.
-func appendFloat(dst []byte, v float64) []byte {
-	if v == 0 {
-		v = 0 // -0 and 0 are one key
-	}
-	bits := math.Float64bits(v)
-	return binary.BigEndian.AppendUint64(dst, bits^(uint64(int64(bits)>>63)|signBit))
-}
-
-func decodeFloat(data []byte) float64 {
-	bits := binary.BigEndian.Uint64(data)
-	return math.Float64frombits(bits ^ (uint64(^int64(bits)>>63) | signBit))
-}
-
-func floatText(dst []byte, v float64) []byte {
-	format := byte('f')
-	if size := math.Abs(v); size != 0 && (size < 1e-6 || size >= 1e21) {
-		format = 'g'
-	}
-	return strconv.AppendFloat(dst, v, format, -1, 64)
-}
-
 func (c Codec[T]) complete() bool { return c.Append != nil && c.Decode != nil }
 
 // isDefault reports whether the codec was left out, so that values are in their type's own encoding.
 func (c Codec[T]) isDefault() bool { return c.Append == nil && c.Decode == nil }
 
-// orDefault fills in what was left out, as far as T allows.
-func (c Codec[T]) orDefault() Codec[T] {
+// basicCodec returns the codec of T if that is one of the basic types.
+func basicCodec[T any]() (Codec[T], bool) {
 	for _, basic := range []any{&Bytes, &String, &Int, &Int64, &Float64, &nothing} {
 		if basic, ok := basic.(*Codec[T]); ok {
-			if c.isDefault() {
-				c.Append, c.Decode = basic.Append, basic.Decode
-			}
-			if c.Text == nil {
-				c.Text = basic.Text
-			}
+			return *basic, true
 		}
+	}
+	return Codec[T]{}, false
+}
+
+// orDefault fills in what was left out, as far as T allows. The result is for one goroutine.
+func (c Codec[T]) orDefault(as role) Codec[T] {
+	own, _ := basicCodec[T]()
+	if t := c.shape(); t != nil {
+		own = shapedCodec[T](t, as)
+	}
+	if c.isDefault() {
+		c.Append, c.Decode = own.Append, own.Decode
+	}
+	if c.Text == nil {
+		c.Text = own.Text
 	}
 	if c.Text == nil {
 		c.Text = func(dst []byte, v T) []byte { return fmt.Append(dst, v) }
@@ -99,15 +88,33 @@ func (c Codec[T]) orDefault() Codec[T] {
 	return c
 }
 
+// problem says why the codec cannot serve as the job's field of that name, or returns "".
+func (c Codec[T]) problem(name string) string {
+	if c.complete() {
+		return ""
+	}
+	problem := fmt.Sprintf("needs a %s codec with Append and Decode", name)
+	if !c.isDefault() {
+		return problem
+	}
+	if _, err := shape.Of(reflect.TypeFor[T]()); err != nil {
+		return fmt.Sprintf("%s, or another type than %v: %v", problem, reflect.TypeFor[T](), err)
+	}
+	return ""
+}
+
 // encoder returns a function that encodes a value. Its result is valid until its next call.
-func (c Codec[T]) encoder() func(T) []byte {
+func (c Codec[T]) encoder(as role) func(T) []byte {
+	if t := c.shape(); t != nil {
+		return shapedEncoder[T](t.Codec(as == asKey))
+	}
 	if view, ok := viewOf[T](); ok && c.isDefault() {
 		return view
 	}
 	if integer, ok := any(integerEncoder[int64]).(func() func(T) []byte); ok && c.isDefault() {
 		return integer()
 	}
-	return buffered(c.orDefault().Append)
+	return buffered(c.orDefault(as).Append)
 }
 
 // printer is encoder for the text form. Its result is nil only for [Nothing].
@@ -115,7 +122,7 @@ func (c Codec[T]) printer() func(T) []byte {
 	if view, ok := viewOf[T](); ok && c.Text == nil {
 		return view
 	}
-	return buffered(c.orDefault().Text)
+	return buffered(c.orDefault(asValue).Text)
 }
 
 // viewOf returns, for types that are their own encoding and text, a function that needs no copy.

@@ -1,6 +1,7 @@
 package mapreduce
 
 import (
+	"cmp"
 	"iter"
 
 	"github.com/muster-mr/muster/internal/datapath/engine"
@@ -15,8 +16,8 @@ type Job[K, V any] struct {
 	// Name identifies the job within its program and is its default name on the cluster.
 	Name string
 
-	// Key and Value say how keys and values become bytes. They may be left out for string, []byte,
-	// int, int64, float64 and [Nothing].
+	// Key and Value say how keys and values become bytes. They may be left out for every type that [CodecOf] takes,
+	// which includes most structs.
 	Key   Codec[K]
 	Value Codec[V]
 
@@ -96,14 +97,12 @@ func (j *Job[K, V]) outline() outline {
 		o.problem = "has no Name"
 	case j.Map == nil:
 		o.problem = "has no Map"
-	case !j.Key.orDefault().complete():
-		o.problem = "needs a Key codec with Append and Decode"
-	case !j.Value.orDefault().complete():
-		o.problem = "needs a Value codec with Append and Decode"
 	case j.TotalOrder && j.Partition != nil:
 		o.problem = "has both Partition and TotalOrder"
 	case j.Reduces < MapOnly:
 		o.problem = "has a negative number of Reduces"
+	default:
+		o.problem = cmp.Or(j.Key.problem("Key"), j.Value.problem("Value"))
 	}
 	return o
 }

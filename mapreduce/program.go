@@ -85,7 +85,7 @@ func (p Program) chain(d *Driver, args []string) error {
 		return ErrUsage
 	}
 	for _, arg := range args {
-		if strings.HasPrefix(arg, "-") {
+		if strings.HasPrefix(arg, "-") && arg != "-" {
 			return fmt.Errorf("%w: %s is not an option", ErrUsage, arg)
 		}
 	}

@@ -69,7 +69,7 @@ func readWindows(r format.Reader, windows []int) iter.Seq[[]byte] {
 }
 
 func (j *Job[K, V]) sampleKeys(t *Task, lines iter.Seq[[]byte]) ([]record.Sample, error) {
-	encode, keys := j.Key.encoder(), sample.Keys{Order: j.sortKeyFunc(t), Group: j.onEncodedKey(j.GroupBy)}
+	encode, keys := j.Key.encoder(asKey), sample.Keys{Order: j.sortKeyFunc(t), Group: j.onEncodedKey(j.GroupBy)}
 	err := j.Map(t, lines, func(k K, _ V) { keys.Add(encode(k)) })
 	return keys.Samples, err
 }

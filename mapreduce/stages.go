@@ -28,7 +28,7 @@ func (j *Job[K, V]) runMap(t *Task, in format.Reader, out record.Sink) error {
 	if t.attempt.Job.Reduces == 0 {
 		emit = j.writer(t, out)
 	} else {
-		emit = emitter(t, out, j.Key.encoder(), j.Value.encoder())
+		emit = emitter(t, out, j.Key.encoder(asKey), j.Value.encoder(asValue))
 	}
 	t.reader = in
 	err := j.Map(t, t.lines, emit)
@@ -56,7 +56,7 @@ func (j *Job[K, V]) runReduce(t *Task, in engine.Sorted, out record.Sink) error 
 	emit := j.writer(t, out)
 	g := &Group[K, V]{
 		grouper:   &grouper{task: t, in: in, groupOf: j.onEncodedKey(j.GroupBy)},
-		decodeKey: j.Key.orDefault().Decode, decodeValue: j.Value.orDefault().Decode,
+		decodeKey: j.Key.orDefault(asKey).Decode, decodeValue: j.Value.orDefault(asValue).Decode,
 	}
 	switch {
 	case j.Reduce != nil:
@@ -98,6 +98,9 @@ func (j *Job[K, V]) fold() record.Fold {
 	if j.Combine == nil {
 		return nil
 	}
+	if t := j.Value.shape(); t != nil {
+		return shapedFold(t.Codec(false), j.Combine)
+	}
 	if j.Value.isDefault() {
 		switch combine := any(j.Combine).(type) {
 		case func(a, b int64) int64:
@@ -108,7 +111,7 @@ func (j *Job[K, V]) fold() record.Fold {
 			return func(_, total, value []byte) ([]byte, error) { return combine(total, decodeBytes(value)), nil }
 		}
 	}
-	decode, encode := j.Value.orDefault().Decode, buffered(j.Value.orDefault().Append)
+	decode, encode := j.Value.orDefault(asValue).Decode, buffered(j.Value.orDefault(asValue).Append)
 	return func(_, total, value []byte) ([]byte, error) {
 		return encode(j.Combine(decode(total), decode(value))), nil
 	}
@@ -127,7 +130,7 @@ func (j *Job[K, V]) order(t *Task) record.Order {
 	if j.Order == nil {
 		return record.NewOrder(t.attempt.Job.Properties)
 	}
-	decode := j.Key.orDefault().Decode
+	decode := j.Key.orDefault(asKey).Decode
 	return func(dst, key []byte) []byte { return j.Order(dst, decode(key)) }
 }
 
@@ -137,7 +140,7 @@ func (j *Job[K, V]) onEncodedKey(f func([]byte, K) []byte) func(key []byte) []by
 	if f == nil {
 		return nil
 	}
-	decode, apply := j.Key.orDefault().Decode, buffered(f)
+	decode, apply := j.Key.orDefault(asKey).Decode, buffered(f)
 	return func(key []byte) []byte { return apply(decode(key)) }
 }
 
@@ -154,7 +157,7 @@ func (j *Job[K, V]) partitioner(t *Task) (record.Partitioner, error) {
 	var groupOf func(key []byte) []byte
 	switch {
 	case j.Partition != nil:
-		decode := j.Key.orDefault().Decode
+		decode := j.Key.orDefault(asKey).Decode
 		return func(key []byte, n int) int { return j.Partition(decode(key), n) }, nil
 	case j.TotalOrder:
 		return j.readRanges(t)

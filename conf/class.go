@@ -6,7 +6,7 @@ import (
 )
 
 // hadoopPackages are the Java packages, sub-packages included, whose classes have built-in equivalents.
-var hadoopPackages = []string{"org.apache.hadoop.mapred.", "org.apache.hadoop.mapreduce.", "org.apache.hadoop.io.compress."}
+var hadoopPackages = []string{"org.apache.hadoop.mapred.", "org.apache.hadoop.mapreduce.", "org.apache.hadoop.io.compress.", "org.apache.hadoop.streaming."}
 
 // ClassName strips the package from a class of either generation of Hadoop's API.
 // Any other name is returned whole.

@@ -1,8 +1,10 @@
 package conf
 
 import (
+	"cmp"
 	"errors"
 	"math"
+	"strings"
 
 	"github.com/muster-mr/muster/internal/base/syntax"
 )
@@ -13,7 +15,23 @@ const (
 	KeyValueInput = "KeyValueTextInputFormat"
 	NLineInput    = "NLineInputFormat"
 	CombineInput  = "CombineTextInputFormat"
+	XMLInput      = "StreamXmlRecordReader"
+	WholeInput    = "whole"
+	PathInput     = "path"
 )
+
+// TableInputs are the values of [InputFormat] that read every file as a table. A file's content decides which kind it is.
+var TableInputs = []string{"csv", "tsv", "jsonl", "parquet"}
+
+// inputAliases holds other names of input formats, in lower case.
+var inputAliases = map[string]string{"text": TextInput, "xml": XMLInput, "wholefileinputformat": WholeInput}
+
+var inputFormats = class(append([]string{TextInput, KeyValueInput, NLineInput, CombineInput, XMLInput, WholeInput, PathInput}, TableInputs...)...)
+
+// ParseInputFormat returns the value of [InputFormat] that a name stands for.
+func ParseInputFormat(name string) (string, error) {
+	return inputFormats.parse(cmp.Or(inputAliases[strings.ToLower(name)], name))
+}
 
 // The values of [Partitioner] and [KeyComparator] that make them read key fields.
 const (
@@ -56,8 +74,18 @@ var (
 // Properties that decide how records are read.
 var (
 	InputFormat = define("mapreduce.job.inputformat.class mapred.input.format.class mapreduce.inputformat.class",
-		class(TextInput, KeyValueInput, NLineInput, CombineInput), TextInput,
+		valueType[string]{inputFormats.name, ParseInputFormat}, TextInput,
 		"The input format decides how the input is split, and what the key and the value of a record are.")
+	InputColumns = define("muster.input.columns", list, "",
+		"A Streaming command gets only these columns of a table, under these spellings. The others are not read from Parquet.")
+	InputSpellings = define("muster.input.spellings", text, "",
+		"Muster sets this to the columns of the first file of each table, as a JSON list. Rows of other files take over their spelling and order.")
+	RecordBegin = define("stream.recordreader.begin", text, "",
+		"StreamXmlRecordReader starts a record at this text, such as <page>.")
+	RecordEnd = define("stream.recordreader.end", text, "",
+		"StreamXmlRecordReader ends a record with this text, such as </page>.")
+	SkipBad = define("muster.input.skip.bad", integer(0, 1_000_000), "0",
+		"Up to this many records that cannot be parsed, or that crash the mapper, go to _rejected in the output. One more fails the job.")
 	RecordDelimiter = define("textinputformat.record.delimiter", text, "",
 		"The text that ends an input record. By default LF, CRLF and CR all do. If you set it, a CR in a command's output is treated as data.")
 	KeyValueSeparator = define("mapreduce.input.keyvaluelinerecordreader.key.value.separator key.value.separator.in.input.line", separator, "\t",

@@ -36,7 +36,7 @@ var unsupportedProperties = []refusedFamily{
 		reason: "records go to files called part-N; a task writes any other file in $mapreduce_task_output_dir"},
 	{patterns: "mapred.lazy.output.format mapreduce.output.lazyoutputformat.*", reason: "use -lazyOutput or muster.output.lazy=true"},
 	{patterns: "mapred*.skip.*records mapred*.skip.*groups mapreduce.job.skiprecords mapred.skip.on", harmless: "0 false",
-		reason: "bad records are not skipped one by one; mapreduce.map.failures.maxpercent skips whole tasks"},
+		reason: "use --skip-bad N, which sets aside exactly the bad records"},
 	{patterns: "mapreduce.job.encrypted-intermediate-data", harmless: "false",
 		reason: "Muster does not encrypt what it spills: put the trackers' folders on encrypted disks"},
 	{patterns: "mapreduce.job.acl-*-job",
@@ -49,7 +49,8 @@ var unsupportedProperties = []refusedFamily{
 	{patterns: "tmpfiles tmparchives", reason: "ship files with -files and -archives"},
 	{patterns: "dfs.umask", harmless: "18", reason: "set fs.permissions.umask-mode, in octal"},
 	{patterns: "stream.addenvironment", reason: "set variables with -cmdenv"},
-	{patterns: "stream.recordreader.*", reason: "Muster runs no Java: textinputformat.record.delimiter ends records at any text"},
+	{patterns: "stream.recordreader.slowmatch", harmless: "false", reason: "the marks of XML records are plain text, and CDATA sections are always respected"},
+	{patterns: "stream.recordreader.class", reason: "use -inputreader StreamXmlRecordReader,begin=TEXT,end=TEXT"},
 	{patterns: "mapred*.join.* mapreduce.chain.* mapred*.jdbc.* hadoop.pipes.* mapred*.pipes.* " +
 		"mapreduce.totalorderpartitioner.path total.order.partitioner.path mapred*.binary*partitioner.* mapreduce.mapper.multithreadedmapper.mapclass " +
 		"aggregate.max.num.unique.values mapreduce.aggregate.* aggregator.descriptor.*", harmless: "false",

@@ -9,6 +9,7 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/base/mr"
+	"github.com/muster-mr/muster/internal/format"
 	"github.com/muster-mr/muster/internal/job/driver"
 	"github.com/muster-mr/muster/internal/job/plan"
 	"github.com/muster-mr/muster/internal/job/sample"
@@ -65,10 +66,10 @@ func (d *Driver) List(inputs ...string) ([]string, error) {
 	if err != nil {
 		return nil, driver.Refusal(err.Error())
 	}
-	return plan.Names(d.ctx, storage.ForUser(d.setting.Properties), files), nil
+	return plan.Names(d.ctx, storage.ForUser(d.setting.Properties), files, d.setting.Properties), nil
 }
 
-func (d *Driver) list(inputs []string, p conf.Properties) ([]storage.Info, error) {
+func (d *Driver) list(inputs []string, p conf.Properties) ([]format.File, error) {
 	return plan.List(d.ctx, storage.ForUser(p), inputs, p)
 }
 
@@ -119,7 +120,7 @@ func (d *Driver) adjust(j AnyJob, request *job.Request) error {
 		conf.JobName.Set(request.Properties, o.name)
 	}
 	fit := o.reduces == FitCluster && !conf.Reduces.IsSet(p)
-	var files []storage.Info
+	var files []format.File
 	if len(request.Inputs) > 0 && (fit || o.totalOrder) {
 		// Bad input is for the runner to report. A retry with a key may find that it needs no input.
 		files, _ = d.list(request.Inputs, p)

@@ -25,13 +25,13 @@ func (j *Job[K, V]) readRanges(t *Task) (record.Partitioner, error) {
 // chooseRanges runs the job's map over a sample of the files, and returns the content of the ranges file. If the
 // sample cannot be read or mapped, it only warns. The parts may then be uneven, and the job itself reports any error
 // that lasts.
-func chooseRanges(ctx context.Context, j AnyJob, files []storage.Info, p conf.Properties, generated map[string][]byte) ([]byte, error) {
+func chooseRanges(ctx context.Context, j AnyJob, files []format.File, p conf.Properties, generated map[string][]byte) ([]byte, error) {
 	reduces := conf.Reduces.Get(p)
 	pieces, windows := sample.Windows(files, reduces)
 	p = sample.Properties(p)
 	var keys []record.Sample
 	err := engine.RunStandalone(ctx, &task.JobContext{Spec: job.Spec{Properties: p}, Maps: 1, Reduces: reduces}, &task.Task{}, func(a *engine.Attempt) (err error) {
-		in := format.InputOf(p).Open(ctx, storage.ForUser(p), job.Split{Pieces: pieces}, format.ReadOptions{SampleBytes: sample.UsualWindowBytes})
+		in := format.Open(ctx, storage.ForUser(p), job.Split{Pieces: pieces}, p, format.ReadOptions{SampleBytes: sample.UsualWindowBytes})
 		defer in.Close()
 		t := &Task{attempt: a, generated: generated, reader: in}
 		keys, err = j.sampleKeys(t, readWindows(t.reader, windows))
@@ -43,7 +43,7 @@ func chooseRanges(ctx context.Context, j AnyJob, files []storage.Info, p conf.Pr
 	return record.ChooseRanges(keys, reduces)
 }
 
-func totalSize(files []storage.Info) (size int64) {
+func totalSize(files []format.File) (size int64) {
 	for _, file := range files {
 		size += file.Size
 	}

@@ -1,13 +1,16 @@
 package streaming
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/base/mr"
 	"github.com/muster-mr/muster/internal/datapath/record"
 	"github.com/muster-mr/muster/internal/format"
+	"github.com/muster-mr/muster/internal/proto/job"
 	"github.com/muster-mr/muster/internal/streaming/step"
 )
 
@@ -19,7 +22,6 @@ func (a *attempt) runMap(in format.Reader, out record.Sink) error {
 }
 
 func (a *attempt) mapByClass(in format.Reader, out record.Sink) error {
-	plain := conf.InputFormat.Get(a.props) == conf.TextInput
 	var joined []byte
 	for {
 		line, ok := in.Next()
@@ -28,7 +30,7 @@ func (a *attempt) mapByClass(in format.Reader, out record.Sink) error {
 		}
 		key, value := in.KeyValue(line)
 		if a.mapper.Kind == step.Selection {
-			if !plain {
+			if in.Format() != conf.TextInput && in.Shape() != format.Complete {
 				joined = append(append(joined[:0], key...), value...) // Hadoop puts nothing between them
 				line = joined
 			}
@@ -51,7 +53,9 @@ func (a *attempt) mapByClass(in format.Reader, out record.Sink) error {
 func (a *attempt) mapByCommand(in format.Reader, out record.Sink) error {
 	p := protocolOf(mr.Map, a.props)
 	inputFormat := conf.InputFormat.Get(a.props)
-	perFile := inputFormat != conf.CombineInput && conf.StreamMapperPerFile.Get(a.props)
+	// A whole file has no mark at its end, and a local copy lasts only until the next file is opened.
+	isWholeFile := func(piece job.Piece) bool { return format.IsWholeFile(cmp.Or(piece.Format, inputFormat)) }
+	perFile := inputFormat != conf.CombineInput && conf.StreamMapperPerFile.Get(a.props) || slices.ContainsFunc(a.Task.Split.Pieces, isWholeFile)
 	if perFile {
 		a.id = a.id.ofFile(a.Task.Split, 0, 0)
 	}
@@ -59,10 +63,9 @@ func (a *attempt) mapByCommand(in format.Reader, out record.Sink) error {
 	if err != nil {
 		return err
 	}
-	send := a.senderFor(inputFormat)
 	write := func(f *feeder) error {
 		for {
-			if err := send(in, f); err != nil {
+			if err := a.senderFor(in)(in, f); err != nil {
 				return err
 			}
 			if perFile || !in.NextPiece() {
@@ -92,13 +95,17 @@ func (a *attempt) mapByCommand(in format.Reader, out record.Sink) error {
 	return nil
 }
 
-// senderFor returns the function that writes the records of one piece to the mapper.
-func (a *attempt) senderFor(inputFormat string) func(format.Reader, *feeder) error {
-	ignoreKey := inputFormat == conf.TextInput
+// senderFor returns the function that writes the records of the current piece to the mapper.
+func (a *attempt) senderFor(in format.Reader) func(format.Reader, *feeder) error {
+	inputFormat, shape := in.Format(), in.Shape()
+	ignoreKey := inputFormat == conf.TextInput && shape == format.Line
 	if conf.StreamIgnoreKey.IsSet(a.props) {
 		ignoreKey = conf.StreamIgnoreKey.Get(a.props)
 	}
 	switch {
+	case shape == format.Content:
+		return sendContent
+	case shape == format.Complete:
 	case !ignoreKey:
 		return sendRecords
 	case inputFormat == conf.KeyValueInput:
@@ -123,6 +130,10 @@ func sendLines(in format.Reader, f *feeder) error {
 			return err
 		}
 	}
+}
+
+func sendContent(in format.Reader, f *feeder) error {
+	return eachRecord(in, func(_, content []byte) error { return f.send(content) })
 }
 
 func sendRecords(in format.Reader, f *feeder) error { return eachRecord(in, f.Put) }

@@ -110,9 +110,6 @@ func (o Options) Request(r job.Request) (job.Request, error) {
 		return r, errors.New("a streaming job needs -input and -output")
 	case o["-output"][0] == "":
 		return r, errors.New("-output is empty: look for an unset variable")
-	case o.Has("-inputreader"):
-		return r, fmt.Errorf("-inputreader %s: that class is not built in, and Muster runs no Java; -D %s=TEXT ends records at any text",
-			o["-inputreader"][0], conf.RecordDelimiter.Name())
 	}
 	// A repeated option is refused, because Hadoop takes the first value and a shell user expects the last.
 	for _, name := range append(slices.Sorted(maps.Keys(propertyOptions)), "-output") {
@@ -130,7 +127,30 @@ func (o Options) Request(r job.Request) (job.Request, error) {
 	return r, checkRequest(r)
 }
 
+// setRecordReader reads -inputreader CLASS,NAME=VALUE,...
+func setRecordReader(p conf.Properties, spec string) error {
+	parts := strings.Split(spec, ",")
+	if name := conf.ClassName(parts[0]); name != conf.XMLInput && name != "StreamXmlRecord" {
+		return fmt.Errorf("-inputreader %s: only %s is built in, and Muster runs no Java; -D %s=TEXT ends records at any text",
+			parts[0], conf.XMLInput, conf.RecordDelimiter.Name())
+	}
+	conf.InputFormat.Set(p, conf.XMLInput)
+	for _, setting := range parts[1:] {
+		name, value, found := strings.Cut(setting, "=")
+		if !found {
+			return fmt.Errorf("-inputreader takes NAME=VALUE after its class, such as begin=<page>, and not %q", setting)
+		}
+		p.Set("stream.recordreader."+strings.TrimSpace(name), value)
+	}
+	return nil
+}
+
 func (o Options) setProperties(p conf.Properties) error {
+	for _, spec := range o["-inputreader"] {
+		if err := setRecordReader(p, spec); err != nil {
+			return err
+		}
+	}
 	for option, property := range propertyOptions {
 		if !o.Has(option) {
 			continue

@@ -22,7 +22,7 @@ func (a *Attempt) runMap(stages *Stages) (mr.Result, error) {
 // mapInto runs the map stage on its split, and counts what it reads and emits.
 func (a *Attempt) mapInto(stages *Stages, to record.Sink) error {
 	out := &countingSink{attempt: a, to: to}
-	in := format.InputOf(a.Job.Properties).Open(a.Context, storage.ForJob(a.Job.Secrets), a.Task.Split, format.ReadOptions{Progress: a.Progress})
+	in := format.Open(a.Context, storage.ForJob(a.Job.Secrets), a.Task.Split, a.Job.Properties, format.ReadOptions{Progress: a.Progress, ScratchDir: a.Task.ScratchDir})
 	err := stages.Map(in, out)
 	in.Close()
 	a.Add(mr.MapInputRecords, in.Records())

@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"math"
-	"os"
 	"slices"
 
 	"github.com/klauspost/compress/zip"
@@ -30,7 +29,7 @@ type Member struct {
 
 // Members visits the entries of a zip or tar archive, which may be compressed.
 func Members(source io.Reader, visit func(Member) error) error {
-	return decompress("", source, 0, func(s stream) error {
+	return decompress("", source, 0, func(s *stream) error {
 		switch s.Kind {
 		case Tar:
 			return s.untar(visit)
@@ -52,7 +51,7 @@ const (
 
 // untar reads to the end of the stream, and not only to the end of the first archive. That finds archives
 // that were concatenated, and lets the compression verify its checksum.
-func (s stream) untar(visit func(Member) error) error {
+func (s *stream) untar(visit func(Member) error) error {
 	source := &io.LimitedReader{R: s, N: math.MaxInt64} // It serves to count the bytes read.
 	archive := tar.NewReader(source)
 	for {
@@ -93,22 +92,12 @@ func nextHeader(archive *tar.Reader, source *io.LimitedReader) (*tar.Header, err
 }
 
 // openZip reads the directory at the end of a zip.
-func (s stream) openZip(use func(*zip.Reader) error) error {
-	source, ok := s.source.(Seekable)
-	if !ok {
-		spool, err := os.CreateTemp("", "muster-zip-")
-		if err != nil {
-			return err
-		}
-		defer spool.Close()
-		_ = os.Remove(spool.Name()) // The open file stays until it is closed.
-		size, err := io.Copy(spool, s.Reader)
-		if err != nil {
-			return err
-		}
-		source.Ranges = io.NewSectionReader(spool, 0, size)
+func (s *stream) openZip(use func(*zip.Reader) error) error {
+	ranges, err := s.ranges()
+	if err != nil {
+		return err
 	}
-	archive, err := zip.NewReader(source.Ranges, source.Ranges.Size())
+	archive, err := zip.NewReader(ranges, ranges.Size())
 	if err != nil {
 		return fmt.Errorf("the zip archive is damaged: %w", err)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"strings"
 	"sync"
@@ -17,13 +18,16 @@ var errTooDeep = fmt.Errorf("it has more than %d layers of compression and archi
 
 var buffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, HeadSize) }}
 
-// Seekable is a source that can also be read anywhere. A zip in any other source is first copied to a temporary file.
+// Seekable is a source that can also be read anywhere.
 type Seekable struct {
 	io.Reader
-	Ranges interface {
-		io.ReaderAt
-		Size() int64
-	}
+	Ranges Ranges
+}
+
+// Ranges reads a file anywhere.
+type Ranges interface {
+	io.ReaderAt
+	Size() int64
 }
 
 // stream is a file's content after all compression is undone.
@@ -35,10 +39,32 @@ type stream struct {
 	// source is what Reader reads, and layers counts what lies between that and the stored file.
 	source io.Reader
 	layers int
+	// spool is the temporary copy that ranges has made, if any.
+	spool *os.File
+}
+
+// ranges reads the content anywhere. Unless the source is [Seekable], it first copies the content to a temporary file.
+func (s *stream) ranges() (_ Ranges, err error) {
+	if source, ok := s.source.(Seekable); ok {
+		return source.Ranges, nil
+	}
+	s.spool, err = os.CreateTemp("", "muster-spool-")
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Remove(s.spool.Name()) // The open file stays until it is closed.
+	size, err := io.Copy(s.spool, s.Reader)
+	return io.NewSectionReader(s.spool, 0, size), err
+}
+
+func (s *stream) close() {
+	if s.spool != nil {
+		s.spool.Close()
+	}
 }
 
 // decompress identifies a source and calls use with its content, which is valid during that call.
-func decompress(name string, source io.Reader, layers int, use func(stream) error) error {
+func decompress(name string, source io.Reader, layers int, use func(*stream) error) error {
 	if layers > maxLayers {
 		return errTooDeep
 	}
@@ -52,7 +78,9 @@ func decompress(name string, source io.Reader, layers int, use func(stream) erro
 	}
 	t := Identify(name, head)
 	if t.Kind != Compressed {
-		return use(stream{Reader: buffered, Type: t, name: name, source: source, layers: layers})
+		s := &stream{Reader: buffered, Type: t, name: name, source: source, layers: layers}
+		defer s.close()
+		return use(s)
 	}
 	decoder, err := t.codec.NewReader(buffered)
 	if err != nil {

@@ -23,6 +23,10 @@ type Text struct {
 	Member string
 	// Stored means that the text is the file's own bytes, so that an offset in one is an offset in the other.
 	Stored bool
+	// Kind says what the bytes are.
+	Kind Kind
+	// Ranges reads the bytes anywhere, for a format that has its index at the end. It takes the place of Read.
+	Ranges func() (Ranges, error)
 }
 
 // Texts visits the text that a file holds: its own or, for an archive, that of each member that is not hidden.
@@ -40,7 +44,7 @@ type textWalk struct {
 }
 
 func (w textWalk) file(name string, source io.Reader) error {
-	return decompress(name, source, w.layers, func(s stream) error {
+	return decompress(name, source, w.layers, func(s *stream) error {
 		if err := s.Refusal(s.name, w.raw); err != nil {
 			return err
 		}
@@ -58,7 +62,10 @@ func (w textWalk) file(name string, source io.Reader) error {
 		if err != nil && err != io.EOF {
 			return err
 		}
-		return w.visit(Text{Reader: text, Head: head, Name: s.name, Member: w.member, Stored: s.layers == 0 && s.Kind != Encoded})
+		return w.visit(Text{
+			Reader: text, Head: head, Name: s.name, Member: w.member, Stored: s.layers == 0 && s.Kind != Encoded,
+			Kind: s.Kind, Ranges: s.ranges,
+		})
 	})
 }
 

@@ -9,96 +9,99 @@ import (
 // findRange narrows the reading of a file, which stands after its header, to the records of the piece.
 // A record belongs to the piece that holds the byte before it, so each piece but a file's first drops its
 // first record and each reads on past its end.
-func (r *Reader) findRange(isStored bool) error {
-	start, end := r.piece.Start, r.piece.Start+r.piece.Length
+func (d *Decoder) findRange() error {
+	start, end := d.file.Piece.Start, d.file.Piece.Start+d.file.Piece.Length
 	switch {
-	case r.settings.exact:
-		r.last = end - 1
-		if isStored {
-			return r.moveTo(start)
+	case d.settings.exact && !d.file.Piece.Whole:
+		d.last = end - 1
+		if d.file.Stored {
+			return d.moveTo(start)
 		}
-		for r.scanner.Offset() < start && r.scanner.Skip() {
+		for d.scanner.Offset() < start && d.scanner.Skip() {
 			continue
 		}
-		return r.scanner.Err()
-	case !isStored || r.layout.shape == document:
+		return d.scanner.Err()
+	case !d.file.Stored || d.layout.shape == document:
 		// This file cannot be cut, so all of it belongs to its first piece.
-		if start > 0 && r.SampleBytes == 0 {
-			r.last = -1
+		if start > 0 && d.file.SampleBytes == 0 {
+			d.last = -1
 		}
 		return nil
-	case r.layout.shape != plainLines:
-		return r.findCuts(start, end)
+	case d.layout.shape != plainLines:
+		return d.findCuts(start, end)
 	}
-	r.last = end
-	if start == 0 || r.nextOffset() > start {
+	d.last = end
+	if start == 0 || d.nextOffset() > start {
 		return nil
 	}
-	from, err := r.searchStart(start)
+	from, err := d.searchStart(start)
 	if err == nil {
-		err = r.seek(from)
+		err = d.seek(from)
 	}
 	if err == nil {
-		r.scanner.Skip()
-		err = r.scanner.Err()
+		d.scanner.Skip()
+		err = d.scanner.Err()
 	}
 	return err
 }
 
 // findCuts is findRange for records that may span lines.
-func (r *Reader) findCuts(start, end int64) (err error) {
+func (d *Decoder) findCuts(start, end int64) (err error) {
 	var first int64
 	if start > 0 {
-		first, err = r.findCut(start, end)
+		first, err = d.findCut(start, end)
 		if err != nil {
 			return err
 		}
 	}
-	if r.SampleBytes > 0 || first > end && r.layout.shape != table {
+	if d.file.SampleBytes > 0 || first > end && d.layout.shape != table {
 		// Either this is a sample, which need not meet its neighbour, or no record starts in the piece.
-		r.last = end
-	} else if end < r.piece.Size {
-		next, err := r.findCut(end, math.MaxInt64)
+		d.last = end
+	} else if end < d.file.Piece.Size {
+		next, err := d.findCut(end, math.MaxInt64)
 		if err != nil {
 			return err
 		}
-		r.last = next - 1
+		d.last = next - 1
 		// A header that reaches past the cut ends at a true start of a row, where the next map begins too.
-		r.mustEndAtLast = r.layout.shape == table && r.scanner.Offset() < next
+		d.mustEndAtLast = d.layout.shape == table && d.scanner.Offset() < next
 	}
-	return r.moveTo(first)
+	return d.moveTo(first)
 }
 
 // moveTo goes to the start of a record, unless the header reaches past it.
-func (r *Reader) moveTo(offset int64) error {
-	if offset <= r.scanner.Offset() {
+func (d *Decoder) moveTo(offset int64) error {
+	if offset <= d.scanner.Offset() {
 		return nil
 	}
-	return r.seek(offset)
+	return d.seek(offset)
 }
 
-func (r *Reader) seek(offset int64) error {
-	err := r.file.seek(offset, r.expected(*r.piece, offset))
-	r.file.isPiece = true
-	r.scanner.Reset(r.file, offset)
+func (d *Decoder) seek(offset int64) error {
+	rest, err := d.file.From(offset)
+	if err == nil {
+		d.scanner.Reset(rest, offset)
+	}
 	return err
 }
 
 // searchStart returns an offset from which the first delimiter found is the first that ends after border,
 // as a reader coming from the start of the file would cut them. A delimiter such as two line feeds can
 // overlap itself, so that may depend on where a run of them began.
-func (r *Reader) searchStart(border int64) (int64, error) {
-	delimiter := []byte(r.settings.delimiter)
+func (d *Decoder) searchStart(border int64) (int64, error) {
+	delimiter := []byte(d.settings.delimiter)
 	if len(delimiter) < 2 {
 		return border, nil
 	}
 	for back := int64(4096); ; back *= 4 {
 		base := max(border-back, 0)
 		length := border - base + int64(len(delimiter))
-		if err := r.file.seek(base, length); err != nil {
+		stream, err := d.file.Peek(base, length)
+		if err != nil {
 			return 0, err
 		}
-		window, err := io.ReadAll(io.LimitReader(r.file, length))
+		window, err := io.ReadAll(io.LimitReader(stream, length))
+		stream.Close()
 		if err != nil {
 			return 0, err
 		}

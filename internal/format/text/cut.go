@@ -3,36 +3,33 @@ package text
 import (
 	"bytes"
 	"cmp"
-	"errors"
 
 	"github.com/muster-mr/muster/internal/format/lines"
 )
-
-var errBadCut = errors.New("a cut lies inside a row")
 
 // quoteSearch is how far past a border a map looks for quotes, which can prove where a row starts.
 const quoteSearch = 4 << 20
 
 // findCut returns the cut for a border, or the file's size. It may give up, and return any offset past limit,
 // once it knows that the cut lies there.
-func (r *Reader) findCut(border, limit int64) (int64, error) {
-	f, err := r.openFile(border, quoteSearch)
+func (d *Decoder) findCut(border, limit int64) (int64, error) {
+	f, err := d.file.Peek(border, quoteSearch)
 	if err != nil {
 		return 0, err
 	}
-	defer f.stream.Close()
-	s := lines.NewScanner("", r.settings.limit)
+	defer f.Close()
+	s := lines.NewScanner("", d.settings.limit)
 	defer s.Release()
 	s.Reset(f, border)
 	s.Skip()
 	var cut int64
-	switch r.layout.shape {
+	switch d.layout.shape {
 	case fasta:
 		cut = fastaCut(s, limit)
 	case fastq:
 		cut = fastqCut(s, limit)
 	default:
-		cut = r.tableCut(s)
+		cut = d.tableCut(s)
 	}
 	return cut, s.Err()
 }
@@ -92,10 +89,10 @@ func (h *hypothesis) follow(line []byte, next int64, columns int) {
 
 // tableCut follows both hypotheses. Where both end a row at the same line, that is a cut whichever is right.
 // If they never meet, as in a table without quotes, the one whose rows fit the table better is taken.
-func (r *Reader) tableCut(s *lines.Scanner) int64 {
+func (d *Decoder) tableCut(s *lines.Scanner) int64 {
 	first := s.Offset()
-	outside := hypothesis{rowReader: rowReader{quoting: r.layout.quoting}, cut: first}
-	inside := hypothesis{rowReader: rowReader{quoting: r.layout.quoting, open: true}}
+	outside := hypothesis{rowReader: rowReader{quoting: d.layout.quoting}, cut: first}
+	inside := hypothesis{rowReader: rowReader{quoting: d.layout.quoting, open: true}}
 	for {
 		line, ok := s.Next()
 		if !ok && outside.open && !inside.open {
@@ -103,14 +100,14 @@ func (r *Reader) tableCut(s *lines.Scanner) int64 {
 		} else if !ok {
 			return outside.cut
 		}
-		outside.follow(line, s.Offset(), r.layout.columns)
-		inside.follow(line, s.Offset(), r.layout.columns)
+		outside.follow(line, s.Offset(), d.layout.columns)
+		inside.follow(line, s.Offset(), d.layout.columns)
 		if !outside.open && !inside.open {
 			return s.Offset()
 		}
 		searched := s.Offset() - first
 		someRowsFit := max(outside.score, inside.score) > 0
-		if searched > int64(r.settings.limit) || searched > cmp.Or(r.SampleBytes, quoteSearch) && (someRowsFit || r.SampleBytes > 0) {
+		if searched > int64(d.settings.limit) || searched > cmp.Or(d.file.SampleBytes, quoteSearch) && (someRowsFit || d.file.SampleBytes > 0) {
 			break
 		}
 	}

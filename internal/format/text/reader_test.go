@@ -1,4 +1,4 @@
-package text
+package text_test
 
 import (
 	"archive/zip"
@@ -18,10 +18,17 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/base/mr"
+	"github.com/muster-mr/muster/internal/format"
 	"github.com/muster-mr/muster/internal/format/content"
+	"github.com/muster-mr/muster/internal/format/source"
+	"github.com/muster-mr/muster/internal/format/text"
 	"github.com/muster-mr/muster/internal/proto/job"
 	"github.com/muster-mr/muster/internal/storage"
 )
+
+const byteOrderMark = "\xef\xbb\xbf"
+
+var isPlainLines = text.IsPlainLines
 
 type fataler interface{ Fatalf(string, ...any) }
 
@@ -35,7 +42,7 @@ func write(t fataler, path, content string) job.Piece {
 
 // read returns the records of pieces, taken in blocks where that is asked for and possible.
 func read(p conf.Properties, blocks bool, pieces ...job.Piece) (records []string, err error) {
-	r := Open(context.Background(), storage.ForJob(nil), job.Split{Pieces: pieces}, p)
+	r := format.Open(context.Background(), storage.ForJob(nil), job.Split{Pieces: pieces}, p, format.ReadOptions{})
 	for {
 		if blocks {
 			for line := range bytes.Lines(r.Block()) {
@@ -106,7 +113,7 @@ func FuzzSplits(f *testing.F) {
 	f.Add("a\n\n\n\n\nb\n\nc", uint8(4), uint8(0), uint8(1))
 	path := filepath.Join(f.TempDir(), "text")
 	f.Fuzz(func(t *testing.T, text string, delimiter, header, step uint8) {
-		if content.Identify(path, []byte(text)).Kind != content.Plain || layoutOf(path, []byte(text)).shape != plainLines {
+		if content.Identify(path, []byte(text)).Kind != content.Plain || !isPlainLines(path, []byte(text)) {
 			t.Skip("it is not plain lines")
 		}
 		checkSplits(t, path, text, delimiters[int(delimiter)%len(delimiters)], int(header%4), int(step)+1+len(text)/20, step%2 == 0)
@@ -171,12 +178,12 @@ func TestAFileMayGrowButNotChange(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "log")
 			piece, store := write(t, path, text), storage.ForJob(nil)
-			found, err := probeFile(t.Context(), store, storage.URL{Scheme: storage.SchemeFile, Path: path})
+			found, err := source.ProbeFile(t.Context(), store, storage.URL{Scheme: storage.SchemeFile, Path: path})
 			if err != nil {
 				t.Fatal(err)
 			}
 			piece.Fingerprint = found.Fingerprint
-			during := Open(t.Context(), store, job.Split{Pieces: []job.Piece{piece}}, nil)
+			during := format.Open(t.Context(), store, job.Split{Pieces: []job.Piece{piece}}, nil, format.ReadOptions{})
 			during.Next()
 			c.change(path)
 			during.Close()

@@ -37,7 +37,7 @@ func RunChain(ctx context.Context, setting Setting, command Command, whole job.R
 		if i > 0 {
 			conf.InputFormat.Set(request.Properties, conf.TextInput)
 			conf.RecordDelimiter.Set(request.Properties, "\n") // A CR that the job before wrote is data.
-			setting.reset(request.Properties, conf.HeaderLines.Definition, conf.SkipLinesFrom.Definition)
+			setting.reset(request.Properties, conf.HeaderLines.Definition, conf.InputColumns.Definition, conf.SkipBad.Definition, conf.SkipLinesFrom.Definition)
 		}
 		if i < len(steps)-1 {
 			setting.reset(request.Properties, conf.OutputFormat.Definition, conf.OutputSeparator.Definition)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/muster-mr/muster/internal/format"
 	"github.com/muster-mr/muster/internal/proto/job"
 	"github.com/muster-mr/muster/internal/storage"
 )
@@ -20,13 +21,13 @@ type MapInput struct {
 }
 
 // locate describes each split to the scheduler. If it fails to find the hosts, it still returns the sizes.
-func locate(ctx context.Context, store storage.FileSystem, files []storage.Info, splits []job.Split) ([]MapInput, error) {
+func locate(ctx context.Context, store storage.FileSystem, files []format.File, splits []job.Split) ([]MapInput, error) {
 	blocks := map[string]*[]storage.Block{}
 	var inBlocks []storage.Info
 	for _, file := range files {
 		if name := file.URL.String(); file.BlockSize > 0 && blocks[name] == nil {
 			blocks[name] = new([]storage.Block)
-			inBlocks = append(inBlocks, file)
+			inBlocks = append(inBlocks, file.Info)
 		}
 	}
 	err := storage.Each(ctx, inBlocks, func(ctx context.Context, file storage.Info) (err error) {

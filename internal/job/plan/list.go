@@ -25,21 +25,47 @@ type lister struct {
 	several bool
 	// metLink means that a symbolic link has been followed.
 	metLink bool
-	files   []storage.Info
+	// format is that of the input which is being listed, if it has its own.
+	format string
+	files  []format.File
+	// firsts holds the first file of each input.
+	firsts []format.File
 }
 
 // List returns the files of a job's input, in the order named. A file named twice is there twice.
-func List(ctx context.Context, store *storage.Client, inputs []string, p conf.Properties) ([]storage.Info, error) {
+func List(ctx context.Context, store *storage.Client, inputs []string, p conf.Properties) ([]format.File, error) {
+	l, err := list(ctx, store, inputs, p)
+	return l.files, err
+}
+
+func list(ctx context.Context, store *storage.Client, inputs []string, p conf.Properties) (lister, error) {
 	l := lister{ctx: ctx, store: store, recursive: conf.InputRecursive.Get(p), skipFolders: conf.InputSkipFolders.Get(p), several: len(inputs) > 1}
 	if l.skipFolders && !conf.InputRecursive.IsSet(p) {
 		l.recursive = false
 	}
 	for _, list := range inputs {
+		first := len(l.files)
 		if err := l.addList(list); err != nil {
-			return nil, err
+			return lister{}, err
+		}
+		if first < len(l.files) && len(l.firsts) < maxFirsts {
+			l.firsts = append(l.firsts, l.files[first])
 		}
 	}
-	return l.files, nil
+	return l, nil
+}
+
+// maxFirsts bounds the files whose columns the planner reads, since a shell may have made an input of each of thousands.
+const maxFirsts = 8
+
+// CutFormat separates the PATH#FORMAT of an input. Any other # is part of the path.
+func CutFormat(input string) (path, inputFormat string) {
+	path, name := SplitAlias(input)
+	inputFormat, err := conf.ParseInputFormat(name)
+	if err != nil {
+		return input, ""
+	}
+	return path, inputFormat
 }
 
 // addList adds the paths of a comma list. If one fails and the whole list names a file, the commas were part of its name.
@@ -65,6 +91,10 @@ func hidden(entry storage.Info) bool {
 }
 
 func (l *lister) addPath(path string) error {
+	path, l.format = CutFormat(path)
+	if l.format == conf.NLineInput || l.format == conf.CombineInput {
+		return fmt.Errorf("%s plans all of a job's maps, so it cannot be the format of one input: use -inputformat", l.format)
+	}
 	if path == "" {
 		return errors.New("an input path is empty: look for an unset variable or a stray comma")
 	}
@@ -100,7 +130,7 @@ func (l *lister) addPath(path string) error {
 
 // distinct drops the files that one path has led to twice: by a pattern that matches a folder and something
 // in it, or by a link such as "latest" to a file or folder that is there under its own name.
-func distinct(files []storage.Info) []storage.Info {
+func distinct(files []format.File) []format.File {
 	if len(files) < 2 {
 		return files
 	}
@@ -113,14 +143,14 @@ func distinct(files []storage.Info) []storage.Info {
 	}
 	realTop, realFolders := followLinks(top), map[storage.URL]storage.URL{}
 	named, kept := map[storage.URL]bool{}, map[storage.URL]bool{}
-	own := func(f storage.Info) storage.URL {
+	own := func(f format.File) storage.URL {
 		below, _ := f.URL.Below(top)
 		return realTop.Join(below)
 	}
 	for _, f := range files {
 		named[own(f)] = true
 	}
-	return slices.DeleteFunc(files, func(f storage.Info) bool {
+	return slices.DeleteFunc(files, func(f format.File) bool {
 		folder := f.URL.Parent()
 		if _, known := realFolders[folder]; !known {
 			realFolders[folder] = followLinks(folder)
@@ -163,7 +193,7 @@ func (l *lister) add(entry storage.Info, depth int) error {
 	case isDescriptor(entry.URL):
 		return fmt.Errorf("input %s is made up for each process that opens it: tasks need a file that they can read again", name)
 	case entry.Mode.IsRegular():
-		l.files = append(l.files, entry)
+		l.files = append(l.files, format.File{Info: entry, Format: l.format})
 		return nil
 	case !entry.IsDir():
 		return fmt.Errorf("input %s is a pipe, a device, a broken link or a loop of links: tasks need a file that they can read again", name)
@@ -188,7 +218,7 @@ func (l *lister) add(entry storage.Info, depth int) error {
 }
 
 // Names returns the names under which the maps will read files: their own or, for an archive, those of its members.
-func Names(ctx context.Context, store storage.FileSystem, files []storage.Info) []string {
+func Names(ctx context.Context, store storage.FileSystem, files []format.File, p conf.Properties) []string {
 	names := make([][]string, len(files))
 	indexes := make([]int, len(files))
 	for i, info := range files {
@@ -196,8 +226,8 @@ func Names(ctx context.Context, store storage.FileSystem, files []storage.Info) 
 		indexes[i], names[i] = i, []string{info.URL.Display()}
 	}
 	_ = storage.Each(ctx, indexes, func(ctx context.Context, i int) error { // None of them fails.
-		whole := job.Split{Pieces: []job.Piece{{URL: job.Path(files[i].URL.String()), Whole: true}}}
-		r := format.InputOf(nil).Open(ctx, store, whole, format.ReadOptions{})
+		whole := job.Split{Pieces: []job.Piece{{URL: job.Path(files[i].URL.String()), Whole: true, Format: files[i].Format}}}
+		r := format.Open(ctx, store, whole, p, format.ReadOptions{})
 		defer r.Close()
 		var found []string
 		for r.NextPiece() {

@@ -96,15 +96,16 @@ func (j *Plan) SplitInput(ctx context.Context, mapSlots int) error {
 		j.Splits = make([]job.Split, j.syntheticMaps)
 		return nil
 	}
-	files, err := List(ctx, j.Store, j.inputs, j.Spec.Properties)
+	input, err := list(ctx, j.Store, j.inputs, j.Spec.Properties)
 	if err != nil {
 		return err
 	}
-	splits, notes, err := format.InputOf(j.Spec.Properties).Plan(ctx, j.Store, files, mapSlots)
+	splits, notes, err := format.Plan(ctx, j.Store, input.files, j.Spec.Properties, mapSlots)
 	if err != nil {
 		return err
 	}
-	j.Maps, err = locate(ctx, j.Store, files, splits)
+	format.NoteSpellings(ctx, j.Store, input.firsts, j.Spec.Properties)
+	j.Maps, err = locate(ctx, j.Store, input.files, splits)
 	if err != nil {
 		notes = append(notes, fmt.Sprintf("maps may run far from their data: %v", err))
 	}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/datapath/record"
+	"github.com/muster-mr/muster/internal/format"
 	"github.com/muster-mr/muster/internal/format/content"
 	"github.com/muster-mr/muster/internal/proto/job"
-	"github.com/muster-mr/muster/internal/storage"
 )
 
 // RangesFile is shipped with a job that sorts in total order. It holds the result of [record.ChooseRanges].
@@ -37,7 +37,7 @@ func Properties(p conf.Properties) conf.Properties {
 // Windows places windows at even steps through the files of a job with that many reduces. It returns the pieces to
 // read, and how many windows each stands for. A compressed file can be read only from its start, so all its windows
 // make one piece.
-func Windows(files []storage.Info, reduces int) (pieces []job.Piece, windows []int) {
+func Windows(files []format.File, reduces int) (pieces []job.Piece, windows []int) {
 	var total int64
 	for _, file := range files {
 		total += file.Size
@@ -45,7 +45,7 @@ func Windows(files []storage.Info, reduces int) (pieces []job.Piece, windows []i
 	step := max(total/int64(min(32+4*reduces, 1000)), 1)
 	at := step / 2
 	for _, file := range files {
-		piece := job.Piece{URL: job.Path(file.URL.String()), Length: file.Size, Size: file.Size, Modified: file.Modified.UnixNano()}
+		piece := file.Piece(0, file.Size)
 		hits := 0
 		for ; at < file.Size; at += step {
 			hits++

@@ -80,6 +80,8 @@ type Piece struct {
 	Fingerprint uint64 `json:"fingerprint,omitempty,string"`
 	// Whole means that the map reads all of the file as it finds it. The submitter has not looked at the file.
 	Whole bool `json:"whole,omitempty"`
+	// Format, if set, takes the place of the job's input format for this file.
+	Format string `json:"format,omitempty"`
 }
 
 // Blobs lists the blobs that the job needs.

@@ -1,4 +1,4 @@
-package text
+package format
 
 import (
 	"context"
@@ -18,6 +18,9 @@ func (plan *planner) byLines(ctx context.Context, store storage.FileSystem) ([]j
 	}
 	var whole job.Split
 	for _, f := range plan.files {
+		if f.Format != "" {
+			return nil, fmt.Errorf("NLineInputFormat cuts lines, but %s has a format of its own: drop one of the two", f.URL.Display())
+		}
 		if f.kind != content.Plain && f.kind != content.Encoded {
 			return nil, fmt.Errorf("NLineInputFormat cannot cut the compressed file or archive %s: unpack it first", f.URL.Display())
 		}
@@ -25,7 +28,7 @@ func (plan *planner) byLines(ctx context.Context, store storage.FileSystem) ([]j
 	}
 	asText := maps.Clone(plan.props)
 	conf.InputFormat.Set(asText, conf.TextInput)
-	r := Open(ctx, store, whole, asText)
+	r := Open(ctx, store, whole, asText, ReadOptions{})
 	defer r.Close()
 	var splits []job.Split
 	perMap := conf.LinesPerMap.Get(plan.props)

@@ -1,4 +1,4 @@
-package text
+package format
 
 import (
 	"cmp"
@@ -98,7 +98,7 @@ func (plan *planner) packs() bool {
 		}
 	}
 	format := conf.InputFormat.Get(plan.props)
-	return (format == conf.TextInput || format == conf.KeyValueInput) &&
+	return format != conf.NLineInput && format != conf.CombineInput &&
 		conf.Maps.Get(plan.props) == 0 && conf.FailuresPercent[mr.Map].Get(plan.props) == 0 && small > conf.InputPackAbove.Get(plan.props)
 }
 

@@ -1,4 +1,4 @@
-package text
+package format
 
 import (
 	"cmp"
@@ -23,14 +23,30 @@ type planner struct {
 	slots int64
 }
 
-// Plan cuts files into splits, largest first, for a cluster with that many map slots.
-func Plan(ctx context.Context, store storage.FileSystem, files []storage.Info, p conf.Properties, slots int) (splits []job.Split, notes []string, err error) {
+// File is a file of a job's input.
+type File struct {
+	storage.Info
+	// Format, if set, takes the place of the job's input format.
+	Format string
+}
+
+// Piece returns a range of the file.
+func (f File) Piece(start, length int64) job.Piece {
+	return job.Piece{URL: job.Path(f.URL.String()), Start: start, Length: length, Size: f.Size, Modified: f.Modified.UnixNano(), Format: f.Format}
+}
+
+// Plan cuts files into splits, largest first, for a cluster with that many map slots. Its notes tell the user what
+// they may not expect, such as the number of maps.
+func Plan(ctx context.Context, store storage.FileSystem, files []File, p conf.Properties, slots int) (splits []job.Split, notes []string, err error) {
 	plan := &planner{props: p, slots: int64(max(slots, 1))}
-	for _, info := range files {
-		plan.files = append(plan.files, fileByName(info))
-		plan.total += info.Size
+	for _, f := range files {
+		plan.files = append(plan.files, fileByName(f))
+		plan.total += f.Size
 	}
 	if err := plan.probe(ctx, store); err != nil {
+		return nil, nil, err
+	}
+	if err := plan.checkMarks(); err != nil {
 		return nil, nil, err
 	}
 	var reason string
@@ -54,6 +70,16 @@ func Plan(ctx context.Context, store storage.FileSystem, files []storage.Info, p
 	}
 	notes = []string{plan.note(len(splits), reason), plan.headerNote()}
 	return splits, slices.DeleteFunc(notes, func(note string) bool { return note == "" }), nil
+}
+
+// checkMarks refuses a job that reads XML records without saying where they begin and end.
+func (plan *planner) checkMarks() error {
+	isXML := func(f inputFile) bool { return plan.formatOf(f) == conf.XMLInput }
+	if slices.ContainsFunc(plan.files, isXML) && (conf.RecordBegin.Get(plan.props) == "" || conf.RecordEnd.Get(plan.props) == "") {
+		return fmt.Errorf("%s needs the marks that begin and end a record: set %s and %s, for example to <page> and </page>",
+			conf.XMLInput, conf.RecordBegin.Name(), conf.RecordEnd.Name())
+	}
+	return nil
 }
 
 // headerNote says so if the job would skip a header in the output of an earlier job, which has none.

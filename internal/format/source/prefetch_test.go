@@ -1,4 +1,4 @@
-package text_test
+package source_test
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muster-mr/muster/internal/format/text"
+	"github.com/muster-mr/muster/internal/format"
 	"github.com/muster-mr/muster/internal/proto/job"
 	"github.com/muster-mr/muster/internal/storage"
 )
@@ -54,7 +54,7 @@ func TestSmallObjectsAreRequestedTogetherReadInOrderAndAllClosed(t *testing.T) {
 		names = append(names, fmt.Sprintf("%03d", i))
 		split.Pieces = append(split.Pieces, job.Piece{URL: job.Path("s3://bucket/" + names[i]), Length: 3, Size: 3})
 	}
-	r := text.Open(t.Context(), store, split, nil)
+	r := format.Open(t.Context(), store, split, nil, format.ReadOptions{})
 	for range wanted {
 		record, _ := r.Next()
 		got = append(got, string(record))

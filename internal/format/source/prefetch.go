@@ -1,4 +1,4 @@
-package text
+package source
 
 import (
 	"cmp"
@@ -29,42 +29,42 @@ func (o opening) discard() {
 }
 
 // request opens the current piece's file at offset, for about length bytes.
-func (r *Reader) request(offset, length int64) opening {
-	r.prefetch()
-	if early, ok := r.prefetched[r.opened-1]; ok && offset == r.piece.Start {
-		delete(r.prefetched, r.opened-1)
+func (w *Walker) request(offset, length int64) opening {
+	w.prefetch()
+	if early, ok := w.prefetched[w.opened-1]; ok && offset == w.piece.Start {
+		delete(w.prefetched, w.opened-1)
 		return <-early
 	}
-	return r.ask(r.url, offset, length)
+	return w.ask(w.url, offset, length)
 }
 
-func (r *Reader) ask(url storage.URL, offset, length int64) (o opening) {
-	o.stream, o.info, o.err = r.store.Open(r.ctx, url, offset, length)
+func (w *Walker) ask(url storage.URL, offset, length int64) (o opening) {
+	o.stream, o.info, o.err = w.store.Open(w.ctx, url, offset, length)
 	return o
 }
 
 // expected returns how many bytes of a piece are likely to be read from offset on.
-func (r *Reader) expected(piece job.Piece, offset int64) int64 {
+func (w *Walker) expected(piece job.Piece, offset int64) int64 {
 	rest := max(piece.Start+piece.Length-offset, 0)
-	return min(rest, cmp.Or(r.SampleBytes, rest))
+	return min(rest, cmp.Or(w.SampleBytes, rest))
 }
 
-func (r *Reader) prefetch() {
-	for r.requested = max(r.requested, r.opened); r.requested < min(r.opened+piecesAhead, len(r.pieces)); r.requested++ {
-		piece := r.pieces[r.requested]
-		length := r.expected(piece, piece.Start)
+func (w *Walker) prefetch() {
+	for w.requested = max(w.requested, w.opened); w.requested < min(w.opened+piecesAhead, len(w.pieces)); w.requested++ {
+		piece := w.pieces[w.requested]
+		length := w.expected(piece, piece.Start)
 		if url, err := storage.Parse(string(piece.URL)); err == nil && url.Scheme == storage.SchemeS3 && !piece.Whole && length <= smallPiece {
 			early := make(chan opening, 1)
-			r.prefetched[r.requested] = early
-			go func() { early <- r.ask(url, piece.Start, length) }()
+			w.prefetched[w.requested] = early
+			go func() { early <- w.ask(url, piece.Start, length) }()
 		}
 	}
 }
 
 // discardPrefetched closes, once it arrives, a piece that was requested and is not needed.
-func (r *Reader) discardPrefetched(piece int) {
-	if early, ok := r.prefetched[piece]; ok {
-		delete(r.prefetched, piece)
+func (w *Walker) discardPrefetched(piece int) {
+	if early, ok := w.prefetched[piece]; ok {
+		delete(w.prefetched, piece)
 		go func() { (<-early).discard() }()
 	}
 }

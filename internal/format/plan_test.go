@@ -1,4 +1,4 @@
-package text
+package format
 
 import (
 	"slices"
@@ -25,7 +25,7 @@ func TestPiecesTileEveryFile(t *testing.T) {
 			}
 		}
 		for i, size := range rapid.SliceOf(rapid.IntRange(0, 200*unit)).Draw(t, "sizes") {
-			plan.files = append(plan.files, fileByName(storage.Info{URL: storage.URL{Scheme: "file", Path: "/" + strconv.Itoa(i)}, Size: int64(size)}))
+			plan.files = append(plan.files, fileByName(File{Info: storage.Info{URL: storage.URL{Scheme: "file", Path: "/" + strconv.Itoa(i)}, Size: int64(size)}}))
 			plan.total += int64(size)
 		}
 		splits, err := rapid.SampledFrom([]func() ([]job.Split, error){plan.bySize, plan.combined}).Draw(t, "format")()

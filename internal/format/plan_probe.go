@@ -1,33 +1,43 @@
-package text
+package format
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/format/content"
+	"github.com/muster-mr/muster/internal/format/source"
+	"github.com/muster-mr/muster/internal/format/text"
 	"github.com/muster-mr/muster/internal/proto/job"
 	"github.com/muster-mr/muster/internal/storage"
 )
 
 // inputFile is an input file, with what a probe of it has shown.
 type inputFile struct {
-	storage.Info
+	File
 	kind        content.Kind
 	isDocument  bool
 	fingerprint uint64
 }
 
 // fileByName goes by the name. That is safe, because the maps of a file that was cut by mistake leave all of it to the first.
-func fileByName(info storage.Info) inputFile {
-	if content.CodecOfFile(info.URL.Path) != nil {
-		return inputFile{Info: info, kind: content.Compressed}
+func fileByName(f File) inputFile {
+	if content.CodecOfFile(f.URL.Path) != nil {
+		return inputFile{File: f, kind: content.Compressed}
 	}
-	return inputFile{Info: info}
+	return inputFile{File: f}
 }
 
 func (f inputFile) piece(start, length int64) job.Piece {
-	return job.Piece{URL: job.Path(f.URL.String()), Start: start, Length: length, Size: f.Size, Modified: f.Modified.UnixNano(), Fingerprint: f.fingerprint}
+	piece := f.Piece(start, length)
+	piece.Fingerprint = f.fingerprint
+	return piece
+}
+
+func (plan *planner) formatOf(f inputFile) string {
+	return cmp.Or(f.Format, conf.InputFormat.Get(plan.props))
 }
 
 // mayGrow is how many of the most recently written files may grow while the job runs. Telling growth from
@@ -43,23 +53,35 @@ func (plan *planner) probe(ctx context.Context, store storage.FileSystem) error 
 	slices.SortStableFunc(newest, func(a, b *inputFile) int { return b.Modified.Compare(a.Modified) })
 	var chosen []*inputFile
 	for rank, f := range newest {
-		if plan.wouldCut(*f) || rank < mayGrow && canGrow(f.URL) {
+		if plan.wouldCut(*f) || rank < mayGrow && source.CanGrow(f.URL) {
 			chosen = append(chosen, f)
 		}
 	}
-	return storage.Each(ctx, chosen, func(ctx context.Context, f *inputFile) error { return f.probe(ctx, store, plan.props) })
+	return storage.Each(ctx, chosen, func(ctx context.Context, f *inputFile) error { return plan.probeFile(ctx, store, f) })
 }
 
-// probe fails only for a file that no map could read. Trackers may be able to open what the submitter cannot.
-func (f *inputFile) probe(ctx context.Context, store storage.FileSystem, p conf.Properties) error {
-	found, err := probeFile(ctx, store, f.URL)
+// probeFile fails only for a file that no map could read. Trackers may be able to open what the submitter cannot.
+func (plan *planner) probeFile(ctx context.Context, store storage.FileSystem, f *inputFile) error {
+	found, err := source.ProbeFile(ctx, store, f.URL)
 	if err != nil {
 		return ctx.Err()
 	}
 	f.Size, f.Modified, f.fingerprint = found.Info.Size, found.Info.Modified, found.Fingerprint
-	f.kind, err = found.Kind(p)
-	f.isDocument = f.kind == content.Plain && found.IsDocument(p)
-	return err
+	format := plan.formatOf(*f)
+	if IsWholeFile(format) {
+		return nil
+	}
+	hasDelimiter := conf.RecordDelimiter.Get(plan.props) != ""
+	t := content.Identify(f.URL.Path, found.Head)
+	if err := t.Refusal(f.URL.Path, hasDelimiter); err != nil {
+		return fmt.Errorf("cannot read %s: %s", f.URL.Display(), source.WithRemedy(err))
+	}
+	f.kind = t.Kind
+	if t.Kind == content.Unknown {
+		f.kind = content.Plain
+	}
+	f.isDocument = f.kind == content.Plain && !hasDelimiter && format != conf.XMLInput && text.IsDocument(f.URL.Path, found.Head)
+	return nil
 }
 
 func (plan *planner) wouldCut(f inputFile) bool {
@@ -73,5 +95,5 @@ func (plan *planner) wouldCut(f inputFile) bool {
 }
 
 func (plan *planner) splittable(f inputFile) bool {
-	return f.kind == content.Plain && !f.isDocument && !conf.InputUnsplit.Get(plan.props)
+	return f.kind == content.Plain && !f.isDocument && !conf.InputUnsplit.Get(plan.props) && !IsWholeFile(plan.formatOf(f))
 }

@@ -1,0 +1,157 @@
+// Package xml cuts a text into the records that lie between two marks, as Hadoop's StreamXmlRecordReader does.
+//
+// A record belongs to the piece in which its first mark starts. A map that starts in the middle of a file takes the
+// first such mark for the start of a record. That is wrong only if a record holds the mark once more, and the map that
+// reads that record notices it.
+package xml
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/format/lines"
+	"github.com/muster-mr/muster/internal/format/row"
+)
+
+var openCDATA, closeCDATA = []byte("<![CDATA["), []byte("]]>")
+
+// Decoder yields the records of one range of a text, with their marks.
+type Decoder struct {
+	begin, end []byte
+	scanner    *bufio.Scanner
+	limit      int
+	// offset is that of the record last read, and next that of the first byte which the scanner still holds.
+	offset, next int64
+	// stop is where the range ends. isCut means that another map reads on from there.
+	stop  int64
+	isCut bool
+
+	// These describe the open record, of which searched bytes have been looked at. depth is 0 between records.
+	searched, depth int
+	inCDATA         bool
+	// isCutShort means that the text has ended inside the record last read.
+	isCutShort bool
+}
+
+// NewDecoder reads the records that begin before the offset stop. The text stands at the offset start.
+func NewDecoder(text io.Reader, start, stop int64, isCut bool, p conf.Properties) *Decoder {
+	d := &Decoder{
+		begin: []byte(conf.RecordBegin.Get(p)), end: []byte(conf.RecordEnd.Get(p)), limit: conf.MaxRecordBytes.Get(p),
+		scanner: bufio.NewScanner(text), next: start, stop: stop, isCut: isCut,
+	}
+	d.scanner.Buffer(make([]byte, 0, min(d.limit, 64<<10)), d.limit+len(d.begin)+len(d.end)+len(openCDATA))
+	d.scanner.Split(d.split)
+	return d
+}
+
+// Next returns the next record, or [io.EOF].
+func (d *Decoder) Next() ([]byte, error) {
+	switch ok := d.scanner.Scan(); {
+	case ok && d.isCutShort && d.scanner.Err() == nil:
+		return d.scanner.Bytes(), &row.BadError{Err: fmt.Errorf("the file ends before %s: it is cut short, or that is not the mark that ends a record", d.end)}
+	case ok && !d.isCutShort:
+		return d.scanner.Bytes(), nil
+	case errors.Is(d.scanner.Err(), bufio.ErrTooLong):
+		return nil, fmt.Errorf("%w: no %s follows within %d bytes of offset %d; check that mark, or raise %s",
+			lines.ErrTooLong, d.end, d.limit, d.offset, conf.MaxRecordBytes.Name())
+	}
+	return nil, cmp.Or(d.scanner.Err(), io.EOF)
+}
+
+// Offset returns where the record last read starts.
+func (d *Decoder) Offset() int64 { return d.offset }
+
+// KeyValue makes the record the key, as Hadoop does.
+func (d *Decoder) KeyValue(record []byte) (key, value []byte) { return record, []byte{} }
+
+func (d *Decoder) split(data []byte, atEOF bool) (advance int, record []byte, err error) {
+	// Marks are looked for only where all of them would fit, with the byte that follows.
+	sure := len(data)
+	if !atEOF {
+		sure -= max(len(d.begin)+1, len(d.end), len(openCDATA))
+	}
+	if d.depth == 0 {
+		advance = d.findBegin(data, 0, sure)
+		d.next += int64(advance)
+		if d.next >= d.stop {
+			return 0, nil, bufio.ErrFinalToken
+		}
+		if advance >= sure {
+			return advance, nil, nil
+		}
+		d.offset, d.depth, d.searched = d.next, 1, len(d.begin)
+		data, sure = data[advance:], sure-advance
+	}
+	if err := d.findEnd(data, sure); err != nil || d.depth > 0 && !atEOF {
+		return advance, nil, err
+	}
+	if d.depth > 0 {
+		d.isCutShort, d.depth, d.searched = true, 0, len(data)
+	}
+	d.next += int64(d.searched)
+	return advance + d.searched, data[:d.searched], nil
+}
+
+// findBegin returns the place of the first mark that begins a record between from and to, or else the later of the two.
+func (d *Decoder) findBegin(data []byte, from, to int) int {
+	for from < to {
+		at := find(data, d.begin, from, to)
+		// The mark "<row" does not stand for "<rows>".
+		after := at + len(d.begin)
+		if at == to || d.begin[0] != '<' || !isNameByte(data[after-1]) || after == len(data) || !isNameByte(data[after]) {
+			return at
+		}
+		from = at + 1
+	}
+	return max(from, to)
+}
+
+// findEnd follows the open record until it ends, or as far as the offset sure.
+func (d *Decoder) findEnd(data []byte, sure int) error {
+	for d.depth > 0 && d.searched < sure {
+		closing := d.end
+		if d.inCDATA {
+			closing = closeCDATA
+		}
+		end := find(data, closing, d.searched, sure)
+		cdata := end
+		if !d.inCDATA {
+			cdata = find(data, openCDATA, d.searched, end)
+		}
+		switch begin := d.findBegin(data, d.searched, cdata); {
+		case begin < cdata && d.isCut:
+			return fmt.Errorf("the record at offset %d holds %s once more, so the file cannot be cut between records; add -D %s=true",
+				d.offset, d.begin, conf.InputUnsplit.Name())
+		case begin < cdata && d.inCDATA:
+			d.searched = begin + 1
+		case begin < cdata:
+			d.depth, d.searched = d.depth+1, begin+len(d.begin)
+		case cdata < end:
+			d.inCDATA, d.searched = true, cdata+len(openCDATA)
+		case end == sure:
+			d.searched = sure
+		case d.inCDATA:
+			d.inCDATA, d.searched = false, end+len(closing)
+		default:
+			d.depth, d.searched = d.depth-1, end+len(closing)
+		}
+	}
+	return nil
+}
+
+// find returns the first place from from on, and before to, at which mark starts, or else to.
+func find(data, mark []byte, from, to int) int {
+	if i := bytes.Index(data[from:min(to+len(mark)-1, len(data))], mark); i >= 0 {
+		return from + i
+	}
+	return to
+}
+
+func isNameByte(b byte) bool {
+	return b >= 0x80 || b|0x20 >= 'a' && b|0x20 <= 'z' || b >= '0' && b <= '9' || b == '_' || b == '-' || b == '.' || b == ':'
+}

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/muster-mr/muster/internal/base/mr"
 	"github.com/muster-mr/muster/internal/proto/modelevent"
@@ -112,10 +113,10 @@ func (c *Core) reportEnded(t *tracker, attempt *model.Attempt, report *wire.Atte
 	switch {
 	case report.State == mr.AttemptSucceeded && attempt.Stopping == mr.AttemptRunning:
 		c.succeed(j, t, attempt, report.Result)
-	case report.State == mr.AttemptFailed && (report.Failure == nil || report.Failure.Cause != mr.CauseFetch):
+	case report.State == mr.AttemptFailed && (report.Failure == nil || report.Failure.Cause != mr.CauseFetch && report.Failure.Cause != mr.CauseStorage):
 		c.endWithoutResult(attempt, mr.AttemptFailed, report.Failure)
 	default:
-		// A bad map output counts against the map, not against the reduce that found it.
+		// A bad map output counts against the map, not against the reduce that found it. An outage counts against nobody.
 		c.endWithoutResult(attempt, mr.AttemptKilled, report.Failure)
 	}
 }
@@ -124,7 +125,7 @@ func (c *Core) reportEnded(t *tracker, attempt *model.Attempt, report *wire.Atte
 // its end, because timed heartbeats are up to an interval behind, and a short attempt may be in none of them.
 func (c *Core) lastProgress(attempt *model.Attempt, report *task.Progress) {
 	last := attempt.AttemptProgress
-	if last.Status == task.PreparingStatus {
+	if last.Status == task.PreparingStatus || strings.HasPrefix(last.Status, task.OutageStatus) {
 		last.Status = ""
 	}
 	last.Status = cmp.Or(truncate(report.Status), last.Status)
@@ -161,6 +162,7 @@ func (c *Core) succeed(j *job, t *tracker, attempt *model.Attempt, result mr.Res
 		c.shareOutput(j, attempt, previous)
 	}
 	j.latest = t
+	delete(j.lastPause, t.Name)
 	c.afterAttempt(j, attempt, t)
 }
 
@@ -173,6 +175,8 @@ func (c *Core) endWithoutResult(attempt *model.Attempt, state mr.AttemptState, f
 	c.endAttempt(attempt, state, mr.Result{}, withLocation(failure, attempt))
 	if state == mr.AttemptFailed {
 		c.countFailure(j, attempt)
+	} else if attempt.MetOutage() {
+		c.noteOutage(j, attempt)
 	}
 	c.afterAttempt(j, attempt, t)
 }

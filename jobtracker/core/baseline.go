@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/muster-mr/muster/internal/base/mr"
-	"github.com/muster-mr/muster/internal/proto/modelevent"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
@@ -152,7 +151,7 @@ func (c *Core) setLateCount(j *job, on *jobOnTracker, late int) {
 	}
 	known := j.Avoids(on.tracker.Name)
 	if known != verdict && known != model.Unreliable {
-		c.emit(&modelevent.JobAvoids{Job: j.ID, Tracker: on.tracker.Name, Avoidance: verdict})
+		c.setAvoidance(j, on.tracker.Name, verdict)
 	}
 }
 

@@ -3,8 +3,8 @@
 // [Output]. The daemon, the simulator and the tests all drive it this way.
 //
 // The hard parts each open with a note on their design: recovery.go on epochs and restarts, durability.go on what
-// waits for the store, shuffle.go on digests, ending.go on commits, offers.go on which trackers are offered, and
-// speculation.go on backups. Package rounds describes the conversation with the scheduler.
+// waits for the store, shuffle.go on digests, ending.go on commits, offers.go on which trackers are offered,
+// speculation.go on backups, and outage.go on storage that is away. Package rounds describes the conversation with the scheduler.
 package core
 
 import (

@@ -18,7 +18,7 @@ const (
 // breakDeadlock kills a reduce that waits for maps which cannot start, and holds the others back until they have.
 func (c *Core) breakDeadlock(j *job) {
 	timeout, r := sharedRoomTimeout, c.cluster.Primary(mr.Map)
-	starved := j.Counts(mr.Map).Pending > 0 && len(j.Running(mr.Map)) == 0 && !c.launchesHeld()
+	starved := j.Counts(mr.Map).Pending > 0 && len(j.Running(mr.Map)) == 0 && !c.launchesHeld() && len(j.pauses) == 0
 	if !j.SharesRoom() {
 		timeout, starved = quotaTimeout, starved && c.cluster.Used[r] < c.cluster.Capacity[r]
 	}

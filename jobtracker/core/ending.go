@@ -62,12 +62,12 @@ func (c *Core) commitOrAbort(j *job) {
 	case state == model.TaskRunning:
 	case state == model.TaskFailed && kind == mr.Commit:
 		c.end(j, model.JobFailed, control.LastFailed().Failure)
-	case state != model.TaskPending || j.Output == "":
+	case state != model.TaskPending || j.Output == "" || kind == mr.Abort && c.givesUpAbort(j, control):
 		c.finish(j)
 	default:
 		if t := c.pickCommitTracker(j, control); t != nil {
 			c.launch(j, control, t)
-		} else if kind == mr.Abort && waited >= abortTimeout && !c.Recovering() {
+		} else if kind == mr.Abort && waited >= abortTimeout && !c.Recovering() && len(j.pauses) == 0 {
 			c.finish(j)
 		} else {
 			c.unplaced = true
@@ -88,7 +88,9 @@ func (c *Core) placeCommits() {
 // pickCommitTracker picks a tracker for a commit or an abort. Best is one that has run the job's tasks, as it
 // is known to reach the output, and on which this task has not failed.
 func (c *Core) pickCommitTracker(j *job, control *model.TaskInProgress) *tracker {
-	usable := func(t *tracker) bool { return t != nil && t.link != nil && t.Serves(j.User, j.Admin) }
+	usable := func(t *tracker) bool {
+		return t != nil && t.link != nil && t.Serves(j.User, j.Admin) && !j.PausedOn(t.Name)
+	}
 	promising := func(t *tracker) bool {
 		return usable(t) && t.State == model.TrackerActive && j.Avoids(t.Name) != model.Unreliable &&
 			!slices.ContainsFunc(control.Attempts, func(a *model.Attempt) bool { return a.Tracker == t.Name })

@@ -80,7 +80,7 @@ func (c *Core) countTrackerFailure(j *job, on *jobOnTracker) {
 	active := c.cluster.ActiveTrackers
 	if on.failures >= j.trackerFailures && on.mostlyFailing() && j.Avoids(on.tracker.Name) != model.Unreliable && j.mostlyFailing < active && 4*j.unreliable < active {
 		j.unreliable++
-		c.emit(&modelevent.JobAvoids{Job: j.ID, Tracker: on.tracker.Name, Avoidance: model.Unreliable})
+		c.setAvoidance(j, on.tracker.Name, model.Unreliable)
 	}
 }
 

@@ -29,6 +29,11 @@ type job struct {
 	trackerFailures, counterLimit int
 	// timeout is how long after its submission the job is killed; 0 means never.
 	timeout time.Duration
+	// patience is how long an attempt tries to reach the storage. pauses are those that hold now, and lastPause has the
+	// length of the latest on each tracker since an attempt succeeded there.
+	patience  time.Duration
+	pauses    []pause
+	lastPause map[string]time.Duration
 	// mostlyFailing counts the trackers on which more attempts have failed than succeeded, and unreliable those that the job
 	// avoids as unreliable.
 	mostlyFailing, unreliable int
@@ -72,6 +77,7 @@ func (c *Core) track(admitted *model.JobInProgress) {
 		JobInProgress: admitted, recovered: admitted.Epoch < c.cluster.Epoch,
 		reservations: map[string]*tracker{}, rateOrigins: map[*model.Attempt]rateOrigin{},
 		trackerFailures: conf.TrackerFailures.Get(p), counterLimit: conf.CounterLimit.Get(p), timeout: conf.JobTimeout.Get(p),
+		patience: conf.StoragePatience.Get(p),
 	}
 	for _, kind := range model.ScheduledKinds {
 		j.memoryMB[kind] = int64(max(conf.MemoryMB[kind].Get(p), 0))
@@ -212,6 +218,7 @@ func (c *Core) scanJobs() {
 	turns := 1 + (c.cluster.Running[mr.Map]+c.cluster.Running[mr.Reduce])/attemptsPerScan
 	c.jobList = slices.DeleteFunc(c.jobList, func(j *job) bool { return j.retired })
 	for _, j := range c.jobList {
+		c.endPauses(j)
 		if j.Ending() {
 			c.advance(j)
 			continue

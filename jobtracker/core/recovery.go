@@ -68,6 +68,9 @@ func (c *Core) endAttemptsWithoutTracker() {
 }
 
 func (c *Core) recoverJob(j *job) {
+	for _, tracker := range modelevent.PausedTrackers(j.JobInProgress) {
+		j.pauses = append(j.pauses, pause{tracker, c.now})
+	}
 	startOver := !conf.Recover.Get(j.Properties) && !j.Ending()
 	restarted := failuref(mr.CauseRequested, "the JobTracker restarted, and %s is false", conf.Recover.Name())
 	for _, kind := range model.ScheduledKinds {

@@ -93,6 +93,9 @@ func (a *fakeAttempt) work() {
 	t, w := a.tracker, a.tracker.w
 	a.began, a.takes = w.now, (200*time.Millisecond+w.upTo(400*time.Millisecond))*t.slowdown
 	switch {
+	case t.noStorage || w.storageAway:
+		failure := &mr.Failure{Cause: mr.CauseStorage, Message: "no answer"}
+		a.after(w.upTo(simPatience), func() { a.end(wire.AttemptReport{State: mr.AttemptFailed, Failure: failure}) })
 	case t.broken || w.chance(w.odds.failure) || a.id.Task.Kind == mr.Map && a.id.Task.Index < a.plan.poisoned:
 		failure := &mr.Failure{Cause: mr.CauseExit, Message: "exit 1", Permanent: !a.plan.mustSucceed && w.chance(0.05)}
 		a.after(w.upTo(a.takes), func() { a.end(wire.AttemptReport{State: mr.AttemptFailed, Failure: failure}) })

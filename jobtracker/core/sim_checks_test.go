@@ -58,6 +58,9 @@ func (w *world) recount(job *model.JobInProgress, kind mr.TaskKind) (runnable in
 		hopeless := false
 		for _, attempt := range task.Attempts {
 			states[attempt.State]++
+			if attempt.State == mr.AttemptFailed && attempt.Failure.Cause == mr.CauseStorage {
+				w.failf("%s counts an outage against its task", attempt.ID())
+			}
 			hopeless = hopeless || attempt.State == mr.AttemptFailed && attempt.Failure.Permanent
 			if attempt.State == mr.AttemptSucceeded && attempt != task.Winner || attempt.Preemptible() && (job.Ending() || task.Winner != nil) {
 				w.failf("%s is %s, though its task is decided", attempt.ID(), attempt.State)
@@ -148,7 +151,7 @@ func describe(cluster *model.Cluster, results bool) (facts []fact) {
 			id.Task.Kind = kind
 			for _, t := range trackers {
 				if next := describeChoice(job, kind, t); next >= 0 || kind == mr.Map {
-					note(id, t.Name, next, int64(job.Avoids(t.Name)), int64(job.Reserved(kind)))
+					note(id, t.Name, next, int64(job.Avoids(t.Name)), bit(job.PausedOn(t.Name)), int64(job.Reserved(kind)))
 				}
 			}
 			tasks := job.Tasks(kind)

@@ -28,7 +28,7 @@ func (w *world) someFaults() []func(*world) {
 		(*world).closeConnection, (*world).cutOffTracker, (*world).freezeTracker, (*world).restartTracker, (*world).stopTracker,
 		(*world).impairTracker, (*world).resizeTracker, (*world).corruptOutput, (*world).loseOutput,
 		(*world).killJob, (*world).killAttempt, (*world).reprioritize, (*world).drain, (*world).exclude, (*world).safeMode,
-		(*world).crashScheduler, (*world).crash, (*world).crash,
+		(*world).takeStorageAway, (*world).crashScheduler, (*world).crash, (*world).crash,
 	}
 	w.random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 	return all[:1+w.random.IntN(len(all))]
@@ -38,7 +38,7 @@ func (w *world) someFaults() []func(*world) {
 func (w *world) endFaults() {
 	w.tracef("all faults have ended")
 	w.runUntil(time.Minute, func() bool { return w.core != nil })
-	w.odds, w.policy, w.config.Exclude = odds{}, orderly, nil
+	w.odds, w.policy, w.config.Exclude, w.storageAway = odds{}, orderly, nil, false
 	w.must(w.core.Reconfigure(w.config))
 	w.core.SetSafeMode(false)
 	w.scheduler = newPlugin(w)
@@ -87,6 +87,15 @@ func (w *world) stopTracker() {
 	}
 	w.after(w.upTo(10*time.Millisecond), t.die)
 	w.after(10*time.Millisecond+w.upTo(4*time.Second), t.restart)
+}
+
+// simPatience makes a task wait longer for its storage than any run of faults lasts.
+const simPatience = 12 * time.Second
+
+func (w *world) takeStorageAway() {
+	w.tracef("the storage is away")
+	w.storageAway = true
+	w.after(w.upTo(6*time.Second), func() { w.storageAway = false })
 }
 
 func (w *world) impairTracker() {

@@ -78,6 +78,7 @@ func (w *world) randomJob() *plan {
 func (w *world) submit(p *plan) {
 	s := core.Submission{User: "user", Properties: conf.Properties{}, Splits: make([]model.Split, p.maps)}
 	conf.Reduces.Set(s.Properties, p.reduces)
+	conf.StoragePatience.Set(s.Properties, simPatience)
 	conf.WaitForTrackers.Set(s.Properties, true)
 	conf.Speculation[mr.Map].Set(s.Properties, false)
 	conf.Speculation[mr.Reduce].Set(s.Properties, false)

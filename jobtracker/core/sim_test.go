@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/base/mr"
+	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
 // The simulation runs the real core and the real SDK among fake trackers, a fake network and a fake store,
@@ -70,6 +74,50 @@ func TestNothingWaitsForATimedHeartbeat(t *testing.T) {
 		}
 		w.runFor(3 * time.Second)
 		w.finish()
+	})
+}
+
+// outageJob has no attempt to spare.
+func outageJob(w *world) *plan {
+	return &plan{maps: 1 + w.random.IntN(8), reduces: w.random.IntN(3), output: true,
+		properties: conf.Properties{conf.MaxAttempts[mr.Map].Name(): "1", conf.MaxAttempts[mr.Reduce].Name(): "1"}}
+}
+
+func TestOneTrackerWithoutStorageFailsNoJob(t *testing.T) {
+	eachSeed(t, 10, func(seed uint64) {
+		w := newWorld(t, seed, 2+int(seed%3))
+		w.start()
+		pick(w, w.trackers).noStorage = true
+		for range 3 {
+			w.submit(outageJob(w))
+			w.after(w.upTo(20*time.Second), w.takeStorageAway)
+		}
+		w.finish()
+		for _, p := range w.plans {
+			if !p.published {
+				w.failf("%s ended as %s", p.id, p.outcome)
+			}
+		}
+	})
+}
+
+// The outage begins at any step of the job, its commit included, and the JobTracker crashes in the middle of it.
+func TestJobFailsInTimeWhenItsStorageStaysAway(t *testing.T) {
+	eachSeed(t, 6, func(seed uint64) {
+		w := newWorld(t, seed, 1+int(seed%4))
+		w.start()
+		p := outageJob(w)
+		w.submit(p)
+		w.runFor(w.upTo(2 * time.Second))
+		w.storageAway = true
+		w.after(w.upTo(4*simPatience), w.crash)
+		if w.runUntil(5*simPatience, func() bool { return p.outcome == model.JobFailed }) {
+			w.failf("%s has failed too early", p.id)
+		}
+		// A crash may cost one more attempt.
+		if !w.runUntil(5*simPatience, func() bool { return p.finished }) || p.published != (p.outcome == model.JobSucceeded) {
+			w.failf("%s has not ended in time: %+v", p.id, p)
+		}
 	})
 }
 

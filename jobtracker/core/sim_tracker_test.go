@@ -19,7 +19,9 @@ type fakeTracker struct {
 	connection *connection
 	// The faults: a broken tracker fails every task, and nobody can fetch from an unreachable one.
 	down, cutOff, frozen, broken, unreachable bool
-	slowdown                                  time.Duration
+	// noStorage means that this tracker alone cannot reach the storage. Unlike the other faults it may last for good.
+	noStorage bool
+	slowdown  time.Duration
 	// onThaw is what has come due while it was frozen.
 	onThaw []func()
 

@@ -34,6 +34,8 @@ type world struct {
 	config   core.Config
 	interval time.Duration
 	odds     odds
+	// storageAway means that no tracker reaches the storage.
+	storageAway bool
 	// core is nil while the JobTracker is down.
 	core      *core.Core
 	store     store

@@ -26,6 +26,7 @@ const (
 	reasonMapsFirst      = "maps-first"
 	reasonRunningLimit   = "running-limit"
 	reasonSetup          = "setup"
+	reasonStorage        = "storage"
 	reasonNoFit          = "no-fit"
 	reasonAvoided        = "avoided-trackers"
 	reasonNoSlot         = "no-free-slot"
@@ -46,9 +47,38 @@ func (c *Core) Why(id mr.JobID) []api.Reason {
 	case j == nil || j.State.Finished():
 		return nil
 	case j.Ending():
-		return c.whyEnding(j)
+		return append(whyStorage(j), c.whyEnding(j)...)
 	}
-	return append(whySetup(j), c.whyUnassigned(j)...)
+	return slices.Concat(whyStorage(j), whySetup(j), c.whyUnassigned(j))
+}
+
+// whyStorage names the trackers that cannot reach the job's storage. It leaves out the error, because anybody may ask.
+func whyStorage(j *job) []api.Reason {
+	var trackers []string
+	for _, p := range j.pauses {
+		trackers = append(trackers, p.tracker)
+	}
+	for _, kind := range mr.AllKinds {
+		for _, attempt := range j.Running(kind) {
+			if strings.HasPrefix(attempt.Status, task.OutageStatus) {
+				trackers = append(trackers, attempt.Tracker)
+			}
+		}
+	}
+	if len(trackers) == 0 {
+		return nil
+	}
+	return []api.Reason{reason(reasonStorage, "the job's storage is unavailable to %s, and a task waits %s for it; the attempts' logs have the error",
+		firstAndOthers(trackers), outageLimit*j.patience)}
+}
+
+// firstAndOthers names the first of some trackers, and counts the rest.
+func firstAndOthers(trackers []string) string {
+	slices.Sort(trackers)
+	if others := len(slices.Compact(trackers)) - 1; others > 0 {
+		return trackers[0] + " and " + syntax.Count(others, "other")
+	}
+	return trackers[0]
 }
 
 // whySetup names the trackers on which attempts wait for the job's files or its setup command.
@@ -62,11 +92,7 @@ func whySetup(j *job) []api.Reason {
 	if len(trackers) == 0 {
 		return nil
 	}
-	slices.Sort(trackers)
-	where := trackers[0]
-	if others := len(slices.Compact(trackers)) - 1; others > 0 {
-		where += " and " + syntax.Count(others, "other")
-	}
+	where := firstAndOthers(trackers)
 	if conf.SetupCommand.Get(j.Properties) == "" {
 		return []api.Reason{reason(reasonSetup, "the job's files are still being fetched or unpacked on %s", where)}
 	}
@@ -100,7 +126,7 @@ func (c *Core) whyUnassigned(j *job) (reasons []api.Reason) {
 }
 
 func (c *Core) whyEnding(j *job) []api.Reason {
-	if j.Outcome == model.JobSucceeded && len(j.Running(mr.Commit)) == 0 && j.outcomeStored {
+	if j.Outcome == model.JobSucceeded && len(j.Running(mr.Commit)) == 0 && j.outcomeStored && len(j.pauses) == 0 {
 		return []api.Reason{reason(reasonNoTrackers, "all tasks are done, and the commit waits for a tracker")}
 	}
 	return []api.Reason{reason(reasonEnding, "the job is ending as %s", j.Outcome)}
@@ -152,7 +178,7 @@ func (c *Core) whyNoTracker(j *job, kind mr.TaskKind) (reasons []api.Reason) {
 		return []api.Reason{reason(reasonNoSlot, "%s while the job's tasks are being started as slots come free", waiting)}
 	case free > 0 && j.reason == "":
 		return []api.Reason{reason(ReasonUnexplained, "%s although there is room on %s, and the scheduler gives no reason", waiting, syntax.Count(free, "tracker"))}
-	case free > 0:
+	case free > 0 || full == 0 && len(blocked[model.PausedForStorage]) > 0:
 		return nil
 	case full == 0:
 		return []api.Reason{reason(reasonNoFit, "%s for a tracker with %s: %s", waiting, c.describeNeeds(&j.JobInfo, kind), describeBlocked(blocked))}

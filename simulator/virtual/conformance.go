@@ -160,7 +160,7 @@ func (t *caseRun) answered(_ *rounds.Round, answer *rounds.Answer, rejections []
 func declined(proposal rounds.Proposal, reason string) bool {
 	matches := func(obstacle model.Obstacle) bool { return reason == "the tracker "+string(obstacle) }
 	return proposal.Action == rounds.AssignNext && (reason == "the job has no task for this tracker" ||
-		slices.ContainsFunc([]model.Obstacle{model.MissingLabel, model.UnreliableForJob, model.SlowForJob}, matches))
+		slices.ContainsFunc([]model.Obstacle{model.MissingLabel, model.UnreliableForJob, model.SlowForJob, model.PausedForStorage}, matches))
 }
 
 func (t *caseRun) noteAdmission(admission core.Admission) {

@@ -67,6 +67,8 @@ func (r *Run) Succeed() {
 	case kind == mr.Reduce && !r.job.complete():
 		r.succeedWhenReady = true
 		return
+	case r.Tracker.NoStorage:
+		r.end(mr.AttemptFailed, &mr.Failure{Cause: mr.CauseStorage, Message: "the storage does not answer"})
 	case kind == mr.Reduce:
 		r.Result.Digest = r.job.digest
 	}

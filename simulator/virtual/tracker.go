@@ -13,8 +13,10 @@ const ampleDisk = 1 << 60
 // Tracker is a fake TaskTracker in a [Cluster]. It obeys orders as a real one does, but runs nothing.
 type Tracker struct {
 	TrackerState
-	cluster *Cluster
-	link    *core.Link
+	// NoStorage makes the attempts that would succeed end because their storage is unavailable.
+	NoStorage bool
+	cluster   *Cluster
+	link      *core.Link
 	// due means that the tracker is in the cluster's list of those with ended attempts to report.
 	due bool
 }

@@ -37,6 +37,7 @@ func (editor) Observe(c *Cluster, o observer) { c.observer = o }
 
 func (editor) TrackerRecords(c *Cluster) map[string]mr.TrackerRecord { return c.records }
 func (editor) Avoided(j *JobInProgress) map[string]Avoidance         { return j.avoided }
+func (editor) Paused(j *JobInProgress) map[string]bool               { return j.paused }
 func (editor) MapDigest(j *JobInProgress) uint64                     { return j.mapDigest }
 func (editor) BackupGain(t *TaskInProgress) time.Duration            { return t.gain }
 func (editor) ClusterEpoch(j *JobInProgress) int                     { return j.cluster.Epoch }
@@ -177,12 +178,13 @@ func (editor) SetPriority(c *Cluster, id JobID, priority Priority) {
 	c.editJob(id, PriorityChanged, func(job *JobInProgress) { job.Priority = priority })
 }
 
-func (editor) SetAvoidance(c *Cluster, id JobID, tracker string, avoidance Avoidance) {
+func (editor) SetAvoidance(c *Cluster, id JobID, tracker string, avoidance Avoidance, paused bool) {
 	c.editJob(id, TasksChanged, func(job *JobInProgress) {
 		if job.avoided == nil {
-			job.avoided = map[string]Avoidance{}
+			job.avoided, job.paused = map[string]Avoidance{}, map[string]bool{}
 		}
 		setOrDelete(job.avoided, tracker, avoidance)
+		setOrDelete(job.paused, tracker, paused)
 	})
 }
 

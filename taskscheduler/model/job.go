@@ -98,6 +98,7 @@ type JobInProgress struct {
 	kinds   [mr.Abort + 1]taskSet
 	places  localityIndex
 	avoided map[string]Avoidance
+	paused  map[string]bool
 	// suspects counts the unfinished tasks that trackers have died under more than once.
 	suspects int
 	// sharesRoom means that maps and reduces compete for the same resources.
@@ -197,6 +198,9 @@ func (j *JobInProgress) SharesRoom() bool { return j.sharesRoom }
 
 // Avoids says whether and why the job keeps off a tracker.
 func (j *JobInProgress) Avoids(tracker string) Avoidance { return j.avoided[tracker] }
+
+// PausedOn reports whether the job starts nothing on a tracker for the moment, because its storage was unavailable there.
+func (j *JobInProgress) PausedOn(tracker string) bool { return j.paused[tracker] }
 
 func (j *JobInProgress) countRunnable(kind TaskKind) int {
 	if j.State != JobRunning || j.Ending() {

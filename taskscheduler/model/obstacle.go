@@ -15,6 +15,7 @@ const (
 	UserNotServed    Obstacle = "runs the tasks only of admins and of those in its --users"
 	TooSmall         Obstacle = "is too small for the task"
 	NotActive        Obstacle = "takes no tasks"
+	PausedForStorage Obstacle = "could not reach the job's storage just now"
 	UnreliableForJob Obstacle = "has failed too many of the job's attempts"
 	LowDisk          Obstacle = "has too little free disk for the task"
 	SlowForJob       Obstacle = "is too slow for the job's last tasks"
@@ -61,8 +62,12 @@ func (j *JobInProgress) MayReserve(kind TaskKind, tracker *Tracker) bool {
 // Unsuited returns what would keep the job's tasks of a kind off a tracker even if it were idle.
 func (j *JobInProgress) Unsuited(kind TaskKind, tracker *Tracker) Obstacle {
 	obstacle := j.Mismatch(kind, tracker)
-	if obstacle == NoObstacle && tracker.State != TrackerActive {
+	switch {
+	case obstacle != NoObstacle:
+	case tracker.State != TrackerActive:
 		return NotActive
+	case j.paused[tracker.Name]:
+		return PausedForStorage
 	}
 	return obstacle
 }

@@ -40,7 +40,7 @@ func (j *JobInProgress) Next(kind TaskKind, tracker *Tracker, farthest Locality)
 // so that a scheduler which passes over one tracker can count on another to take it.
 func (j *JobInProgress) RunsAnywhere(kind TaskKind) bool {
 	c, set := j.cluster, &j.kinds[kind]
-	return len(j.Labels)+len(j.KindLabels[kind])+len(j.avoided)+j.suspects+set.retries.size()+set.backups.size() == 0 && j.Request[kind] == c.Unit[kind] &&
+	return len(j.Labels)+len(j.KindLabels[kind])+len(j.avoided)+len(j.paused)+j.suspects+set.retries.size()+set.backups.size() == 0 && j.Request[kind] == c.Unit[kind] &&
 		(j.Admin || c.restricted == 0) && (j.Platform == "" || c.platforms[j.Platform] == c.ActiveTrackers)
 }
 
@@ -61,12 +61,25 @@ const (
 	noFailure = iota
 	failedOnHost
 	failedOnTracker
+	// A task that waits for storage changes hosts at each try, so that one host that is cut off cannot fail it.
+	lastOutageOnHost
+	lastOutageOnTracker
 )
 
 func (t *TaskInProgress) failureLevel(tracker *Tracker) int {
+	if t.WaitsForStorage() {
+		last := t.Attempts[len(t.Attempts)-1]
+		if last.Tracker == tracker.Name {
+			return lastOutageOnTracker
+		} else if last.Host == tracker.Host {
+			return lastOutageOnHost
+		}
+	}
 	worst := noFailure
 	for _, attempt := range t.Attempts {
 		switch {
+		case attempt.MetOutage() && attempt.Host == tracker.Host:
+			worst = failedOnHost
 		case attempt.State != AttemptFailed:
 		case attempt.Tracker == tracker.Name:
 			return failedOnTracker
@@ -80,7 +93,7 @@ func (t *TaskInProgress) failureLevel(tracker *Tracker) int {
 // avoids reports whether the task keeps off a tracker. It does if it has failed there, or on that host, and some
 // other suitable tracker has a lower level of failure.
 func (t *TaskInProgress) avoids(tracker *Tracker) bool {
-	if t.failures == 0 {
+	if t.failures == 0 && !t.WaitsForStorage() {
 		return false
 	}
 	job, kind, here := t.Job, t.ID.Kind, t.failureLevel(tracker)
@@ -92,7 +105,7 @@ func (t *TaskInProgress) avoids(tracker *Tracker) bool {
 // takesBackupOn reports whether a tracker is a good place for a backup. A backup keeps off the host of the attempt that
 // it races. In a cluster of one host, it keeps off only that attempt's tracker.
 func (t *TaskInProgress) takesBackupOn(tracker *Tracker) bool {
-	if t.Job.avoided[tracker.Name] != NotAvoided || t.failureLevel(tracker) == failedOnTracker {
+	if t.Job.avoided[tracker.Name] != NotAvoided || t.failureLevel(tracker) >= failedOnTracker {
 		return false
 	}
 	return !slices.ContainsFunc(t.Attempts, func(a *Attempt) bool {

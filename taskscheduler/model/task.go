@@ -79,6 +79,11 @@ func (a *Attempt) ID() AttemptID { return AttemptID{Task: a.Task.ID, Number: a.N
 // Live reports whether the attempt holds resources on a tracker.
 func (a *Attempt) Live() bool { return a.State == AttemptRunning }
 
+// MetOutage reports whether the attempt ended because its job's storage was unavailable.
+func (a *Attempt) MetOutage() bool {
+	return a.State == AttemptKilled && a.Failure != nil && a.Failure.Cause == mr.CauseStorage
+}
+
 // Preemptible reports whether a scheduler may kill the attempt: a live map or reduce that is not stopping already.
 func (a *Attempt) Preemptible() bool {
 	return a.Live() && a.Stopping == AttemptRunning && a.Task.ID.Kind.Scheduled()
@@ -107,6 +112,11 @@ func (t *TaskInProgress) Split() Split {
 
 // Failures counts the attempts that failed.
 func (t *TaskInProgress) Failures() int { return int(t.failures) }
+
+// WaitsForStorage reports whether the task's latest attempt ended because the storage was unavailable.
+func (t *TaskInProgress) WaitsForStorage() bool {
+	return len(t.Attempts) > 0 && t.Attempts[len(t.Attempts)-1].MetOutage()
+}
 
 // TrackerDeaths counts the trackers that died while they ran the task.
 func (t *TaskInProgress) TrackerDeaths() int { return int(t.deaths) }

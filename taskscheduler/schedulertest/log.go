@@ -66,7 +66,11 @@ func (c *Cluster) journalJob(event modelevent.Event) {
 	case *modelevent.JobFinished:
 		c.notef("%s %s", e.Job, lowerCase(c.byID[e.Job].model.State))
 	case *modelevent.JobAvoids:
-		c.notef("%s finds %s %s", e.Job, e.Tracker, [...]string{model.NotAvoided: "sound", model.Slow: "slow", model.Unreliable: "unreliable"}[e.Avoidance])
+		verdict := [...]string{model.NotAvoided: "sound", model.Slow: "slow", model.Unreliable: "unreliable"}[e.Avoidance]
+		if e.Paused {
+			verdict = "without storage"
+		}
+		c.notef("%s finds %s %s", e.Job, e.Tracker, verdict)
 	case *modelevent.BackupWanted:
 		if e.Gain > 0 {
 			c.notef("%s wants a backup", c.attemptName(model.AttemptID{Task: e.Task}))

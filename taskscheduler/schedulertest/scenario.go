@@ -39,6 +39,7 @@ import (
 //	priority JOB PRIORITY
 //	kill-job JOB...
 //	finish|fail ATTEMPTS [later]      "later" keeps the report for the tracker's next heartbeat
+//	storage away|back [TRACKER...]    while it is away, attempts there that would finish end without it
 //	kill ATTEMPTS
 //	progress ATTEMPTS to=FRACTION [later]
 //	produce ATTEMPTS [digest=N] [output=MB]       finishes maps with an output of that checksum and size
@@ -94,7 +95,7 @@ var commands = map[string]func(*scenario, *arguments){
 	"finish": (*scenario).finish, "fail": (*scenario).fail, "progress": (*scenario).progress,
 	"kill":    func(s *scenario, a *arguments) { s.Kill(s.attempts(a)...) },
 	"produce": (*scenario).produce, "complain": (*scenario).complain, "vanish": (*scenario).vanish, "report": (*scenario).report,
-	"permit": (*scenario).permit, "safe-mode": (*scenario).safeMode, "counters": (*scenario).printCounters,
+	"storage": (*scenario).storage, "permit": (*scenario).permit, "safe-mode": (*scenario).safeMode, "counters": (*scenario).printCounters,
 	"jobs": (*scenario).printJobs, "tasks": (*scenario).printTasks, "running": (*scenario).printRunning,
 	"queues": (*scenario).printQueues, "why": (*scenario).printWhy,
 }

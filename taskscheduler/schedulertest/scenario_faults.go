@@ -29,6 +29,14 @@ func (s *scenario) safeMode(a *arguments) {
 	s.settle()
 }
 
+func (s *scenario) storage(a *arguments) {
+	words := a.words()
+	away := a.oneOf("the first argument", strings.Join(words[:min(len(words), 1)], ""), "away", "back") == "away"
+	for _, tracker := range s.trackers(words[1:]) {
+		tracker.NoStorage = away
+	}
+}
+
 func (s *scenario) produce(a *arguments) {
 	result := mr.Result{Digest: uint64(a.number("digest")), OutputBytes: a.amount("output") << 20}
 	attempts := s.attempts(a)

@@ -15,9 +15,9 @@ func (j *jobState) nextOn(kind model.TaskKind, tracker *model.Tracker) *model.Ta
 	return nil
 }
 
-// permits applies strict locality. A map that has failed is exempt, since it avoids the hosts on which it failed.
+// permits applies strict locality. A map that has failed or found no storage is exempt, since it avoids those hosts.
 func (j *jobState) permits(task *model.TaskInProgress, distance model.Locality) bool {
-	return distance <= j.terms.Farthest || distance == model.Anywhere || task.Failures() > 0
+	return distance <= j.terms.Farthest || distance == model.Anywhere || task.Failures() > 0 || task.WaitsForStorage()
 }
 
 // closeEnough reports whether a job takes the offered tracker for a task, or waits for a better one.

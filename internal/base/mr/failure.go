@@ -10,6 +10,7 @@ const (
 	CauseSetup       Cause = "setup"        // shipped files, the setup command or the worker could not be prepared
 	CauseInput       Cause = "input"        // the input is missing, damaged or has changed
 	CauseOutput      Cause = "output"       // the output could not be written or published
+	CauseStorage     Cause = "storage"      // HDFS or S3 did not answer, or asked to be tried later
 	CauseTimeout     Cause = "timeout"      // the attempt was silent for too long
 	CauseMemory      Cause = "memory"       // the attempt exceeded its memory limit
 	CauseDisk        Cause = "disk"         // the tracker's scratch space is full or broken

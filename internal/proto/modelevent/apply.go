@@ -20,12 +20,14 @@ func (e *TrackerJudged) apply(c *model.Cluster)    { edit.SetTrackerRecord(c, e.
 func (e *JobAdded) apply(c *model.Cluster)         { edit.AddJob(c, &e.JobInfo) }
 func (e *JobInitialized) apply(c *model.Cluster)   { edit.InitJob(c, e.Job, e.Time) }
 func (e *JobReprioritized) apply(c *model.Cluster) { edit.SetPriority(c, e.Job, e.Priority) }
-func (e *JobAvoids) apply(c *model.Cluster)        { edit.SetAvoidance(c, e.Job, e.Tracker, e.Avoidance) }
-func (e *JobHoldsReduces) apply(c *model.Cluster)  { edit.HoldReduces(c, e.Job, e.Held) }
-func (e *JobEnding) apply(c *model.Cluster)        { edit.SetOutcome(c, e.Job, e.Outcome, e.Failure) }
-func (e *JobFinished) apply(c *model.Cluster)      { edit.FinishJob(c, e.Job, e.Time) }
-func (e *JobRetired) apply(c *model.Cluster)       { edit.RetireJob(c, e.Job) }
-func (e *BackupWanted) apply(c *model.Cluster)     { edit.WantBackup(c, e.Task, e.Gain) }
+func (e *JobAvoids) apply(c *model.Cluster) {
+	edit.SetAvoidance(c, e.Job, e.Tracker, e.Avoidance, e.Paused)
+}
+func (e *JobHoldsReduces) apply(c *model.Cluster) { edit.HoldReduces(c, e.Job, e.Held) }
+func (e *JobEnding) apply(c *model.Cluster)       { edit.SetOutcome(c, e.Job, e.Outcome, e.Failure) }
+func (e *JobFinished) apply(c *model.Cluster)     { edit.FinishJob(c, e.Job, e.Time) }
+func (e *JobRetired) apply(c *model.Cluster)      { edit.RetireJob(c, e.Job) }
+func (e *BackupWanted) apply(c *model.Cluster)    { edit.WantBackup(c, e.Task, e.Gain) }
 func (e *AttemptProgressed) apply(c *model.Cluster) {
 	edit.SetProgress(c, e.Attempt, &e.AttemptProgress)
 }

@@ -18,6 +18,7 @@ var edit = mr.ModelEditor.(interface {
 	WithPrefetch(c *model.Cluster, n int, taskOf func(int) mr.TaskID, do func(int))
 	TrackerRecords(*model.Cluster) map[string]mr.TrackerRecord
 	Avoided(*model.JobInProgress) map[string]model.Avoidance
+	Paused(*model.JobInProgress) map[string]bool
 	MapDigest(*model.JobInProgress) uint64
 	ClusterEpoch(*model.JobInProgress) int
 	BackupGain(*model.TaskInProgress) time.Duration
@@ -32,7 +33,7 @@ var edit = mr.ModelEditor.(interface {
 	InitJob(*model.Cluster, mr.JobID, time.Time)
 	UndoInitJob(*model.Cluster, mr.JobID)
 	SetPriority(*model.Cluster, mr.JobID, model.Priority)
-	SetAvoidance(*model.Cluster, mr.JobID, string, model.Avoidance)
+	SetAvoidance(*model.Cluster, mr.JobID, string, model.Avoidance, bool)
 	HoldReduces(*model.Cluster, mr.JobID, bool)
 	SetOutcome(*model.Cluster, mr.JobID, model.JobState, *mr.Failure)
 	FinishJob(*model.Cluster, mr.JobID, time.Time)

@@ -49,6 +49,8 @@ type JobAvoids struct {
 	Job       mr.JobID
 	Tracker   string
 	Avoidance model.Avoidance
+	// Paused is [model.JobInProgress.PausedOn].
+	Paused bool
 }
 
 // JobHoldsReduces stops or resumes the start of reduces while maps are pending.

@@ -74,13 +74,19 @@ func JobSnapshotSteps(j *model.JobInProgress) iter.Seq[[]Event] {
 	}
 }
 
+// PausedTrackers returns the trackers on which a job is paused, sorted by name.
+func PausedTrackers(j *model.JobInProgress) []string { return slices.Sorted(maps.Keys(edit.Paused(j))) }
+
 func jobBeginning(j *model.JobInProgress) []Event {
 	events := []Event{&JobAdded{j.JobInfo}}
 	if !j.Started.IsZero() {
 		events = append(events, &JobInitialized{j.ID, j.Started})
 	}
 	for _, tracker := range slices.Sorted(maps.Keys(edit.Avoided(j))) {
-		events = append(events, &JobAvoids{j.ID, tracker, j.Avoids(tracker)})
+		events = append(events, &JobAvoids{j.ID, tracker, j.Avoids(tracker), false})
+	}
+	for _, tracker := range PausedTrackers(j) {
+		events = append(events, &JobAvoids{j.ID, tracker, j.Avoids(tracker), true})
 	}
 	if j.ReducesHeld {
 		events = append(events, &JobHoldsReduces{j.ID, true})

@@ -35,7 +35,7 @@ func (to destination) encodeRareEvent(event modelevent.Event) *pb.Event {
 	case *modelevent.JobReprioritized:
 		out.Event = &pb.Event_JobReprioritized{JobReprioritized: &pb.JobReprioritized{Job: int64(e.Job), Priority: pb.Priority(e.Priority)}}
 	case *modelevent.JobAvoids:
-		out.Event = &pb.Event_JobAvoids{JobAvoids: &pb.JobAvoids{Job: int64(e.Job), Tracker: e.Tracker, Avoidance: pb.Avoidance(e.Avoidance)}}
+		out.Event = &pb.Event_JobAvoids{JobAvoids: &pb.JobAvoids{Job: int64(e.Job), Tracker: e.Tracker, Avoidance: pb.Avoidance(e.Avoidance), Paused: e.Paused}}
 	case *modelevent.JobHoldsReduces:
 		out.Event = &pb.Event_JobHoldsReduces{JobHoldsReduces: &pb.JobHoldsReduces{Job: int64(e.Job), Held: e.Held}}
 	case *modelevent.JobEnding:
@@ -88,7 +88,7 @@ func decodeRareEvent(event *pb.Event) modelevent.Event {
 		return &modelevent.JobReprioritized{Job: mr.JobID(e.Job), Priority: enum[model.Priority](e.Priority)}
 	case *pb.Event_JobAvoids:
 		e := wrapper.JobAvoids
-		return &modelevent.JobAvoids{Job: mr.JobID(e.Job), Tracker: e.Tracker, Avoidance: enum[model.Avoidance](e.Avoidance)}
+		return &modelevent.JobAvoids{Job: mr.JobID(e.Job), Tracker: e.Tracker, Avoidance: enum[model.Avoidance](e.Avoidance), Paused: e.Paused}
 	case *pb.Event_JobHoldsReduces:
 		return &modelevent.JobHoldsReduces{Job: mr.JobID(wrapper.JobHoldsReduces.Job), Held: wrapper.JobHoldsReduces.Held}
 	case *pb.Event_JobEnding:

@@ -66,6 +66,9 @@ type Host interface {
 // PreparingStatus is the [Progress.Status] of attempts whose tracker is fetching their job's files or running its setup command.
 const PreparingStatus = "the tracker is preparing the job's files"
 
+// OutageStatus begins the [Progress.Status] of attempts that wait for their storage. The error follows it.
+const OutageStatus = "waiting for storage: "
+
 // Progress is how far an attempt has come.
 type Progress struct {
 	Phase mr.Phase

@@ -39,11 +39,11 @@ func logEvent(log logrus.FieldLogger, event modelevent.Event) {
 		}
 		entry.Info("job ending")
 	case *modelevent.JobAvoids:
-		if e.Avoidance == model.Unreliable {
+		if e.Avoidance == model.Unreliable && !e.Paused {
 			log.WithFields(logrus.Fields{"job": e.Job, "tracker": e.Tracker}).Warn("the job has given up on a tracker")
 		}
 	case *modelevent.AttemptEnded:
-		if e.State == mr.AttemptFailed {
+		if e.State == mr.AttemptFailed || e.Failure != nil && e.Failure.Cause == mr.CauseStorage {
 			log.WithFields(logrus.Fields{"attempt": e.Attempt, "host": e.Failure.Host, "cause": e.Failure.Message}).Warn("attempt failed")
 		}
 	case *modelevent.TrackerChanged:

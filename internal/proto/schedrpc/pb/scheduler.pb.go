@@ -3020,10 +3020,12 @@ func (x *JobReprioritized) GetPriority() Priority {
 }
 
 type JobAvoids struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Job           int64                  `protobuf:"varint,1,opt,name=job,proto3" json:"job,omitempty"`
-	Tracker       string                 `protobuf:"bytes,2,opt,name=tracker,proto3" json:"tracker,omitempty"`
-	Avoidance     Avoidance              `protobuf:"varint,3,opt,name=avoidance,proto3,enum=muster.scheduler.v1.Avoidance" json:"avoidance,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Job       int64                  `protobuf:"varint,1,opt,name=job,proto3" json:"job,omitempty"`
+	Tracker   string                 `protobuf:"bytes,2,opt,name=tracker,proto3" json:"tracker,omitempty"`
+	Avoidance Avoidance              `protobuf:"varint,3,opt,name=avoidance,proto3,enum=muster.scheduler.v1.Avoidance" json:"avoidance,omitempty"`
+	// The job starts nothing on the tracker for the moment, because its storage was unavailable there.
+	Paused        bool `protobuf:"varint,4,opt,name=paused,proto3" json:"paused,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3077,6 +3079,13 @@ func (x *JobAvoids) GetAvoidance() Avoidance {
 		return x.Avoidance
 	}
 	return Avoidance_NOT_AVOIDED
+}
+
+func (x *JobAvoids) GetPaused() bool {
+	if x != nil {
+		return x.Paused
+	}
+	return false
 }
 
 type JobHoldsReduces struct {
@@ -3834,11 +3843,12 @@ const file_taskscheduler_protocol_pb_scheduler_proto_rawDesc = "" +
 	"\x04time\x18\x02 \x01(\x03R\x04time\"_\n" +
 	"\x10JobReprioritized\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\x03R\x03job\x129\n" +
-	"\bpriority\x18\x02 \x01(\x0e2\x1d.muster.scheduler.v1.PriorityR\bpriority\"u\n" +
+	"\bpriority\x18\x02 \x01(\x0e2\x1d.muster.scheduler.v1.PriorityR\bpriority\"\x8d\x01\n" +
 	"\tJobAvoids\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\x03R\x03job\x12\x18\n" +
 	"\atracker\x18\x02 \x01(\tR\atracker\x12<\n" +
-	"\tavoidance\x18\x03 \x01(\x0e2\x1e.muster.scheduler.v1.AvoidanceR\tavoidance\"7\n" +
+	"\tavoidance\x18\x03 \x01(\x0e2\x1e.muster.scheduler.v1.AvoidanceR\tavoidance\x12\x16\n" +
+	"\x06paused\x18\x04 \x01(\bR\x06paused\"7\n" +
 	"\x0fJobHoldsReduces\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\x03R\x03job\x12\x12\n" +
 	"\x04held\x18\x02 \x01(\bR\x04held\"\x8e\x01\n" +

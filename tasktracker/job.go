@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/base/mr"
+	"github.com/muster-mr/muster/internal/base/wait"
 	"github.com/muster-mr/muster/internal/exec/folder"
 	"github.com/muster-mr/muster/internal/proto/task"
 	"github.com/muster-mr/muster/tasktracker/internal/machine"
@@ -27,6 +29,9 @@ type jobState struct {
 	// account returns the account that the job's processes run under. It is looked up once.
 	account func() (*machine.Account, error)
 	feed    task.Feed
+	// renewed holds the secrets that have replaced those of the JobContext, if any have.
+	renewed atomic.Pointer[map[string]string]
+	renewal wait.Signal
 	// outputs holds the map outputs that the tracker serves. The tracker's lock guards it.
 	outputs map[mr.AttemptID]mapOutput
 

@@ -17,8 +17,11 @@ func (t *tracker) applyOrders(o *wire.Orders) {
 		return
 	}
 	for _, description := range o.Jobs {
-		if t.jobs[description.ID] == nil {
+		if known := t.jobs[description.ID]; known == nil {
 			t.jobs[description.ID] = t.newJob(description)
+		} else if len(description.Secrets) > 0 {
+			known.renewed.Store(&description.Secrets)
+			known.renewal.Notify()
 		}
 	}
 	for _, output := range o.MapOutputs {

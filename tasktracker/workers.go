@@ -30,6 +30,7 @@ type workerProcess struct {
 	name    string
 	tree    *proctree.Tree
 	conn    *gobstream.Conn
+	sending sync.Mutex
 	replies *os.File
 	output  *outputPipe
 	startOptions
@@ -44,7 +45,9 @@ type workerProcess struct {
 	first worker.Request
 	// feedPosition is how far the worker has been sent the job's map outputs. It keeps them for its later reduces.
 	feedPosition int
-	idleFor      time.Duration
+	// secrets are the renewed ones that the worker was last sent.
+	secrets *map[string]string
+	idleFor time.Duration
 }
 
 // startOptions are fixed when a worker's process starts, so only attempts with the same options can reuse it.
@@ -119,17 +122,20 @@ func (w *workerProcess) closeWhenGone() {
 // run sends an attempt to the worker, and passes each reply to onReply until the last one.
 func (w *workerProcess) run(a *attempt, onReply func(*worker.Reply)) (*worker.End, error) {
 	request := w.first
-	w.first, request.Task = worker.Request{}, &a.task
+	w.first, request.Task, request.Secrets = worker.Request{}, &a.task, w.unsentSecrets()
 	isReduce := a.Attempt.Task.Kind == mr.Reduce
 	if isReduce {
 		request.MapOutputs = a.job.feed.Take(&w.feedPosition)
 	}
-	if w.conn.Send(&request) != nil {
+	if w.send(&request) != nil {
 		w.awaitExit()
 		return nil, errNotDelivered
 	}
 	if isReduce {
-		defer w.feed(&a.job.feed)()
+		defer meanwhile(w.feed)()
+	}
+	if len(a.job.Secrets) > 0 {
+		defer meanwhile(w.forwardSecrets)()
 	}
 	for {
 		var reply worker.Reply
@@ -144,22 +150,56 @@ func (w *workerProcess) run(a *attempt, onReply func(*worker.Reply)) (*worker.En
 	}
 }
 
-// feed sends map outputs to the running reduce until stop is called.
-func (w *workerProcess) feed(from *task.Feed) (stop func()) {
+func (w *workerProcess) send(request *worker.Request) error {
+	w.sending.Lock()
+	defer w.sending.Unlock()
+	return w.conn.Send(request)
+}
+
+// meanwhile runs a function in the background until stop is called.
+func meanwhile(run func(context.Context)) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
-	var feeder sync.WaitGroup
-	feeder.Go(func() {
-		for {
-			outputs, err := from.Await(ctx, &w.feedPosition)
-			if err != nil || w.conn.Send(&worker.Request{MapOutputs: outputs}) != nil {
-				return
-			}
-		}
-	})
+	var running sync.WaitGroup
+	running.Go(func() { run(ctx) })
 	return func() {
 		cancel()
-		feeder.Wait()
+		running.Wait()
 	}
+}
+
+// feed sends map outputs to the running reduce.
+func (w *workerProcess) feed(ctx context.Context) {
+	for {
+		outputs, err := w.job.feed.Await(ctx, &w.feedPosition)
+		if err != nil || w.send(&worker.Request{MapOutputs: outputs}) != nil {
+			return
+		}
+	}
+}
+
+// forwardSecrets sends the running attempt each renewal of its job's secrets.
+func (w *workerProcess) forwardSecrets(ctx context.Context) {
+	for {
+		renewal := w.job.renewal.Next()
+		if secrets := w.unsentSecrets(); secrets != nil && w.send(&worker.Request{Secrets: secrets}) != nil {
+			return
+		}
+		select {
+		case <-renewal:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// unsentSecrets returns the job's renewed secrets, once.
+func (w *workerProcess) unsentSecrets() map[string]string {
+	latest := w.job.renewed.Load()
+	if latest == w.secrets {
+		return nil
+	}
+	w.secrets = latest
+	return *latest
 }
 
 // awaitExit gives a dying worker time to exit by itself, so that the failure shows its real exit status.

@@ -19,18 +19,12 @@ type Client struct {
 	settings func() (conf.Properties, error)
 
 	mu sync.Mutex
-	// secrets holds, for each store's root, the JSON of an hdfsAccess or an s3Access.
+	// secrets holds, for each store's root, the access that its [connection] began with.
 	secrets map[string]string
 }
 
 // accessVersion numbers the form of a store's entry in a job's secrets.
 const accessVersion = 1
-
-// connections holds the stores that this process has opened, by root and access.
-var connections = struct {
-	sync.Mutex
-	stores map[[2]string]FileSystem
-}{stores: map[[2]string]FileSystem{}}
 
 // ForUser returns the client of whoever runs this process. It finds stores and credentials in the
 // environment, in profile files and in properties, which may be nil.
@@ -48,8 +42,12 @@ func ForJob(secrets map[string]string) *Client { return &Client{secrets: secrets
 // Secrets returns what [ForJob] needs to reach the stores that this client has used, and no others.
 func (c *Client) Secrets() map[string]string {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	return maps.Clone(c.secrets)
+	secrets := maps.Clone(c.secrets)
+	c.mu.Unlock()
+	for root, first := range secrets {
+		secrets[root] = string(connectionTo(root, first).latest())
+	}
+	return secrets
 }
 
 // Resolve turns a path as typed into a URL. One without a scheme is local, unless Hadoop's
@@ -128,36 +126,47 @@ func (c *Client) Store(u URL) (FileSystem, error) {
 		return local{}, nil
 	}
 	root := u.root()
-	access, err := c.access(root)
+	conn, err := c.connection(root)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", root, err)
+		return nil, err
 	}
-	connections.Lock()
-	defer connections.Unlock()
-	key := [2]string{root.String(), access}
-	if connections.stores[key] == nil {
-		store, err := connect(root, []byte(access))
+	conn.connecting.Lock()
+	defer conn.connecting.Unlock()
+	if conn.store == nil {
+		store, err := connect(root, conn.latest)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", root, err)
 		}
-		connections.stores[key] = store
+		conn.store = store
 	}
-	return connections.stores[key], nil
+	return conn.store, nil
 }
 
-// access returns the JSON that says how to reach a store. A user's client works it out at the first call.
-func (c *Client) access(root URL) (string, error) {
+// connection returns the connection to a store. A user's client works out the access at the first call.
+func (c *Client) connection(root URL) (*connection, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if access, ok := c.secrets[root.String()]; ok {
-		return access, nil
+		return connectionTo(root.String(), access), nil
 	}
+	access, err := c.findAccess(root)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", root, err)
+	}
+	c.secrets[root.String()] = string(access)
+	conn := connectionTo(root.String(), string(access))
+	conn.renewWith(func() ([]byte, error) { return c.findAccess(root) })
+	return conn, nil
+}
+
+// findAccess returns the JSON that says how the user reaches a store now.
+func (c *Client) findAccess(root URL) ([]byte, error) {
 	if c.settings == nil {
-		return "", errors.New("the job was submitted without access to this store")
+		return nil, errors.New("the job was submitted without access to this store")
 	}
 	settings, err := c.settings()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	var access any
 	if root.isS3() {
@@ -166,14 +175,13 @@ func (c *Client) access(root URL) (string, error) {
 		access, err = findHDFS(settings, root.Host)
 	}
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	text, err := json.Marshal(access)
-	c.secrets[root.String()] = string(text)
-	return string(text), err
+	return json.Marshal(access)
 }
 
-func connect(root URL, access []byte) (FileSystem, error) {
+func connect(root URL, latest func() []byte) (FileSystem, error) {
+	access := latest()
 	var form struct{ Version int }
 	if json.Unmarshal(access, &form) != nil || form.Version != accessVersion {
 		return nil, errors.New("the job's credentials come from a newer Muster: upgrade this tracker")

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/base/mr"
 	"github.com/muster-mr/muster/internal/base/wait"
 )
 
@@ -50,6 +52,9 @@ func (p Patience) Stall() time.Duration { return p.Duration() / 4 }
 // Retry calls try until it returns anything but [ErrUnavailable], ctx ends, or the patience has run out. The time
 // counts from the first call, so one Retry around another does not double it.
 func (p Patience) Retry(ctx context.Context, try func() error) error {
+	defer busy()()
+	var outage *error
+	defer func() { calls.outage.CompareAndSwap(outage, nil) }()
 	start := time.Now()
 	backoff := wait.Backoff{First: min(20*time.Millisecond, p.Duration()/24), Longest: p.Duration() / 24}
 	for {
@@ -63,10 +68,40 @@ func (p Patience) Retry(ctx context.Context, try func() error) error {
 		if time.Since(start) >= p.Duration() {
 			return outlastedError{err, p.Duration()}
 		}
+		outage = new(err)
+		calls.outage.Store(outage)
 		if err := backoff.Pause(ctx); err != nil {
 			return err
 		}
 	}
+}
+
+// calls counts the calls to HDFS and S3 that are under way in this process. outage is the error that one is retrying.
+var calls struct {
+	running atomic.Int64
+	outage  atomic.Pointer[error]
+}
+
+// busy counts a call that is bounded by the patience, until done is called.
+func busy() (done func()) {
+	calls.running.Add(1)
+	return func() { calls.running.Add(-1) }
+}
+
+// Waiting reports whether this process is in a call to HDFS or S3. If that call is being retried, it says why.
+func Waiting() (_ bool, outage error) {
+	if latest := calls.outage.Load(); latest != nil {
+		outage = *latest
+	}
+	return calls.running.Load() > 0, outage
+}
+
+// CauseOf returns the cause to report for an attempt that err has ended: that of an outage, or else the given one.
+func CauseOf(err error, otherwise mr.Cause) mr.Cause {
+	if errors.Is(err, ErrUnavailable) {
+		return mr.CauseStorage
+	}
+	return otherwise
 }
 
 // outlastedError is the last error of an outage that was longer than the patience.

@@ -58,6 +58,21 @@ func (c *Core) sendJob(j *job, t *tracker, kind mr.TaskKind) {
 	}
 }
 
+// ResendJob sends a job again to the trackers that have it, because the owner of the core has changed its secrets.
+// A tracker that is away gets it before its next launch, or when it comes back with attempts of the job.
+func (c *Core) ResendJob(id mr.JobID) {
+	j := c.jobs[id]
+	if j == nil || j.State.Finished() {
+		return
+	}
+	for _, on := range j.onTrackers {
+		if on.jobSentOn != nil && on.jobSentOn == on.tracker.link {
+			on.jobSentOn = nil
+			c.sendJob(j, on.tracker, mr.Map)
+		}
+	}
+}
+
 // KillAttempt ends a running attempt as killed or, if it is to count against its task, as failed.
 func (c *Core) KillAttempt(id mr.AttemptID, state mr.AttemptState, reason string) error {
 	attempt := c.cluster.Attempt(id)

@@ -24,6 +24,7 @@ import (
 // Who may call a route, of a job's owner, its queue's administrator ("steward"), another user and the other roles.
 const (
 	byAdmins   = "admin"
+	byOwner    = "owner"
 	byManagers = "admin owner steward"
 	byUsers    = "admin owner steward other"
 	byViewers  = "admin owner steward other metrics"
@@ -51,6 +52,8 @@ var callers = map[string]string{
 	"GET /jobs/{job}/blobs/{hash}":  byManagers,
 	"POST /jobs/{job}/kill":         byManagers,
 	"POST /jobs/{job}/priority":     byManagers,
+	"GET /jobs/{job}/secrets":       byOwner,
+	"POST /jobs/{job}/secrets":      byOwner,
 	"POST /attempts/{attempt}/kill": byManagers,
 	"POST /attempts/{attempt}/fail": byManagers,
 	"GET /attempts/{attempt}/log":   byManagers,

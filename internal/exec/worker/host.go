@@ -28,6 +28,8 @@ type attempt struct {
 	// unsent is set from a report until a reply carries it.
 	unsent  bool
 	waiters int
+	// outage stands in for the status while the attempt waits for its storage.
+	outage string
 }
 
 // update applies a change, and schedules a reply that carries it.
@@ -111,6 +113,9 @@ func (r *replier) send(a *attempt, reply Reply) {
 	reply.Progress, a.unsent = a.progress, false
 	if reply.End != nil && !a.shuffled.IsZero() {
 		reply.Progress.AfterShuffle = time.Since(a.shuffled)
+	}
+	if reply.End == nil && a.outage != "" {
+		reply.Progress.Status = a.outage
 	}
 	waiting := a.waiters > 0
 	a.mu.Unlock()

@@ -20,6 +20,8 @@ type Request struct {
 	// Job and Site are sent once, with the first Task.
 	Job  *task.JobContext
 	Site Workspace
+	// Secrets replace those of the job, after a renewal. They may come in the middle of an attempt.
+	Secrets map[string]string
 	// MapOutputs are those of the job that this worker has not been sent before.
 	MapOutputs []task.MapOutput
 	// Task starts an attempt. It is sent only after the previous attempt has ended.

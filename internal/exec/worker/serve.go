@@ -25,6 +25,7 @@ import (
 	"github.com/muster-mr/muster/internal/exec/proctree"
 	"github.com/muster-mr/muster/internal/proto/gobstream"
 	"github.com/muster-mr/muster/internal/proto/task"
+	"github.com/muster-mr/muster/internal/storage"
 )
 
 // Serve does what the tracker started this process for, and then exits. Call it when [task.WorkerEnv] is set.
@@ -54,15 +55,21 @@ func serve(run task.Runner) {
 		}
 		if request.Job != nil {
 			w.job, w.workspace.Workspace = request.Job, request.Site
+			if len(w.job.Secrets) > 0 {
+				go w.replies.watchStorage()
+			}
+		}
+		if request.Secrets != nil {
+			storage.Renew(w.job.Secrets, request.Secrets)
 		}
 		for _, output := range request.MapOutputs {
 			w.feed.Add(output)
 		}
 		if request.Task != nil {
 			current := &attempt{task: request.Task, replies: w.replies, workspace: &w.workspace, feed: &w.feed}
-			// Only a reduce gets requests while it runs. Other attempts run in this goroutine, which saves two thread
-			// switches.
-			if current.task.Attempt.Task.Kind == mr.Reduce {
+			// Only a reduce, or an attempt with secrets to renew, gets requests while it runs. Other attempts run in this
+			// goroutine, which saves two thread switches.
+			if current.task.Attempt.Task.Kind == mr.Reduce || len(w.job.Secrets) > 0 {
 				go w.runAttempt(current)
 			} else {
 				w.runAttempt(current)
@@ -115,7 +122,10 @@ func (w *worker) runAttempt(a *attempt) {
 	if failure, ok := errors.AsType[*mr.Failure](err); ok {
 		end.Failure = failure
 	} else if err != nil {
-		end.Failure = &mr.Failure{Cause: mr.CauseError, Message: err.Error()}
+		end.Failure = &mr.Failure{Cause: storage.CauseOf(err, mr.CauseError), Message: err.Error()}
+	}
+	if end.Failure != nil && end.Failure.Cause == mr.CauseStorage {
+		fmt.Fprintln(os.Stderr, "muster:", end.Failure.Message)
 	}
 	w.replies.send(a, Reply{End: end})
 	if folder.StampOf(a.task.ScratchDir) != (folder.Stamp{}) {

@@ -23,7 +23,7 @@ func (w *Walker) explain(err error) error {
 		err = w.storeErr // A decoder may have made something else of it.
 	}
 	name := w.Piece().Name()
-	failure := &mr.Failure{Cause: mr.CauseInput, Permanent: true, Input: w.Piece().Describe()}
+	failure := &mr.Failure{Cause: storage.CauseOf(err, mr.CauseInput), Permanent: true, Input: w.Piece().Describe()}
 	_, isTemporaryFile := errors.AsType[*fs.PathError](err)
 	own, isFailure := errors.AsType[*mr.Failure](err)
 	switch {

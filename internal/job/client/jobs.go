@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/muster-mr/muster/internal/base/mr"
 	"github.com/muster-mr/muster/internal/proto/api"
@@ -81,6 +82,18 @@ func (c *Client) Kill(ctx context.Context, id string) (api.JobSummary, error) {
 // SetPriority changes a job's priority.
 func (c *Client) SetPriority(ctx context.Context, id string, priority mr.Priority) (api.JobSummary, error) {
 	return Call[api.JobSummary](ctx, c, http.MethodPost, route("jobs", id, "priority"), api.PriorityChange{Priority: priority})
+}
+
+// SecretExpiries says when the temporary storage credentials of the caller's job expire, by store.
+func (c *Client) SecretExpiries(ctx context.Context, id string) (map[string]time.Time, error) {
+	answer, err := Call[api.Expiries](ctx, c, http.MethodGet, route("jobs", id, "secrets"), nil)
+	return answer.Expires, err
+}
+
+// RenewSecrets gives the caller's job newer storage credentials, and answers as [Client.SecretExpiries] does.
+func (c *Client) RenewSecrets(ctx context.Context, id string, secrets map[string]string) (map[string]time.Time, error) {
+	answer, err := Call[api.Expiries](ctx, c, http.MethodPost, route("jobs", id, "secrets"), api.Renewal{Secrets: secrets})
+	return answer.Expires, err
 }
 
 // EndAttempt kills an attempt. With fail, the attempt counts against its task's limit.

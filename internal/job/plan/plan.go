@@ -155,6 +155,7 @@ func (j *Plan) Stage(ctx context.Context) error {
 func (j *Plan) Unstage(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
+	j.Spec.Secrets = j.Store.Secrets()
 	return commit.Abort(ctx, &j.Spec)
 }
 

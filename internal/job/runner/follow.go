@@ -10,6 +10,7 @@ import (
 	"github.com/muster-mr/muster/internal/base/mr"
 	"github.com/muster-mr/muster/internal/job/client"
 	"github.com/muster-mr/muster/internal/proto/api"
+	"github.com/muster-mr/muster/internal/storage"
 )
 
 // stallTime is how long a job may go without progress before its follower asks why it waits.
@@ -39,6 +40,9 @@ type follower struct {
 	inOutage   bool
 	// reported holds the waiting reasons and the causes of failed attempts that the reporter has been given.
 	reported map[string]bool
+	// store, if set, has the user's storage credentials. needsNone means that the job is known to have no credentials.
+	store     *storage.Client
+	needsNone bool
 }
 
 // newFollower announces a job and returns its follower.
@@ -87,6 +91,11 @@ func (f *follower) watch(ctx context.Context, served func()) error {
 			}
 		})
 	}(f.cluster.Client, f.job.ID.String())
+	warnings := make(chan string, 1)
+	if !f.needsNone {
+		renewer := &renewer{cluster: f.cluster.Client, job: f.job.ID.String(), store: f.store}
+		go renewer.run(ctx, warnings)
+	}
 	tick := time.NewTicker(time.Second)
 	defer tick.Stop()
 	for {
@@ -94,6 +103,10 @@ func (f *follower) watch(ctx context.Context, served func()) error {
 		case job := <-updates:
 			served()
 			f.update(job)
+		case warning := <-warnings:
+			if f.firstTime("renewal") {
+				f.reporter.Warn(warning)
+			}
 		case now := <-tick.C:
 			f.showProgress(now)
 			// Without the margin, the tick that falls on stallTime could come just too early.

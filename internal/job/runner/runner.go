@@ -216,6 +216,7 @@ func (r *Runner) unstage(ctx context.Context, own *submission) {
 // attach follows a job to its end and cleans up after it.
 func (r *Runner) attach(ctx context.Context, accepted api.JobSummary, own *submission) (api.JobDetail, error) {
 	follower := newFollower(r.cluster, r.reporter, accepted)
+	follower.store, follower.needsNone = own.Store, own.is(accepted) && len(own.Spec.Secrets) == 0
 	detail, err := follower.wait(ctx)
 	if err != nil && ctx.Err() != nil {
 		detail, err = r.interrupt(ctx, follower, own.is(accepted))

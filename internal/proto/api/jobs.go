@@ -123,6 +123,18 @@ type Reason struct {
 	Message string `json:"message"`
 }
 
+// Renewal brings newer keys for stores that a job has temporary credentials for.
+type Renewal struct {
+	// Secrets has the form of a submission's.
+	Secrets map[string]string `json:"secrets"`
+}
+
+// Expiries says when a job's temporary storage credentials expire.
+type Expiries struct {
+	// Expires has an entry for each store whose credentials can be renewed.
+	Expires map[string]time.Time `json:"expires"`
+}
+
 // PriorityChange sets a job's priority.
 type PriorityChange struct {
 	Priority mr.Priority `json:"priority"`

@@ -125,7 +125,8 @@ type AttemptReport struct {
 type Orders struct {
 	// Seq counts from 1 on each connection.
 	Seq uint64
-	// Jobs precede a job's first launch on each connection. The tracker may know them already.
+	// Jobs precede a job's first launch on each connection. The tracker may know them already, and then takes only
+	// their secrets: a job is sent again whenever those are renewed.
 	Jobs []task.JobContext
 	// MapOutputs go to trackers that run reduces of the job, and start over on each connection.
 	// An entry replaces the earlier ones of its map.

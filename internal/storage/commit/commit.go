@@ -133,7 +133,10 @@ const CausePublished mr.Cause = "published"
 // checkNotComplete is called when the staging folder is gone, and fails with [CausePublished] if the output is
 // complete. That happens when a JobTracker is restored from a backup and runs a job that has since succeeded.
 func (d destination) checkNotComplete(ctx context.Context, store storage.FileSystem) error {
-	if _, err := store.Stat(ctx, d.output.Join(successName)); err == nil {
+	_, err := store.Stat(ctx, d.output.Join(successName))
+	if errors.Is(err, storage.ErrUnavailable) {
+		return err
+	} else if err == nil {
 		return &mr.Failure{Cause: CausePublished, Message: fmt.Sprintf(
 			"output %s is already complete, and the job's staging folder is gone; the output was left as it is", d.output.Display())}
 	}
@@ -144,10 +147,10 @@ func permanent(format string, args ...any) error {
 	return &mr.Failure{Cause: mr.CauseOutput, Message: fmt.Sprintf(format, args...), Permanent: true}
 }
 
-// asFailure turns a store's error into a failure with the cause [mr.CauseOutput].
+// asFailure turns a store's error into a failure with the cause [mr.CauseOutput], or that of an outage.
 func asFailure(err error) error {
 	if _, ok := errors.AsType[*mr.Failure](err); ok || err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
-	return &mr.Failure{Cause: mr.CauseOutput, Message: "cannot write the output: " + err.Error()}
+	return &mr.Failure{Cause: storage.CauseOf(err, mr.CauseOutput), Message: "cannot write the output: " + err.Error()}
 }

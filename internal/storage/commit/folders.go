@@ -1,6 +1,7 @@
 package commit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -139,11 +140,16 @@ func (f *folderCommitter) makeWorkDir(ctx context.Context, attempt mr.AttemptID)
 func (f *folderCommitter) commit(ctx context.Context, files []file) error {
 	files = append(slices.Clip(files), file{Name: successName})
 	err := f.publish(ctx, files)
-	// Whatever went wrong, an earlier or concurrent commit may have done the work.
-	if err != nil && !f.published(ctx, files) {
-		if errors.Is(err, errNoStaging) {
-			return f.explain(ctx, err)
+	// Whatever went wrong, an earlier or concurrent commit may have done the work. While the store is away
+	// nobody can tell, so the commit runs again.
+	if err != nil && !errors.Is(err, storage.ErrUnavailable) {
+		if doubt := f.checkPublished(ctx, files); doubt == nil || errors.Is(doubt, storage.ErrUnavailable) {
+			err = doubt
 		}
+	}
+	if errors.Is(err, errNoStaging) {
+		return f.explain(ctx, err)
+	} else if err != nil {
 		return err
 	}
 	if err := f.syncParents(); err != nil {
@@ -238,17 +244,17 @@ func (f *folderCommitter) verify(ctx context.Context, dir storage.URL, files []f
 	return found, nil
 }
 
-// published reports whether the output is this job's own.
-func (f *folderCommitter) published(ctx context.Context, files []file) bool {
+// checkPublished returns nil if the output is this job's own.
+func (f *folderCommitter) checkPublished(ctx context.Context, files []file) error {
 	if f.staging != (storage.URL{}) {
 		if waiting, err := storage.Exists(ctx, f.store, f.staging.Join(readyName)); waiting || err != nil {
-			return false
+			return cmp.Or(err, errors.New("the output is still staged"))
 		}
 	}
 	_, err := f.verify(ctx, f.output, files, func(want file, got storage.Info) bool {
 		return want.Size == got.Size && (want.Size == 0 || want.Modified == got.Modified.UnixNano())
 	})
-	return err == nil
+	return err
 }
 
 // syncParents makes the output's name durable, and those of the parents that the commit made.
@@ -278,7 +284,7 @@ func (f *folderCommitter) abort(ctx context.Context) error {
 	}
 	for range removeTries {
 		err = f.store.Remove(ctx, f.staging)
-		if err == nil {
+		if err == nil || errors.Is(err, storage.ErrUnavailable) {
 			break
 		}
 	}

@@ -14,6 +14,8 @@ type access struct {
 	roles []api.Role
 	// managed also needs the right to manage the job that {job} or {attempt} names.
 	managed bool
+	// owned leaves the route to the job's owner, and so closes it even to admins.
+	owned bool
 }
 
 var (
@@ -22,6 +24,7 @@ var (
 	viewers  = access{roles: []api.Role{api.RoleUser, api.RoleMetrics}}
 	users    = access{roles: []api.Role{api.RoleUser}}
 	managers = access{roles: users.roles, managed: true}
+	owners   = access{roles: users.roles, owned: true}
 	trackers = access{roles: []api.Role{api.RoleTracker}}
 )
 
@@ -30,10 +33,14 @@ func (a access) check(r *request) error {
 	if !r.who.IsAdmin() && !slices.Contains(a.roles, r.who.Role) {
 		return api.Errorf(http.StatusForbidden, "this needs a token with the role %s, and that of %s has the role %s", a.firstRole(), r.who.User, r.who.Role)
 	}
-	if err := r.resolve(); err != nil || !a.managed {
+	switch err := r.resolve(); {
+	case err == nil && a.owned:
+		return r.jt.AuthorizeOwner(r.Context(), r.who, r.job)
+	case err == nil && a.managed:
+		return r.jt.Authorize(r.Context(), r.who, r.job)
+	default:
 		return err
 	}
-	return r.jt.Authorize(r.Context(), r.who, r.job)
 }
 
 func (a access) firstRole() api.Role {

@@ -96,6 +96,19 @@ func setPriority(r *request) (any, error) {
 	return r.jt.SetPriority(r.Context(), r.job, *change.Priority)
 }
 
+func getExpiries(r *request) (any, error) { return r.jt.RenewSecrets(r.Context(), r.job, nil) }
+
+func renewSecrets(r *request) (any, error) {
+	var renewal api.Renewal
+	if err := r.decode(&renewal, maxRenewalBytes); err != nil {
+		return nil, err
+	}
+	return r.jt.RenewSecrets(r.Context(), r.job, renewal.Secrets)
+}
+
+// maxRenewalBytes has room for a bundle of certificates beside the keys.
+const maxRenewalBytes = 4 << 20
+
 func endAttempt(state mr.AttemptState) func(*request) (any, error) {
 	return func(r *request) (any, error) {
 		return struct{}{}, r.jt.EndAttempt(r.Context(), r.who.User, r.attempt, state)

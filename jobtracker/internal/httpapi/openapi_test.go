@@ -168,6 +168,9 @@ func (d *describer) operation(r route, op operation) object {
 }
 
 func describeAccess(rule access) string {
+	if rule.owned {
+		return "For the job's owner alone."
+	}
 	if rule.managed {
 		return "For the job's owner, its queue's administrators and admins."
 	}

@@ -44,6 +44,8 @@ var operations = map[string]operation{
 	"GET /jobs/{job}/tasks":        {"listTasks", "List a job's tasks with their attempts", nil, api.Page[api.Task]{}, []string{"kind", "task.state", "offset", "limit"}},
 	"POST /jobs/{job}/kill":        {"killJob", "End a job without output", nil, api.JobSummary{}, nil},
 	"POST /jobs/{job}/priority":    {"setPriority", "Change a job's priority", api.PriorityChange{}, api.JobSummary{}, nil},
+	"GET /jobs/{job}/secrets":      {"getExpiries", "When a job's temporary storage credentials expire", nil, api.Expiries{}, nil},
+	"POST /jobs/{job}/secrets":     {"renewSecrets", "Renew a job's temporary storage credentials", api.Renewal{}, api.Expiries{}, nil},
 
 	"POST /attempts/{attempt}/kill": {"killAttempt", "Stop an attempt without counting it as a failure", nil, struct{}{}, nil},
 	"POST /attempts/{attempt}/fail": {"failAttempt", "Stop an attempt and count it as a failure", nil, struct{}{}, nil},

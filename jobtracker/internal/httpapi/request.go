@@ -19,6 +19,7 @@ import (
 	"github.com/muster-mr/muster/internal/base/mr"
 	"github.com/muster-mr/muster/internal/daemon"
 	"github.com/muster-mr/muster/internal/proto/api"
+	"github.com/muster-mr/muster/internal/storage"
 	"github.com/muster-mr/muster/jobtracker/core"
 	"github.com/muster-mr/muster/jobtracker/internal/auth"
 	"github.com/muster-mr/muster/jobtracker/internal/shell"
@@ -81,7 +82,7 @@ func AsError(err error) *api.Error {
 	status := http.StatusInternalServerError
 	if refusal, ok := errors.AsType[*core.Refusal](err); ok {
 		status = refusalStatus[refusal.Kind]
-	} else if errors.Is(err, shell.ErrUnavailable) {
+	} else if errors.Is(err, shell.ErrUnavailable) || errors.Is(err, storage.ErrUnavailable) {
 		status = http.StatusServiceUnavailable
 	}
 	return &api.Error{Status: status, Message: err.Error()}

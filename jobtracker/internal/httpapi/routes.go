@@ -38,6 +38,8 @@ var routes = []route{
 	{http.MethodGet, "/jobs/{job}/tasks", viewers, listTasks},
 	{http.MethodPost, "/jobs/{job}/kill", managers, killJob},
 	{http.MethodPost, "/jobs/{job}/priority", managers, setPriority},
+	{http.MethodGet, "/jobs/{job}/secrets", owners, getExpiries},
+	{http.MethodPost, "/jobs/{job}/secrets", owners, renewSecrets},
 	{http.MethodPost, "/attempts/{attempt}/kill", managers, endAttempt(mr.AttemptKilled)},
 	{http.MethodPost, "/attempts/{attempt}/fail", managers, endAttempt(mr.AttemptFailed)},
 	{http.MethodGet, "/attempts/{attempt}/log", managers, getLog},

@@ -51,3 +51,12 @@ func (jt *JobTracker) Authorize(ctx context.Context, who auth.Principal, id mr.J
 	}
 	return err
 }
+
+// AuthorizeOwner refuses everybody but a job's owner.
+func (jt *JobTracker) AuthorizeOwner(ctx context.Context, who auth.Principal, id mr.JobID) error {
+	summary, err := jt.summary(ctx, id)
+	if err == nil && summary.User != who.User {
+		return refuse(core.Forbidden, "%s may not do this with %s: that is for its owner alone", who.User, id)
+	}
+	return err
+}

@@ -103,7 +103,7 @@ func (e *engine) blobsInUse() []job.Blob {
 	return blobsOf(all)
 }
 
-// blobsOf needs no lock, because a job's spec never changes.
+// blobsOf needs no lock, because only the secrets of a job's spec ever change.
 func blobsOf(jobs []*activeJob) (blobs []job.Blob) {
 	for _, active := range jobs {
 		blobs = append(blobs, active.Spec.Blobs()...)

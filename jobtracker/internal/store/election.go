@@ -48,9 +48,9 @@ type StandBy func(leader string, read func() (Records, error)) error
 
 // Campaign returns the ensemble's [Backend] once this JobTracker leads. It keeps trying through any outage of ZooKeeper.
 func (e *Ensemble) Campaign(ctx context.Context, standBy StandBy) (Backend, error) {
-	backoff := newBackoff()
+	backoff, book := newBackoff(), newAddressBook(e.Servers, e.Log)
 	for complained := false; ; complained = true {
-		backend, err := e.campaign(ctx, standBy)
+		backend, err := e.campaign(ctx, book, standBy)
 		switch {
 		case err == nil:
 			return backend, nil
@@ -67,10 +67,8 @@ func (e *Ensemble) Campaign(ctx context.Context, standBy StandBy) (Backend, erro
 	}
 }
 
-var errNoAddress = errors.New("cannot look up the servers")
-
 func transient(err error) bool {
-	for _, temporary := range []error{errNoAddress, zk.ErrNoServer, zk.ErrConnectionClosed, zk.ErrSessionExpired, zk.ErrSessionMoved, zk.ErrClosing} {
+	for _, temporary := range []error{zk.ErrNoServer, zk.ErrConnectionClosed, zk.ErrSessionExpired, zk.ErrSessionMoved, zk.ErrClosing} {
 		if errors.Is(err, temporary) {
 			return true
 		}
@@ -90,15 +88,19 @@ func (d debugLog) Printf(format string, args ...any) { d.log.Debugf("ZooKeeper: 
 
 // campaign uses one connection. After an error it is unknown whether the election was won, so it closes the
 // connection, which gives up any win.
-func (e *Ensemble) campaign(ctx context.Context, standBy StandBy) (_ *zooKeeper, err error) {
-	conn, _, err := zk.Connect(e.Servers, e.Session, zk.WithLogger(debugLog{e.Log}))
+func (e *Ensemble) campaign(ctx context.Context, book *addressBook, standBy StandBy) (_ *zooKeeper, err error) {
+	// The client leaves a silent member after two thirds of a session, so the next one has less than the rest.
+	members := &connector{book: book, patience: e.Session / 4}
+	conn, _, err := zk.Connect(e.Servers, e.Session, zk.WithLogger(debugLog{e.Log}), zk.WithHostProvider(members), zk.WithDialer(members.dial))
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errNoAddress, err)
+		return nil, err
 	}
 	z := &zooKeeper{Ensemble: e, conn: conn, acl: zk.DigestACL(zk.PermAll, digestUser, e.Secret)}
 	defer context.AfterFunc(ctx, conn.Close)()
 	defer func() {
-		if err != nil {
+		if errors.Is(err, zk.ErrSessionExpired) {
+			go conn.Close() // There is nothing to give up, and a silent member would delay the next try.
+		} else if err != nil {
 			conn.Close()
 		}
 	}()

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -19,7 +20,7 @@ var DelegatedCgroup = sync.OnceValue(func() string {
 	membership, _ := os.ReadFile("/proc/self/cgroup")
 	own, unified := strings.CutPrefix(strings.TrimSpace(string(membership)), "0::")
 	dir := filepath.Join("/sys/fs/cgroup", own)
-	if unified && isDelegated(dir) && divide(dir) == nil {
+	if unified && isDelegated(dir) && canStartIn(dir) && divide(dir) == nil {
 		return dir
 	}
 	return ""
@@ -32,6 +33,20 @@ func isDelegated(dir string) bool {
 		}
 	}
 	return false
+}
+
+// canStartIn reports whether a process can be started inside a cgroup. That needs Linux 5.7, and a container's
+// filter of system calls may forbid it. The trial has no program, so at best it gets as far as looking for one.
+func canStartIn(path string) bool {
+	dir, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer dir.Close()
+	var attributes syscall.SysProcAttr
+	(&cgroup{dir: dir}).enter(&attributes)
+	_, err = syscall.ForkExec("", nil, &syscall.ProcAttr{Sys: &attributes})
+	return errors.Is(err, syscall.ENOENT)
 }
 
 func divide(dir string) error {

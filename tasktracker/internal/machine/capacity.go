@@ -5,11 +5,9 @@ package machine
 import (
 	"errors"
 	"maps"
-	"os"
 	"runtime"
-	"strconv"
-	"strings"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/shirou/gopsutil/v4/load"
 	"github.com/shirou/gopsutil/v4/mem"
 	"github.com/tklauser/numcpus"
@@ -24,15 +22,15 @@ const slotMemoryMB = 512
 // Size is the cores and memory of a machine.
 type Size struct{ Cores, MemoryMB int64 }
 
-// AvailableSize returns what this process may use, which in a container is less than the machine has.
+// AvailableSize returns what this process may use, which is less than the machine has if its cgroup or one above it
+// has a limit.
 func AvailableSize() Size {
 	host := Size{Cores: int64(runtime.GOMAXPROCS(0))}
 	if memory, err := mem.VirtualMemory(); err == nil {
 		host.MemoryMB = int64(memory.Total >> 20)
 	}
-	text, _ := os.ReadFile("/sys/fs/cgroup/memory.max")
-	if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
-		host.MemoryMB = min(host.MemoryMB, limit>>20)
+	if limit, err := memlimit.FromCgroup(); err == nil {
+		host.MemoryMB = min(host.MemoryMB, int64(limit>>20))
 	}
 	return host
 }

@@ -1,15 +1,21 @@
 // Package folder manages folders that processes work in. A process locks its folder with flock(2), which ends when the
 // process dies. So anyone can tell a folder in use from one that a dead process has left, and remove the second kind.
+//
+// On NFS other hosts do not see a lock on a folder. So a folder's name says which host made it, and for all other
+// hosts it counts as locked until it has lain untouched for a month.
 package folder
 
 import (
 	"errors"
+	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // Remove is [os.RemoveAll] that also gets through sub-folders without write permission. It follows no symlink
@@ -56,13 +62,42 @@ var ErrHeld = errors.New("another process is using it")
 // Hold is a lock on a folder. It lasts until it is closed or its process dies. Its Name is the folder's path.
 type Hold struct{ *os.File }
 
-// Share takes a shared lock on a folder, without waiting.
-func Share(path string) (Hold, error) { return hold(path, syscall.LOCK_SH) }
+// Share takes a shared lock on a folder, without waiting, and marks it as in use for other hosts.
+func Share(path string) (Hold, error) {
+	h, err := hold(path, syscall.LOCK_SH)
+	if err == nil {
+		_ = os.Chtimes(path, time.Time{}, time.Now()) // Only its owner can, and nobody else removes it.
+	}
+	return h, err
+}
 
 // Claim takes an exclusive lock on a folder, without waiting.
 func Claim(path string) (Hold, error) { return hold(path, syscall.LOCK_EX) }
 
+// forgottenAfter bounds how long a host that is gone, or has a new name, keeps its folders.
+const forgottenAfter = 30 * 24 * time.Hour
+
+// hostMark is followed by a hash of a host's name, which is short and safe in any path.
+const hostMark = ".host-"
+
+func ownSuffix() string {
+	name, _ := os.Hostname()
+	return fmt.Sprintf("%s%08x", hostMark, crc32.ChecksumIEEE([]byte(name)))
+}
+
+func heldElsewhere(path string) bool {
+	suffix, own := filepath.Ext(path), ownSuffix()
+	if suffix == own || len(suffix) != len(own) || !strings.HasPrefix(suffix, hostMark) {
+		return false
+	}
+	info, err := os.Stat(path)
+	return err == nil && time.Since(info.ModTime()) < forgottenAfter
+}
+
 func hold(path string, how int) (Hold, error) {
+	if heldElsewhere(path) {
+		return Hold{}, &fs.PathError{Op: "lock", Path: path, Err: ErrHeld}
+	}
 	dir, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
 		return Hold{}, err
@@ -89,7 +124,7 @@ func Create(parent, prefix string) (h Hold, err error) {
 		var path string
 		err = os.MkdirAll(parent, 0o711)
 		if err == nil {
-			path, err = os.MkdirTemp(parent, prefix)
+			path, err = os.MkdirTemp(parent, prefix+"*"+ownSuffix())
 		}
 		if err == nil {
 			h, err = Share(path)

@@ -41,7 +41,7 @@ func Dev() *cobra.Command {
 		hangups := catchHangups()
 		cluster, err := localcluster.Start(ctx, options, *trackers)
 		if err != nil {
-			return cmdutil.Refuse(err)
+			return failedStart(err)
 		}
 		err = recordCluster(cluster.Server, cluster.Endpoint, options.Log)
 		if err == nil {

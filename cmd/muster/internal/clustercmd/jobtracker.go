@@ -40,7 +40,7 @@ SIGHUP reloads the settings, and replaces either token if it is lost or revoked.
 		hangups := catchHangups()
 		server, err := jobtracker.Start(ctx, options)
 		if err != nil {
-			return cmdutil.Refuse(err)
+			return failedStart(err)
 		}
 		role := "ready"
 		jt := server.Leader()
@@ -48,7 +48,7 @@ SIGHUP reloads the settings, and replaces either token if it is lost or revoked.
 			role = "ready, as a standby,"
 		} else if jt == nil || jt.Ready() != nil {
 			<-server.Done()
-			return cmdutil.Refuse(server.Close())
+			return failedStart(server.Close())
 		}
 		out := &announcer{cmd: cmd, server: server, log: options.Log}
 		err = out.announce(fmt.Sprintf("The JobTracker is %s at %s.", role, server.URL))

@@ -2,8 +2,12 @@ package clustercmd
 
 import (
 	"context"
+	"errors"
+	"net"
 	"os"
 	"os/signal"
+	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -13,6 +17,7 @@ import (
 	"github.com/muster-mr/muster/internal/base/heap"
 	"github.com/muster-mr/muster/internal/exec/proctree"
 	"github.com/muster-mr/muster/internal/job/client"
+	"github.com/muster-mr/muster/internal/storage"
 	"github.com/muster-mr/muster/jobtracker"
 )
 
@@ -43,12 +48,32 @@ func jobTrackerFlags(cmd *cobra.Command, adjust func(*conf.JobTracker)) func() (
 		return settings, err
 	}
 	return func() (jobtracker.Options, func(), error) {
+		abortOnCrash()
 		heap.ForModel()
 		proctree.SealDescriptors()
 		settings, err := load()
 		log, flush := daemonLog(cmd.ErrOrStderr(), settings.Log)
 		return jobtracker.Options{Settings: settings, Reload: load, Dir: client.HomeDir(), Log: log}, flush, err
 	}
+}
+
+// abortOnCrash makes a panic or a fatal error end the daemon by SIGABRT. Go's own exit code for those is 2, which
+// tells a service manager that the daemon has refused to start, and that a restart is useless.
+func abortOnCrash() { debug.SetTraceback("crash") }
+
+// passingTroubles are the causes of a failed start that may end without any change to the settings.
+var passingTroubles = []error{
+	storage.ErrUnavailable, syscall.ECONNREFUSED, syscall.ETIMEDOUT, syscall.EHOSTUNREACH, syscall.ENETUNREACH, syscall.EADDRNOTAVAIL,
+	syscall.EIO, syscall.ESTALE, syscall.ENOTCONN, syscall.ENOSPC, syscall.EDQUOT,
+}
+
+// failedStart makes a refusal of the error with which a JobTracker did not start, unless a later start may succeed.
+func failedStart(err error) error {
+	lookup, isLookup := errors.AsType[*net.DNSError](err)
+	if isLookup && lookup.Temporary() || slices.ContainsFunc(passingTroubles, func(trouble error) bool { return errors.Is(err, trouble) }) {
+		return &cmdutil.ExitError{Code: cmdutil.ExitFailed, Err: err}
+	}
+	return cmdutil.Refuse(err)
 }
 
 // catchHangups must be called before the daemon says that it is ready. Until then a SIGHUP would end the process.

@@ -44,6 +44,7 @@ tracker; run "muster tracker drain --wait" first to let its work finish.`,
 		return settings, cmp.Or(err, cmdutil.Refuse(checkOverrides(settings.TaskTracker)))
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		abortOnCrash()
 		settings, err := load()
 		if err != nil {
 			return err

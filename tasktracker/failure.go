@@ -40,12 +40,14 @@ const (
 )
 
 // failureOf cleans up after an attempt that ended with an error, and returns the state and the failure to report. An
-// attempt whose disk broke counts as killed and not as failed, because the task is not to blame.
+// attempt whose disk broke, or is still full without its files, counts as killed and not as failed, because the task is
+// not to blame.
 func (t *tracker) failureOf(a *attempt, err error) (mr.AttemptState, *mr.Failure) {
 	a.removeFiles()
 	why, stopped := errors.AsType[*stopReason](err)
+	outOfService := false
 	if !stopped && a.disk != nil {
-		t.checkDisks()
+		outOfService = !t.checkDisks().Usable
 		if a.disk.Lost() || a.workDisk != nil && a.workDisk.Lost() {
 			why, stopped = diskLost, true
 		}
@@ -66,6 +68,9 @@ func (t *tracker) failureOf(a *attempt, err error) (mr.AttemptState, *mr.Failure
 		t.clearDiskOf(a)
 	}
 	failure.Message = oneLine(failure.Message)
+	if failure.Cause == mr.CauseDisk && outOfService {
+		return mr.AttemptKilled, &failure
+	}
 	failure.Stderr = cmp.Or(failure.Stderr, excerpt(a.log.Tail()))
 	if conf.FailuresPercent[mr.Map].Get(a.job.Properties) > 0 {
 		failure.Input = a.task.Split.DescribeAll() // The job may succeed without this input, so name all of it.

@@ -105,7 +105,7 @@ func (t *tracker) adjustSlots(elapsed time.Duration) {
 }
 
 // checkDisks tests the scratch folders, and reports the map outputs on a broken one as lost.
-func (t *tracker) checkDisks() {
+func (t *tracker) checkDisks() machine.DiskReport {
 	t.checking.Lock()
 	defer t.checking.Unlock()
 	minFree := t.settings.Load().MinFreeMB << 20
@@ -120,6 +120,7 @@ func (t *tracker) checkDisks() {
 		}
 		t.disks = report
 	})
+	return report
 }
 
 func (t *tracker) abandonLostDisks() {

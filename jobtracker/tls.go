@@ -21,8 +21,12 @@ import (
 // authorityRecord holds the cluster's own authority: its certificate and key in PEM.
 const authorityRecord = "auth/authority/1"
 
-// rereadTime is how soon the operator's renewed certificate is in use.
-const rereadTime = time.Minute
+const (
+	// rereadTime is how soon the operator's renewed certificates are in use.
+	rereadTime = time.Minute
+	// expiryNotice is how long before the end of the operator's authority the daily warnings start.
+	expiryNotice = 30 * 24 * time.Hour
+)
 
 // openAuthority returns the operator's authority, or else the cluster's own, which it makes the first time.
 func openAuthority(ctx context.Context, settings conf.TLS, records store.Records) (*trust.Authority, error) {
@@ -64,7 +68,14 @@ func readPair[T any](certificateFile, keyFile string, parse func(certificate, ke
 // browsers, get the operator's if there is one.
 func serverTLS(settings conf.TLS, authority *trust.Authority, hosts []string, log logrus.FieldLogger) (*tls.Config, error) {
 	hosts = slices.Concat(hosts, []string{"localhost", "127.0.0.1", "::1"})
-	pinned, err := renewing(trust.RenewalTime, log, func() (*tls.Certificate, error) { return authority.ForJobTracker(hosts) })
+	period, reread := trust.RenewalTime, func() {}
+	if settings.AuthorityCertificate != "" {
+		period, reread = rereadTime, authorityReader(settings, authority, log)
+	}
+	pinned, err := renewing(period, log, func() (*tls.Certificate, error) {
+		reread()
+		return authority.ForJobTracker(hosts)
+	})
 	public := pinned
 	if err == nil && settings.Certificate != "" {
 		public, err = renewing(rereadTime, log, func() (*tls.Certificate, error) {
@@ -81,6 +92,25 @@ func serverTLS(settings conf.TLS, authority *trust.Authority, hosts []string, lo
 			return public(), nil
 		},
 	}, err
+}
+
+// authorityReader returns a function that reads the operator's authority again, and warns when it nears its end.
+func authorityReader(settings conf.TLS, authority *trust.Authority, log logrus.FieldLogger) func() {
+	var warned time.Time
+	return func() {
+		later, err := readPair(settings.AuthorityCertificate, settings.AuthorityKey, trust.ParseAuthority)
+		if err == nil {
+			err = authority.Renew(later)
+		}
+		if err != nil {
+			log.WithError(err).Error("keeping the old authority")
+		}
+		if end := authority.Expiry(); time.Until(end) < expiryNotice && time.Since(warned) >= trust.RenewalTime {
+			warned = time.Now()
+			log.Warnf("the authority in %s expires at %s, and then nothing can connect: renew it there, with the same key and name",
+				settings.AuthorityCertificate, end.Format(time.RFC3339))
+		}
+	}
 }
 
 // renewing returns a function that gives a certificate, and obtains a new one once a period has passed.

@@ -1,6 +1,7 @@
 package trust
 
 import (
+	"bytes"
 	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
@@ -12,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"sync/atomic"
 	"time"
 )
 
@@ -52,7 +54,9 @@ func encode(kind string, der []byte) []byte {
 }
 
 // Authority signs the certificates of one cluster.
-type Authority struct{ pair tls.Certificate }
+type Authority struct {
+	pair atomic.Pointer[tls.Certificate]
+}
 
 // ParseAuthority reads a certificate and its key from PEM, and checks that they can sign certificates for both roles.
 func ParseAuthority(certificate, key []byte) (*Authority, error) {
@@ -63,7 +67,8 @@ func ParseAuthority(certificate, key []byte) (*Authority, error) {
 	if !pair.Leaf.IsCA {
 		return nil, errors.New("the certificate may not sign others: it needs the basic constraint CA:TRUE")
 	}
-	a := &Authority{pair}
+	a := &Authority{}
+	a.pair.Store(&pair)
 	trial, err := a.issue(pair.Leaf.PublicKey, JobTrackerName, TrackerName)
 	if err == nil {
 		err = verify(trial, pair.Leaf, JobTrackerName)
@@ -74,11 +79,25 @@ func ParseAuthority(certificate, key []byte) (*Authority, error) {
 	return a, nil
 }
 
+// Renew takes over the certificate of a later issue of the same authority. Tokens and running jobs know the authority
+// by its key and its name, so those must stay.
+func (a *Authority) Renew(later *Authority) error {
+	renewed := later.pair.Load()
+	if later.Pin() != a.Pin() || !bytes.Equal(renewed.Leaf.RawSubject, a.pair.Load().Leaf.RawSubject) {
+		return errors.New("the authority has another key or name now: restart the JobTracker to use it, and make new tokens if the key is new")
+	}
+	a.pair.Store(renewed)
+	return nil
+}
+
+// Expiry returns when the authority's certificate ends, and with it every connection to the JobTracker.
+func (a *Authority) Expiry() time.Time { return a.pair.Load().Leaf.NotAfter }
+
 // Pin identifies the authority in tokens.
-func (a *Authority) Pin() string { return pinOf(a.pair.Leaf) }
+func (a *Authority) Pin() string { return pinOf(a.pair.Load().Leaf) }
 
 // PEM returns the authority's certificate, which is no secret.
-func (a *Authority) PEM() []byte { return encode("CERTIFICATE", a.pair.Leaf.Raw) }
+func (a *Authority) PEM() []byte { return encode("CERTIFICATE", a.pair.Load().Leaf.Raw) }
 
 // ForJobTracker makes a JobTracker's certificate. It names hosts as well, for browsers and curl.
 func (a *Authority) ForJobTracker(hosts []string) (*tls.Certificate, error) {
@@ -90,7 +109,7 @@ func (a *Authority) ForJobTracker(hosts []string) (*tls.Certificate, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &tls.Certificate{Certificate: append([][]byte{leaf.Raw}, a.pair.Certificate...), PrivateKey: key, Leaf: leaf}, nil
+	return &tls.Certificate{Certificate: append([][]byte{leaf.Raw}, a.pair.Load().Certificate...), PrivateKey: key, Leaf: leaf}, nil
 }
 
 // ForTracker returns a certificate for a tracker's public key, both in DER. The tracker cannot choose the name in it.
@@ -118,7 +137,7 @@ func (a *Authority) issue(key crypto.PublicKey, names ...string) (*x509.Certific
 			template.DNSNames = append(template.DNSNames, name)
 		}
 	}
-	der, err := x509.CreateCertificate(rand.Reader, template, a.pair.Leaf, key, a.pair.PrivateKey)
+	der, err := x509.CreateCertificate(rand.Reader, template, a.pair.Load().Leaf, key, a.pair.Load().PrivateKey)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
+	"encoding/pem"
 	"errors"
 	"slices"
 )
@@ -50,8 +51,14 @@ func verify(leaf, root *x509.Certificate, name string) error {
 }
 
 // ToTracker accepts only a tracker whose certificate comes from the authority, which is given in PEM.
+// A job keeps its copy of the authority's certificate while that is renewed, so the copy's own expiry does not count.
 func ToTracker(authority []byte) *tls.Config {
 	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(authority)
+	for block, rest := pem.Decode(authority); block != nil; block, rest = pem.Decode(rest) {
+		if root, err := x509.ParseCertificate(block.Bytes); err == nil {
+			root.NotAfter = root.NotAfter.Add(authorityLife)
+			roots.AddCert(root)
+		}
+	}
 	return &tls.Config{MinVersion: tls.VersionTLS13, RootCAs: roots, ServerName: TrackerName}
 }

@@ -3,6 +3,7 @@ package streaming
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -118,11 +119,24 @@ func (s shippedFiles) checkCommand(args []string) error {
 		if len(args) == 1 && isClassName(program) {
 			return fmt.Errorf("the class %s is not built in, and Muster runs no Java: give a command instead", program)
 		}
+		if plain, _ := url.QueryUnescape(program); plain != program && s.isCommandLine(plain) {
+			return fmt.Errorf("%s is URL-encoded, as Hadoop stores a command, but Muster takes it as it is: write %s", program, syntax.QuoteWord(plain))
+		}
 		if name, _, assigns := strings.Cut(program, "="); assigns && variableName(name) == name {
 			return fmt.Errorf("only a shell sets %s before a command: write -cmdenv %s", name, syntax.QuoteWord(program))
 		}
 	}
 	return s.checkShipped(pipe.Script(args))
+}
+
+// isCommandLine reports whether text is a program that is shipped or installed here, followed by arguments.
+func (s shippedFiles) isCommandLine(text string) bool {
+	words := strings.Fields(text)
+	if len(words) < 2 {
+		return false
+	}
+	_, err := exec.LookPath(words[0])
+	return err == nil || s.contains(words[0])
 }
 
 // checkShipped refuses a relative path that is a file here but would not be one in the task's folder.

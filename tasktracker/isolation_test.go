@@ -13,12 +13,12 @@ import (
 	"github.com/muster-mr/muster/internal/proto/job"
 	"github.com/muster-mr/muster/internal/proto/wire"
 	"github.com/muster-mr/muster/test/e2e/harness"
+	"github.com/muster-mr/muster/test/need"
 )
 
-// newJoinedRig skips the test if the access takes root, and it is not.
 func newJoinedRig(t *testing.T, access Access) *rig {
-	if access == Isolated && os.Geteuid() != 0 {
-		t.Skip("it needs root")
+	if access == Isolated {
+		need.Root(t)
 	}
 	t.Parallel()
 	r := prepareRig(t)

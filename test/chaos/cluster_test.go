@@ -15,6 +15,7 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 
 	"github.com/muster-mr/muster/test/e2e/harness"
+	"github.com/muster-mr/muster/test/servers"
 )
 
 // The timings are short, so that faults fall on both sides of each.
@@ -48,21 +49,25 @@ type cluster struct {
 	t                     *testing.T
 	user                  *harness.User
 	jobTrackers, trackers []*daemon
-	zooKeeper             *harness.ZooKeeper
+	zooKeeper             *servers.ZooKeeper
 	// scratch holds the trackers' scratch folders, and temp is everybody's $TMPDIR.
 	scratch, temp string
 }
 
 func newCluster(t *testing.T) *cluster {
 	c := &cluster{t: t, scratch: t.TempDir(), temp: t.TempDir()}
-	addresses, settings := []string{harness.FreeAddress(t)}, "[jobtracker]\n"+jobTrackerSettings
 	if *failover {
-		c.zooKeeper = harness.NewZooKeeper(t)
-		addresses, settings = c.zooKeeper.Failover(t, 2, jobTrackerSettings)
-	}
-	for _, address := range addresses {
-		c.jobTrackers = append(c.jobTrackers, c.newDaemon(settings, "jobtracker", "--listen", address))
-		c.jobTrackers[len(c.jobTrackers)-1].Await(`ready`)
+		c.zooKeeper = servers.NewZooKeeper(t, 3)
+		for _, master := range c.zooKeeper.Failover(t, 2, jobTrackerSettings) {
+			master.Env = c.newUser().Env
+			d := &daemon{t: t, host: master.User, args: []string{"jobtracker", "--listen", master.Listen}}
+			d.start()
+			d.Await(`ready`)
+			c.jobTrackers = append(c.jobTrackers, d)
+		}
+	} else {
+		c.jobTrackers = []*daemon{c.newDaemon("[jobtracker]\n"+jobTrackerSettings, "jobtracker", "--listen", harness.FreeAddress(t))}
+		c.jobTrackers[0].Await(`ready`)
 	}
 	first := c.jobTrackers[0]
 	token := first.AwaitJoinToken()
@@ -145,8 +150,9 @@ func (c *cluster) expectNothingLeft() {
 	}
 	c.expectNone("processes", func() (left []string) {
 		for _, p := range descendants(os.Getpid()) {
-			command, _ := p.Cmdline()
-			left = append(left, fmt.Sprint(p.Pid, " ", command))
+			if command, _ := p.Cmdline(); command != servers.HolderCommand {
+				left = append(left, fmt.Sprint(p.Pid, " ", command))
+			}
 		}
 		return left
 	})

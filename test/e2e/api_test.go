@@ -18,6 +18,7 @@ import (
 	"github.com/muster-mr/muster/internal/job/client"
 	"github.com/muster-mr/muster/internal/proto/api"
 	"github.com/muster-mr/muster/test/e2e/harness"
+	"github.com/muster-mr/muster/test/need"
 )
 
 // devURL matches the address in the line that "muster dev" prints.
@@ -25,9 +26,7 @@ const devURL = `ready at (http://[\d.:]+) `
 
 func TestTheManualSubmitsAJobWithCurl(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("curl"); err != nil {
-		t.Skip("needs curl")
-	}
+	need.Command(t, "curl", "--version")
 	manual, err := os.ReadFile("../../docs/api.md")
 	if err != nil {
 		t.Fatal(err)

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"os/signal"
 	"strconv"
 	"strings"
 	"syscall"
@@ -62,9 +61,6 @@ func onBothClusters(t *testing.T, test func(*testing.T, *harness.User)) {
 }
 
 func TestHangUpEndsAnEmbeddedJobCleanly(t *testing.T) {
-	if signal.Ignored(syscall.SIGHUP) {
-		t.Skip("the tests run under nohup")
-	}
 	t.Parallel()
 	u := harness.New(t)
 	client := u.Start(heldJob(u)...)

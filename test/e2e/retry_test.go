@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -110,9 +109,6 @@ func TestTheJobTrackerKeepsATimeoutWithoutTheCommand(t *testing.T) {
 }
 
 func TestAClosedTerminalSaysHowToKillTheJob(t *testing.T) {
-	if signal.Ignored(syscall.SIGHUP) {
-		t.Skip("the tests run under nohup")
-	}
 	t.Parallel()
 	u := harness.New(t)
 	u.Dev()

@@ -11,15 +11,14 @@ import (
 
 	"github.com/muster-mr/muster/internal/proto/api"
 	"github.com/muster-mr/muster/test/e2e/harness"
+	"github.com/muster-mr/muster/test/need"
 )
 
 // smallDisk returns a folder on a tmpfs in a mount namespace of the test's own.
 func smallDisk(t *testing.T, megabytes int) string {
 	dir := t.TempDir()
 	mount := fmt.Sprintf(`mount -t tmpfs -o size=%dm small "$0"`, megabytes)
-	if out, err := exec.Command("unshare", "-Urm", "sh", "-c", mount, dir).CombinedOutput(); err != nil {
-		t.Skipf("cannot mount a tmpfs: %v: %s", err, out)
-	}
+	need.Command(t, "unshare", "-Urm", "sh", "-c", mount, dir)
 	holder := harness.New(t).StartCommand(exec.Command("unshare", "-Urm", "sh", "-c", mount+" && echo mounted && exec tail -f /dev/null", dir))
 	holder.Await("mounted")
 	return fmt.Sprintf("/proc/%d/root%s", holder.PID(), dir)

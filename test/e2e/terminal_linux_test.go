@@ -11,14 +11,13 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/muster-mr/muster/test/e2e/harness"
+	"github.com/muster-mr/muster/test/need"
 )
 
 // newTerminal returns the screen of a pseudo-terminal, and the path by which a program writes to it.
 func newTerminal(t *testing.T) (screen *os.File, path string) {
 	screen, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)
-	if err != nil {
-		t.Skipf("there are no pseudo-terminals here: %v", err)
-	}
+	need.That(t, "a pseudo-terminal", err)
 	t.Cleanup(func() { _ = screen.Close() })
 	number, err := unix.IoctlGetUint32(int(screen.Fd()), unix.TIOCGPTN)
 	if err == nil {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"net/http/httptest"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"github.com/muster-mr/muster/internal/datapath/record/recordtest"
 	"github.com/muster-mr/muster/internal/format"
 	"github.com/muster-mr/muster/internal/proto/task"
+	"github.com/muster-mr/muster/test/need"
 )
 
 // orders are a custom order that does not end with the key, and one that does.
@@ -187,9 +187,7 @@ func wantCause(t *testing.T, err error, cause mr.Cause) {
 }
 
 func TestFullDiskIsTheCauseEvenIfTheStageHidesIt(t *testing.T) {
-	if _, err := os.Stat("/dev/full"); err != nil {
-		t.Skip(err)
-	}
+	need.Command(t, "test", "-c", "/dev/full")
 	r := newTestHost(t, t.TempDir(), 1, 1)
 	m := r.task(mr.Map, 0, 0)
 	m.OutputFile = "/dev/full"

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/muster-mr/muster/internal/proto/api"
+	"github.com/muster-mr/muster/test/need"
 )
 
 func TestRecordedEndpoint(t *testing.T) {
@@ -46,9 +47,7 @@ func TestADamagedRecordIsNotTakenForNone(t *testing.T) {
 
 func TestDirWithoutHomeDoesNotFollowTheWorkingFolder(t *testing.T) {
 	account, err := user.Current()
-	if err != nil {
-		t.Skip(err)
-	}
+	need.That(t, "an account", err)
 	for _, name := range []string{HomeEnv, "XDG_STATE_HOME", "HOME"} {
 		t.Setenv(name, "")
 	}

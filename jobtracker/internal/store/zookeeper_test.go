@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io"
 	"log"
-	"os/exec"
 	"testing"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 
 	"github.com/muster-mr/muster/jobtracker/internal/store"
 	"github.com/muster-mr/muster/test/e2e/harness"
+	"github.com/muster-mr/muster/test/servers"
 )
 
 func newEnsemble(address string) *store.Ensemble {
@@ -39,23 +39,20 @@ func connect(t *testing.T, address string) *zk.Conn {
 
 // TestZooKeeper runs against a real server on loopback.
 func TestZooKeeper(t *testing.T) {
-	if log, err := exec.Command("../../../test/interop/failover/setup").CombinedOutput(); err != nil {
-		t.Fatalf("setup: %v\n%s", err, log)
-	}
-	server := harness.NewZooKeeper(t)
+	address := servers.NewZooKeeper(t, 1).Members[0].Address()
 	one := []store.Frame{{Number: 1, Data: []byte("one")}}
 
 	testContract(t, func(t *testing.T) func() store.Backend {
-		e := newEnsemble(server.Address)
+		e := newEnsemble(address)
 		return func() store.Backend { return elect(t, e) }
 	})
 
 	t.Run("a deposed leader that has not noticed cannot write", func(t *testing.T) {
-		e := newEnsemble(server.Address)
+		e := newEnsemble(address)
 		old := elect(t, e)
 		defer old.Close()
 		check(t, old.Append(one))
-		operator := connect(t, server.Address)
+		operator := connect(t, address)
 		check(t, operator.AddAuth("digest", []byte("muster:"+e.Secret)))
 		check(t, operator.Delete(e.Path+"/leader", -1))
 		elected := elect(t, e)
@@ -71,7 +68,7 @@ func TestZooKeeper(t *testing.T) {
 	})
 
 	t.Run("writes outlast broken connections", func(t *testing.T) {
-		relay := harness.NewRelay(t, server.Address)
+		relay := harness.NewRelay(t, address)
 		backend := elect(t, newEnsemble(relay.Address))
 		defer backend.Close()
 		for number := range uint64(400) {
@@ -86,11 +83,11 @@ func TestZooKeeper(t *testing.T) {
 	})
 
 	t.Run("only the secret opens the nodes", func(t *testing.T) {
-		e := newEnsemble(server.Address)
+		e := newEnsemble(address)
 		backend := elect(t, e)
 		defer backend.Close()
 		check(t, backend.Append(one))
-		stranger := connect(t, server.Address)
+		stranger := connect(t, address)
 		for _, node := range []string{"", "/leader", "/fence", "/journal", "/journal/1"} {
 			if _, _, err := stranger.Get(e.Path + node); !errors.Is(err, zk.ErrNoAuth) {
 				t.Errorf("reading %s gave %v", node, err)

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,6 +27,9 @@ var binary string
 
 // Main builds the binary once and runs a package's tests. Call it from TestMain.
 func Main(m *testing.M) {
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // Commands would inherit nohup's setting, but not a handler.
+	}
 	dir, err := os.MkdirTemp("", "muster-bin")
 	if err == nil {
 		binary = filepath.Join(dir, "muster")

@@ -1,12 +1,11 @@
 //go:build interop
 
-// Package failover_test runs JobTrackers that fail over, against a real ZooKeeper server on loopback.
+// Package failover_test runs JobTrackers that fail over, against real ZooKeeper servers on loopback.
 package failover_test
 
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -16,18 +15,13 @@ import (
 
 	"github.com/muster-mr/muster/internal/proto/api"
 	"github.com/muster-mr/muster/test/e2e/harness"
+	"github.com/muster-mr/muster/test/servers"
 )
 
 // exitUnreachable is the exit code of a command that finds no leader.
 const exitUnreachable = 4
 
-func TestMain(m *testing.M) {
-	if log, err := exec.Command("./setup").CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "setup: %v\n%s", err, log)
-		os.Exit(1)
-	}
-	harness.Main(m)
-}
+func TestMain(m *testing.M) { harness.Main(m) }
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -63,10 +57,10 @@ type cluster struct {
 	job             *harness.Process
 }
 
-func newCluster(t *testing.T, server *harness.ZooKeeper) *cluster {
-	addresses, settings := server.Failover(t, 2, "recovery_grace = '1h'\ntls.on_loopback = true")
-	c := &cluster{User: harness.New(t), t: t, settings: settings}
-	c.leader, c.standby = c.newMaster(addresses[0]), c.newMaster(addresses[1])
+func newCluster(t *testing.T, server *servers.ZooKeeper) *cluster {
+	hosts := server.Failover(t, 2, "recovery_grace = '1h'\ntls.on_loopback = true")
+	c := &cluster{User: harness.New(t), t: t, settings: hosts[0].Read(hosts[0].Home + "/muster.toml")}
+	c.leader, c.standby = newMaster(hosts[0]), newMaster(hosts[1])
 	c.standby.Await("as a standby")
 	c.Write(c.Home+"/cluster.toml", c.leader.host.Read(c.leader.host.Home+"/cluster.toml"))
 	c.leader.TaskTracker("worker", "map_slots = 1")
@@ -78,9 +72,8 @@ func newCluster(t *testing.T, server *harness.ZooKeeper) *cluster {
 	return c
 }
 
-func (c *cluster) newMaster(address string) *master {
-	m := &master{host: harness.New(c.t), address: address}
-	m.host.Write(m.host.Home+"/muster.toml", c.settings)
+func newMaster(host servers.Master) *master {
+	m := &master{host: host.User, address: host.Listen}
 	m.start()
 	return m
 }
@@ -134,7 +127,7 @@ func (c *cluster) expectJobs(want int) {
 }
 
 func TestFailover(t *testing.T) {
-	server := harness.NewZooKeeper(t)
+	server := servers.NewZooKeeper(t, 1)
 
 	t.Run("the leader's host is lost", func(t *testing.T) {
 		c := newCluster(t, server)
@@ -205,6 +198,7 @@ func TestFailover(t *testing.T) {
 
 	t.Run("a folder that is not shared is refused", func(t *testing.T) {
 		c := newCluster(t, server)
+		c.Prefix = c.standby.host.Prefix
 		c.Write(c.Home+"/muster.toml", regexp.MustCompile(`shared = .*`).ReplaceAllString(c.settings, "shared = 'own'"))
 		if refused := c.Try("jobtracker", "--listen", harness.FreeAddress(t)); refused.Code != 2 || !strings.Contains(refused.Stderr, "failover.shared is not the folder") {
 			t.Errorf("got %+v", refused)
@@ -214,13 +208,13 @@ func TestFailover(t *testing.T) {
 	t.Run("ZooKeeper is away for a while", func(t *testing.T) {
 		c := newCluster(t, server)
 		c.startJob()
-		server.Kill()
+		restart := server.Kill()
 		c.leader.Await("no longer leads")
 		if served := c.Try("job", "list"); served.Code == 0 {
 			t.Errorf("with no leader, job list printed %s", served.Stdout)
 		}
 		c.Write("go1", "")
-		server.Start()
+		restart()
 		c.finishJob()
 		c.expectJobs(1)
 	})

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/muster-mr/muster/test/e2e/harness"
+	"github.com/muster-mr/muster/test/need"
 )
 
 // person logs in under one of the accounts that every Debian host has.
@@ -33,7 +34,7 @@ func script(u *harness.User, text string, more ...string) []string {
 }
 
 func TestARootTrackerRunsEachUsersTasksUnderTheirAccount(t *testing.T) {
-	needRoot(t)
+	need.Root(t)
 	admin, operator := harness.New(t), harness.New(t).Share()
 	admin.Write(admin.Home+"/muster.toml", "[jobtracker.tls]\non_loopback = true\n")
 	token := admin.JobTracker().JoinToken

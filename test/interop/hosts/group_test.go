@@ -10,10 +10,11 @@ import (
 	"testing"
 
 	"github.com/muster-mr/muster/test/e2e/harness"
+	"github.com/muster-mr/muster/test/need"
 )
 
 func TestASharedGroupServesEveryJob(t *testing.T) {
-	needRoot(t)
+	need.Root(t)
 	const submitter, service, team = 40001, 40002, 40003
 	admin, operator, u := harness.New(t), harness.New(t).Share(), harness.New(t).Share()
 	token := admin.JobTracker().JoinToken

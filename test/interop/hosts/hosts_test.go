@@ -18,12 +18,6 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-func needRoot(t *testing.T) {
-	if os.Geteuid() != 0 {
-		t.Skip("it needs root")
-	}
-}
-
 func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -60,11 +54,11 @@ func newSorter(t *testing.T, u *harness.User, linesPerMap int) *sorter {
 }
 
 // start returns when all maps but the last, which is held, have finished.
-func (s *sorter) start(output string) *harness.Process {
+func (s *sorter) start(output string, more ...string) *harness.Process {
 	s.Write(fmt.Sprint("hold/", sortMaps-1), "")
-	job := s.Start("streaming", "-input", "in", "-output", output, "-files", "gate.sh", "-mapper", "gate.sh", "-numReduceTasks", "3",
-		"-cmdenv", "DIR="+s.Dir, "-D", fmt.Sprint("mapreduce.job.maps=", sortMaps), "-D", "mapreduce.map.speculative=false",
-		"-D", "mapreduce.job.reduce.slowstart.completedmaps=1")
+	job := s.Start(append([]string{"streaming", "-input", "in", "-output", output, "-files", "gate.sh", "-mapper", "gate.sh", "-numReduceTasks", "3",
+		"-cmdenv", "DIR=" + s.Dir, "-D", fmt.Sprint("mapreduce.job.maps=", sortMaps), "-D", "mapreduce.map.speculative=false",
+		"-D", "mapreduce.job.reduce.slowstart.completedmaps=1"}, more...)...)
 	job.Await(`job_\d+`)
 	harness.Eventually(s.t, "all maps but the last", func() bool { return s.status().Maps.Complete == sortMaps-1 })
 	return job
@@ -74,10 +68,12 @@ func (s *sorter) status() api.JobDetail {
 	return harness.JSON[api.JobDetail](s.User, "job", "status", "last")
 }
 
+func (s *sorter) release() { check(s.t, os.RemoveAll(s.Path("hold"))) }
+
 // finish lets the job end, and requires each line once, in sorted parts.
 func (s *sorter) finish(job *harness.Process, output string) {
 	s.t.Helper()
-	check(s.t, os.RemoveAll(s.Path("hold")))
+	s.release()
 	if code := job.Wait(); code != 0 {
 		s.t.Fatalf("the sort's exit code is %d", code)
 	}

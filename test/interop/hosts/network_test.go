@@ -4,116 +4,146 @@ package hosts_test
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
-	"strconv"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/muster-mr/muster/internal/proto/api"
+	"github.com/muster-mr/muster/taskscheduler/model"
 	"github.com/muster-mr/muster/test/e2e/harness"
+	"github.com/muster-mr/muster/test/servers"
 )
 
-// network is a switch with hosts on it, each in a namespace of its own. Nothing connects it to this machine's network.
-type network struct {
-	t     *testing.T
-	hosts int
+// site is a JobTracker, three trackers and a user's laptop, each on a host of its own.
+type site struct {
+	*servers.Network
+	*sorter
+	master, laptop *servers.Host
+	workers        []*servers.Host
+	token          string
 }
 
-func newNetwork(t *testing.T) *network {
-	needRoot(t)
-	n := &network{t: t}
-	n.addNamespace("switch")
-	n.in("switch", "ip link add lan up type bridge")
-	return n
-}
-
-func namespace(host string) string { return fmt.Sprintf("muster-%d-%s", os.Getpid(), host) }
-
-func (n *network) ip(args ...string) string {
-	n.t.Helper()
-	output, err := exec.Command("ip", args...).CombinedOutput()
-	if err != nil {
-		n.t.Fatalf("ip %q (from iproute2): %v\n%s", args, err, output)
-	}
-	return strings.TrimSpace(string(output))
-}
-
-func (n *network) in(host, command string) string {
-	n.t.Helper()
-	return n.ip(append([]string{"netns", "exec", namespace(host)}, strings.Fields(command)...)...)
-}
-
-func (n *network) addNamespace(host string) {
-	n.ip("netns", "add", namespace(host))
-	n.t.Cleanup(func() { n.ip("netns", "delete", namespace(host)) })
-}
-
-// addHost plugs in the next address, from 192.0.2.1 on, and returns someone at that host's shell.
-func (n *network) addHost(host string) *harness.User {
-	n.hosts++
-	n.addNamespace(host)
-	n.in("switch", fmt.Sprintf("ip link add name %s up master lan type veth peer name eth0 netns %s", host, namespace(host)))
-	n.in(host, fmt.Sprintf("ip address add 192.0.2.%d/24 dev eth0", n.hosts))
-	n.in(host, "ip link set eth0 up")
-	n.in(host, "ip link set lo up")
-	harness.Eventually(n.t, host+"'s link", func() bool { return n.in(host, "cat /sys/class/net/eth0/operstate") == "up" })
-	u := harness.New(n.t)
-	u.Prefix = []string{"ip", "netns", "exec", namespace(host)}
-	return u
-}
-
-func (n *network) bytesSent(host string) int {
-	sent, err := strconv.Atoi(n.in(host, "cat /sys/class/net/eth0/statistics/tx_bytes"))
-	check(n.t, err)
-	return sent
-}
-
-func TestASortSurvivesAHostThatIsCutOff(t *testing.T) {
-	lan := newNetwork(t)
-	master := lan.addHost("master")
-	master.Write(master.Home+"/muster.toml", "[jobtracker]\ntracker_expiry = '4s'\n")
-	jt := master.Start("jobtracker", "--listen", "0.0.0.0:8021")
+// newSite calls prepare with each daemon's host before the daemon starts.
+func newSite(t *testing.T, prepare func(*servers.Host)) *site {
+	t.Parallel()
+	s := &site{Network: servers.NewNetwork(t)}
+	s.master = s.AddHost("master")
+	s.master.Write("muster.toml", "[jobtracker]\ntracker_expiry = '5s'\n")
+	prepare(s.master)
+	jt := s.master.Start("jobtracker", "--config", "muster.toml", "--listen", "0.0.0.0:8021")
 	jt.Await(`ready at https://192\.0\.2\.1:8021`)
-	token := jt.AwaitJoinToken()
-	workers := []string{"worker1", "worker2", "worker3"}
-	for _, name := range workers {
-		lan.addHost(name).Start(joinCommand(token, name)...).Await(`serving at https://192\.0\.2\.`)
+	s.laptop = s.AddHost("laptop")
+	s.token = strings.TrimSpace(s.master.Shell(`cat "$1"`, jt.Await(`--join (.+)\n`)))
+	for i := range 3 {
+		worker := s.AddHost(fmt.Sprint("worker", i))
+		prepare(worker)
+		worker.Start(joinCommand(s.token, worker.Name)...).Await(`serving at https://192\.0\.2\.`)
+		s.workers = append(s.workers, worker)
 	}
-	laptop := lan.addHost("laptop")
-	laptop.Run("login", master.Token("--user", "root"))
-	for words, flags := range map[string][]string{
-		"which other hosts cannot reach":                   {"--listen", "127.0.0.1:0"},
-		"192.0.2.99:80, which the JobTracker cannot reach": {"--advertise", "192.0.2.99:80"},
-	} {
-		expectRefusal(t, laptop.Try(joinCommand(token, "misled", flags...)...), words)
-	}
-
-	sort := newSorter(t, laptop, 30_000)
-	job := sort.start("out")
-	victim := holderOfAMap(laptop)
-	lan.in("switch", "ip link set "+victim+" nomaster") // Its packets vanish, and nobody is told.
-	sort.finish(job, "out")
-
-	sent := 0
-	for _, name := range workers {
-		sent += lan.bytesSent(name)
-	}
-	if data := len(strings.Join(sort.lines, "")); sent < data/10 {
-		t.Errorf("the workers sent %d bytes to sort %d", sent, data)
-	}
-	if maps := sort.status().Maps; maps.KilledAttempts+maps.FailedAttempts == 0 {
-		t.Errorf("no map ran again: %+v", maps)
-	}
-
-	lan.in("switch", "ip link set "+victim+" master lan")
-	harness.Eventually(t, victim+" to come back", func() bool {
-		return strings.Count(master.Run("tracker", "list").Stdout, "ACTIVE") == len(workers)
-	})
-	laptop.Run("job", "logs", "last")
-	sort.finish(sort.start("again"), "again")
+	s.laptop.Run("login", s.master.Token("--user", "root"))
+	s.sorter = newSorter(t, s.laptop.User, 20_000)
+	return s
 }
 
-func holderOfAMap(u *harness.User) string {
-	return harness.JSON[struct{ Tasks []api.Task }](u, "job", "history", "last", "--all").Tasks[0].Attempts[0].Tracker
+func plainHost(*servers.Host) {}
+
+// holderOfAMap returns a worker that has a finished map's output, and the other workers.
+func (s *site) holderOfAMap() (*servers.Host, []*servers.Host) {
+	attempts := harness.JSON[struct{ Tasks []api.Task }](s.User, "job", "history", "last", "--all").Tasks[0].Attempts
+	i := slices.IndexFunc(s.workers, func(h *servers.Host) bool { return h.Name == attempts[len(attempts)-1].Tracker })
+	return s.workers[i], slices.Delete(slices.Clone(s.workers), i, i+1)
+}
+
+func (s *site) awaitActive(want int) {
+	s.t.Helper()
+	harness.Eventually(s.t, fmt.Sprint(want, " active trackers"), func() bool {
+		trackers := harness.JSON[[]api.Tracker](s.master.User, "tracker", "list")
+		return len(slices.DeleteFunc(trackers, func(t api.Tracker) bool { return t.State != model.TrackerActive })) == want
+	})
+}
+
+func (s *site) expectRerunMaps() {
+	s.t.Helper()
+	if maps := s.status().Maps; maps.KilledAttempts+maps.FailedAttempts == 0 {
+		s.t.Errorf("no map ran again: %+v", maps)
+	}
+}
+
+// expectRecovery requires that the whole cluster works again.
+func (s *site) expectRecovery() {
+	s.t.Helper()
+	s.awaitActive(len(s.workers))
+	s.laptop.Run("job", "logs", "last")
+	s.finish(s.start("again"), "again")
+}
+
+func TestATrackerThatOthersCannotReachIsRefused(t *testing.T) {
+	s := newSite(t, plainHost)
+	expectRefusal(t, s.laptop.Try(joinCommand(s.token, "misled", "--listen", "127.0.0.1:0")...), "which other hosts cannot reach")
+	wrong := s.workers[0].Address + ":80"
+	expectRefusal(t, s.laptop.Try(joinCommand(s.token, "misled", "--advertise", wrong)...), wrong+", which the JobTracker cannot reach")
+}
+
+func TestASortSurvivesATrackerThatIsCutOffFromTheJobTracker(t *testing.T) {
+	t.Parallel()
+	for name, strike := range map[string]func(s *site, victim *servers.Host) (heal func()){
+		"it is unheard":  func(s *site, victim *servers.Host) func() { return s.Drop(victim, s.master) },
+		"it is deaf":     func(s *site, victim *servers.Host) func() { return s.Drop(s.master, victim) },
+		"both":           func(s *site, victim *servers.Host) func() { return s.Partition(s.master, victim) },
+		"from all hosts": (*site).Isolate,
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, plainHost)
+			job := s.start("out")
+			victim, others := s.holderOfAMap()
+			heal := strike(s, victim)
+			s.finish(job, "out")
+			if sent, data := s.BytesSent(others[0])+s.BytesSent(others[1]), len(strings.Join(s.lines, "")); sent < data/10 {
+				t.Errorf("the workers sent %d bytes to sort %d", sent, data)
+			}
+			heal()
+			s.awaitActive(3)
+
+			// This time the tracker comes back with the work that it was given up with, while the job still runs.
+			job = s.start("again")
+			victim, _ = s.holderOfAMap()
+			heal = strike(s, victim)
+			s.awaitActive(2)
+			heal()
+			s.awaitActive(3)
+			s.finish(job, "again")
+		})
+	}
+}
+
+// Both trackers stay in touch with the JobTracker, and the fault lasts until the job has ended.
+func TestASortSurvivesTrackersThatAreCutOffFromEachOther(t *testing.T) {
+	t.Parallel()
+	for name, strike := range map[string]func(s *site, holder *servers.Host, others []*servers.Host){
+		"one cannot connect": func(s *site, holder *servers.Host, others []*servers.Host) { s.Firewall(others[0], holder) },
+		"one direction":      func(s *site, holder *servers.Host, others []*servers.Host) { s.Drop(holder, others[0]) },
+		"one from both others": func(s *site, holder *servers.Host, others []*servers.Host) {
+			s.Partition(holder, others[0])
+			s.Partition(holder, others[1])
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, plainHost)
+			job := s.start("out", "-D", "mapreduce.reduce.speculative=false")
+			holder, others := s.holderOfAMap()
+			strike(s, holder, others)
+			s.finish(job, "out")
+			s.expectRerunMaps()
+		})
+	}
+}
+
+func TestASortSurvivesAJobTrackerThatIsCutOff(t *testing.T) {
+	s := newSite(t, plainHost)
+	job := s.start("out")
+	heal := s.Isolate(s.master)
+	s.awaitActive(0)
+	heal()
+	s.finish(job, "out")
+	s.expectRecovery()
 }

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/muster-mr/muster/test/e2e/harness"
@@ -82,41 +81,4 @@ func TestARollingUpgradeLosesNoJob(t *testing.T) {
 	alien := harness.New(t)
 	alien.Binary = buildWith(t, "internal/proto/wire/messages.go", `const Version = \d+`, "const Version = 999")
 	expectRefusal(t, alien.Try(joinCommand(jt.JoinToken, "alien")...), "speaks protocol 999")
-}
-
-// startUnit runs the command line of one of the package's systemd units, with settings in another place.
-func startUnit(t *testing.T, u *harness.User, unit string) *harness.Process {
-	text, err := os.ReadFile("../../../packaging/systemd/muster-" + unit + ".service")
-	check(t, err)
-	command := regexp.MustCompile(`(?m)^ExecStart=\S*muster (.*)`).FindStringSubmatch(string(text))[1]
-	return u.Start(strings.Fields(strings.ReplaceAll(command, "/etc/muster", u.Dir))...)
-}
-
-func TestTheUnitsDaemonsReloadAndStopBySignal(t *testing.T) {
-	admin, operator := harness.New(t), harness.New(t)
-	const listen = "[jobtracker]\nlisten = '" + harness.AnyPort + "'\n"
-	admin.Write("muster.toml", listen)
-	jt := startUnit(t, admin, "jobtracker")
-	operator.Write("muster.toml", "[tasktracker]\nwork_dir = 'work'\n")
-	operator.Env = []string{"MUSTER_JOIN=" + jt.AwaitJoinToken()}
-	tracker := startUnit(t, operator, "tasktracker")
-	tracker.Await("joined")
-
-	for _, c := range []struct {
-		u              *harness.User
-		daemon         *harness.Process
-		settings, list string
-	}{
-		{admin, jt, listen + "[queues.reloaded]\nstate = 'running'\n", "queue"},
-		{operator, tracker, "[tasktracker]\nwork_dir = 'work'\nlabels = ['reloaded']\n", "tracker"},
-	} {
-		c.u.Write("muster.toml", "nonsense")
-		c.daemon.Signal(syscall.SIGHUP)
-		c.daemon.Await("old settings")
-		c.u.Write("muster.toml", c.settings)
-		c.daemon.Signal(syscall.SIGHUP)
-		harness.Eventually(t, "the new settings", func() bool { return strings.Contains(admin.Run(c.list, "list").Stdout, "reloaded") })
-	}
-	stop(t, tracker)
-	stop(t, jt)
 }

@@ -6,36 +6,14 @@ package tasktracker_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/muster-mr/muster/test/e2e/harness"
+	"github.com/muster-mr/muster/test/servers"
 )
 
-const isolatedEnv = "TASKTRACKER_TEST_ISOLATED"
-
-// TestMain starts again in a mount namespace of its own, so that the tests' small disks end with it.
-func TestMain(m *testing.M) {
-	if os.Geteuid() != 0 || os.Getenv(isolatedEnv) != "" {
-		harness.Main(m)
-	}
-	again := exec.Command("/proc/self/exe", os.Args[1:]...)
-	again.Env, again.Stdout, again.Stderr = append(os.Environ(), isolatedEnv+"=1"), os.Stdout, os.Stderr
-	again.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
-	if err := again.Run(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+func TestMain(m *testing.M) { harness.Main(m) }
 
 func expectWords(t *testing.T, text string, words ...string) {
 	t.Helper()
@@ -46,14 +24,10 @@ func expectWords(t *testing.T, text string, words ...string) {
 	}
 }
 
-func smallDisk(t *testing.T, size string) string {
-	if os.Geteuid() != 0 {
-		t.Skip("only root can mount a disk")
-	}
-	dir := t.TempDir()
-	check(t, syscall.Mount("tmpfs", dir, "tmpfs", 0, "size="+size))
-	t.Cleanup(func() { check(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
-	return dir
+// join starts a tracker on a host. settings continues its [tasktracker] table.
+func join(h *servers.Host, jt *harness.JobTracker, name, settings string) {
+	h.Write(h.Home+"/muster.toml", "[tasktracker]\n"+settings+"\n")
+	h.Start("tasktracker", "--join", jt.JoinToken, "--name", name, "--host", name, "--work-dir", "work", "--allow-root").Await("joined")
 }
 
 // bigJob has about 16 MB of map output.
@@ -70,15 +44,15 @@ func bigJob(u *harness.User, output string) []string {
 func TestAFullDiskEndsInTheRightOutputOrANamedCause(t *testing.T) {
 	u := harness.New(t)
 	u.Run(bigJob(u, "undisturbed")...)
-	jt := u.JobTracker()
-	jt.TaskTracker("small", fmt.Sprintf("min_free_mb = 2\ncheck_interval = '100ms'\nscratch_dirs = [%q]", smallDisk(t, "9m")))
+	jt, small, mixed := u.JobTracker(), servers.NewHost(t), servers.NewHost(t)
+	join(small, jt, "small", fmt.Sprintf("min_free_mb = 2\ncheck_interval = '100ms'\nscratch_dirs = [%q]", small.AddDisk(9).Dir))
 	alone := u.Try(bigJob(u, "failed")...)
 	if _, err := os.Stat(u.Path("failed")); alone.Code != 1 || err == nil {
 		t.Errorf("exit code %d, and the output: %v", alone.Code, err)
 	}
 	expectWords(t, alone.Stderr, "no space left on device", "small")
 
-	jt.TaskTracker("mixed", fmt.Sprintf("min_free_mb = 0\nscratch_dirs = [%q, %q]", smallDisk(t, "1m"), t.TempDir()))
+	join(mixed, jt, "mixed", fmt.Sprintf("min_free_mb = 0\nscratch_dirs = [%q, %q]", mixed.AddDisk(1).Dir, t.TempDir()))
 	u.Run(bigJob(u, "out")...)
 	if u.Read("out/part-*") != u.Read("undisturbed/part-*") {
 		t.Error("the output differs from that of an undisturbed run")
@@ -86,11 +60,11 @@ func TestAFullDiskEndsInTheRightOutputOrANamedCause(t *testing.T) {
 }
 
 func TestOldLogsAndShippedFilesNeverStopATracker(t *testing.T) {
-	u := harness.New(t)
+	u := servers.NewHost(t)
 	u.Write(u.Home+"/muster.toml", "[tasktracker]\nmin_free_mb = 12\ncheck_interval = '100ms'\n")
 	u.Write("in", "word\n")
 	u.JobTracker()
-	u.Start("tasktracker", "--work-dir", smallDisk(t, "20m"))
+	u.Start("tasktracker", "--work-dir", u.AddDisk(20).Dir)
 	// The last file does not fit beside what is left of the others, and leaves less than min_free_mb by itself.
 	for i, megabytes := range []int{4, 5, 6, 7, 16} {
 		u.Write("shipped", strings.Repeat("x", megabytes<<20))

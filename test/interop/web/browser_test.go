@@ -18,6 +18,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/muster-mr/muster/test/e2e/harness"
+	"github.com/muster-mr/muster/test/need"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -31,9 +32,7 @@ type browser struct {
 // newBrowser fails the test at any error of a script and any breach of the content security policy.
 func newBrowser(t *testing.T) browser {
 	if _, err := exec.LookPath("chromium"); err != nil {
-		if log, err := exec.Command("../../debian", "chromium").CombinedOutput(); err != nil {
-			t.Fatalf("put chromium on the PATH; installing it failed: %v\n%s", err, log)
-		}
+		need.Debian(t, "chromium")
 	}
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath("chromium"), chromedp.DisableGPU, chromedp.UserDataDir(t.TempDir()), chromedp.StartTimeout(harness.Timeout),

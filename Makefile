@@ -27,11 +27,12 @@ generate:
 		--go_out=module=github.com/muster-mr/muster:. --go-grpc_out=module=github.com/muster-mr/muster:. taskscheduler/protocol/pb/scheduler.proto
 	go generate ./cmd/muster/internal/scaffold
 
+# Runs every package that has a test with the interop tag. The tests install what they need.
+INTEROP ?= $(addprefix ./,$(sort $(dir $(shell git grep --untracked -lE '^//go:build.* interop' -- '*_test.go'))))
 test-interop:
-	go test -tags interop -count=1 -p=1 -timeout=30m ./test/interop/...
-	go test -tags interop -count=1 -p=1 -timeout=30m -run 'TestZooKeeper|TestSharedFolder' ./jobtracker/internal/...
+	go test -tags interop -count=1 -p=1 -timeout=30m $(INTEROP)
 
-# CHAOS takes -faults N, -seed N and -failover, which needs test/interop/failover/setup.
+# CHAOS takes -faults N, -seed N and -failover, which needs root.
 .PHONY: chaos
 chaos:
 	go test -tags chaos -count=1 -timeout=60m -v ./test/chaos $(CHAOS)

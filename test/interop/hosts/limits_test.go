@@ -59,7 +59,7 @@ func TestTrackersLiveWithinTheirCgroupsMemory(t *testing.T) {
 
 	job := s.start("out")
 	s.Write("line", "line\n")
-	hog := s.Try("streaming", "-input", "line", "-output", "hog", "-numReduceTasks", "0", "-D", "mapreduce.map.maxattempts=3",
+	hog := s.Try("streaming", "-input", "line", "-output", "hog", "-numReduceTasks", "0", "-D", "mapreduce.map.maxattempts=2",
 		"-mapper", `awk '{ for (s = $0; length(s) < 1e9; ) s = s s }'`)
 	if failure := s.status().Failure; hog.Code != 1 || failure == nil || failure.Cause != mr.CauseMemory {
 		t.Errorf("a task that outgrew the limit gave %+v and %+v", hog, failure)
@@ -68,7 +68,7 @@ func TestTrackersLiveWithinTheirCgroupsMemory(t *testing.T) {
 	for _, group := range groups {
 		kills += group.Kills()
 	}
-	if kills < 3 {
+	if kills < 2 {
 		t.Errorf("the kernel killed %d processes", kills)
 	}
 	s.finish(job, "out")

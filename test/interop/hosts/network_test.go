@@ -132,6 +132,11 @@ func TestASortSurvivesTrackersThatAreCutOffFromEachOther(t *testing.T) {
 			job := s.start("out", "-D", "mapreduce.reduce.speculative=false")
 			holder, others := s.holderOfAMap()
 			strike(s, holder, others)
+			s.release()
+			// Each tracker that is found unreachable costs half a minute, so this may outlast one of the harness's waits.
+			for range 6 {
+				s.Try("job", "wait", "last", "--timeout", "1m")
+			}
 			s.finish(job, "out")
 			s.expectRerunMaps()
 		})

@@ -8,5 +8,5 @@ import "embed"
 //
 //go:embed LICENSE conf/*.go mapreduce taskscheduler plugins/*/*.go plugins/internal/*/*.go
 //go:embed jobtracker/core/*.go jobtracker/pluginhost/*.go simulator/virtual/*.go
-//go:embed internal/*/*.go internal/*/*/*.go internal/*/*/*/*.go
+//go:embed internal/*/*.go internal/*/*/*.go internal/*/*/*/*.go internal/*/*/*.s
 var Source embed.FS

@@ -51,8 +51,8 @@ func (r *reader) openDecoder() (err error) {
 }
 
 // openTable returns the reader of the open file's rows, for the wanted columns or, with none, for all.
-func (r *reader) openTable(_ []string) (table, error) {
-	return nil, errors.New("it is not a table")
+func (r *reader) openTable(wanted []string) (table, error) {
+	return r.lines.OpenRows(r.file, wanted)
 }
 
 func (r *reader) openXML(file *source.File) (err error) {

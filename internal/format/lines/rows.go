@@ -2,20 +2,29 @@ package lines
 
 import "bytes"
 
-// Quoting is how a table such as CSV keeps line breaks inside a field. A quote opens a field only at its start,
-// and a doubled quote stands for one. Any of the usual separators ends a field, so that a wrong guess at the
-// table's own separator tears no row.
+// Quoting is the grammar of a table such as CSV. A quote opens a field only at its start, spaces aside, and a doubled
+// quote stands for one.
 type Quoting struct {
+	Separator byte
+	// IsGuess means that Separator may be wrong. Any of the usual ones then ends a field, so that no row is torn.
+	IsGuess bool
 	// Backslash means that a backslash escapes the next byte inside quotes, as Spark and MySQL write.
 	Backslash bool
-	// Separator is the table's own, as far as it is known.
-	Separator byte
+	// IsOff means that a quote is an ordinary character.
+	IsOff bool
+	// Width is the number of fields in a row, if a header has given it.
+	Width int
 }
 
-// Separators holds the bytes that may stand between fields.
+// Separators holds the bytes that usually stand between fields.
 const Separators = ",;\t|"
 
-func isSeparator(b byte) bool { return b == ',' || b == ';' || b == '\t' || b == '|' }
+func (q Quoting) separates(b byte) bool {
+	return b == q.Separator || q.IsGuess && (b == ',' || b == ';' || b == '\t' || b == '|')
+}
+
+// MayBeOff reports whether tables with this separator are often written without any quoting.
+func (q Quoting) MayBeOff() bool { return q.Separator == '\t' || q.Separator == '|' }
 
 // Scanned is what [Quoting.Scan] found in a line.
 type Scanned struct {
@@ -44,7 +53,7 @@ func (q Quoting) scan(line []byte, open, counts bool) (s Scanned) {
 				return s
 			}
 			rest := bytes.TrimLeft(line[at:], " ")
-			if len(rest) > 0 && !isSeparator(rest[0]) {
+			if len(rest) > 0 && !q.separates(rest[0]) {
 				s.Stray, s.Broken = true, continues
 			}
 			if s.Broken {
@@ -61,7 +70,7 @@ func (q Quoting) scan(line []byte, open, counts bool) (s Scanned) {
 		}
 		at += len(outside)
 		before := bytes.TrimRight(line[:at], " ")
-		open = len(before) == 0 || isSeparator(before[len(before)-1])
+		open = len(before) == 0 || q.separates(before[len(before)-1])
 		s.Stray = s.Stray || !open
 		at++
 	}
@@ -91,7 +100,7 @@ func (q Quoting) closingQuote(line []byte, at int) int {
 func (s *Scanner) NextRow(q Quoting) ([]byte, bool) {
 	start := s.Offset()
 	first, ok := s.Next()
-	if !ok || s.Offset() <= s.unquoted {
+	if !ok || q.IsOff || s.Offset() <= s.unquoted {
 		return first, ok
 	}
 	return s.finishRow(q, start, first)
@@ -107,7 +116,7 @@ func (s *Scanner) finishRow(q Quoting, start int64, first []byte) ([]byte, bool)
 	// Many tables with tabs or bars have no quoting. If two of their quotes seem to enclose separators, and every
 	// line between them has as many as the first, each is a row of its own.
 	second, separators := s.Offset(), bytes.Count(first, []byte{q.Separator})
-	areRows := separators > 0 && (q.Separator == '\t' || q.Separator == '|')
+	areRows := separators > 0 && q.MayBeOff() && (q.IsGuess || separators == q.Width-1)
 	encloses := areRows && q.Scan(first, false).Separators < separators
 	s.held = start
 	defer func() { s.held = nothingHeld }()

@@ -45,6 +45,11 @@ func NewScanner(delimiter string, limit int) *Scanner {
 	return &Scanner{delimiter: []byte(delimiter), limit: limit, buf: buffers.Get().(*[BufferSize]byte)[:0], sourceErr: io.EOF}
 }
 
+// ScanBytes returns a Scanner of the lines of a text. It takes no Reset and no Release.
+func ScanBytes(text []byte) *Scanner {
+	return &Scanner{limit: len(text), buf: text, held: nothingHeld, sourceErr: io.EOF}
+}
+
 // Reset starts on a source whose first byte is at offset.
 func (s *Scanner) Reset(source io.Reader, offset int64) {
 	*s = Scanner{source: source, delimiter: s.delimiter, limit: s.limit, buf: s.buf[:0], base: offset, held: nothingHeld}
@@ -104,13 +109,28 @@ func (s *Scanner) Skip() bool {
 
 // TrimPrefix passes over prefix if the unread bytes start with it.
 func (s *Scanner) TrimPrefix(prefix string) {
-	for len(s.buf)-s.next < len(prefix) && s.sourceErr == nil {
-		s.fill()
-	}
-	if bytes.HasPrefix(s.buf[s.next:], []byte(prefix)) {
+	if bytes.HasPrefix(s.Peek(len(prefix)), []byte(prefix)) {
 		s.next += len(prefix)
 	}
 }
+
+// Peek returns the next n bytes and leaves them unread. It returns fewer if the source ends, or if it fails,
+// which sets [Scanner.Err].
+func (s *Scanner) Peek(n int) []byte {
+	for len(s.buf)-s.next < n && s.sourceErr == nil {
+		s.fill()
+	}
+	if len(s.buf)-s.next < n && !s.ended() {
+		s.err = s.sourceErr
+	}
+	return s.buf[s.next:min(s.next+n, len(s.buf))]
+}
+
+// Buffered returns the unread bytes that are at hand, but no more than a record may have.
+func (s *Scanner) Buffered() []byte { return s.buf[s.next:min(s.next+s.limit, len(s.buf))] }
+
+// Discard passes over n bytes that Peek or Buffered has returned.
+func (s *Scanner) Discard(n int) { s.next += n }
 
 func (s *Scanner) ended() bool { return s.sourceErr != nil && errors.Is(s.sourceErr, io.EOF) }
 

@@ -3,7 +3,6 @@ package row
 import (
 	"bytes"
 	"fmt"
-	"strings"
 )
 
 // Notation is what is known about how a column spells numbers and dates. It matters only for a value that can be read
@@ -63,23 +62,6 @@ func (n Notation) Or(other Notation) Notation {
 		}
 	}
 	return n
-}
-
-var notationWords = [...]string{"decimal-point", "decimal-comma", "day-first", "month-first"}
-
-// ParseNotation reads a list such as "decimal-comma,day-first".
-func ParseNotation(list string) (n Notation, err error) {
-next:
-	for word := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == ' ' }) {
-		for bit, known := range notationWords {
-			if word == known {
-				n |= 1 << bit
-				continue next
-			}
-		}
-		return 0, fmt.Errorf("%q is not one of %s", word, strings.Join(notationWords[:], ", "))
-	}
-	return n, nil
 }
 
 func (v Value) ambiguous(readings, remedies string) error {

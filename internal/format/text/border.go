@@ -54,7 +54,7 @@ func (d *Decoder) findCuts(start, end int64) (err error) {
 			return err
 		}
 	}
-	if d.file.SampleBytes > 0 || first > end && d.layout.shape != table {
+	if d.file.SampleBytes > 0 || first > end && d.layout.shape != tableRows {
 		// Either this is a sample, which need not meet its neighbour, or no record starts in the piece.
 		d.last = end
 	} else if end < d.file.Piece.Size {
@@ -64,7 +64,7 @@ func (d *Decoder) findCuts(start, end int64) (err error) {
 		}
 		d.last = next - 1
 		// A header that reaches past the cut ends at a true start of a row, where the next map begins too.
-		d.mustEndAtLast = d.layout.shape == table && d.scanner.Offset() < next
+		d.mustEndAtLast = d.layout.shape == tableRows && d.scanner.Offset() < next
 	}
 	return d.moveTo(first)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/muster-mr/muster/internal/format/lines"
 	"github.com/muster-mr/muster/internal/format/row"
 	"github.com/muster-mr/muster/internal/format/source"
+	"github.com/muster-mr/muster/internal/format/table"
 )
 
 const byteOrderMark = "\xef\xbb\xbf"
@@ -19,8 +20,12 @@ type Decoder struct {
 	settings settings
 	scanner  *lines.Scanner
 
+	tables table.Options
+
 	file   *source.File
 	layout layout
+	// asRows means that the file was opened with [Decoder.OpenRows].
+	asRows bool
 	// last is the offset of the last byte at which a record of the piece may start.
 	last int64
 	// mustEndAtLast means that the next map takes a row to start right after last.
@@ -52,7 +57,7 @@ func NewDecoder(p conf.Properties) *Decoder {
 	if s.dropFrom == 0 {
 		s.dropFrom = math.MaxInt64
 	}
-	return &Decoder{settings: s, scanner: lines.NewScanner(s.delimiter, s.limit)}
+	return &Decoder{settings: s, scanner: lines.NewScanner(s.delimiter, s.limit), tables: tableOptions(p)}
 }
 
 // IsDocument reports whether a text is XML or JSON that spans lines, which is never cut.
@@ -60,7 +65,7 @@ func IsDocument(name string, head []byte) bool { return layoutOf(name, head).sha
 
 // Open goes to the first record of a file's piece.
 func (d *Decoder) Open(file *source.File) error {
-	d.file, d.layout, d.last, d.mustEndAtLast = file, layout{}, math.MaxInt64, false
+	d.begin(file, false)
 	d.scanner.SetDelimiter(d.settings.delimiter)
 	if d.settings.delimiter == "" {
 		d.layout = layoutOf(file.Name, file.Head)
@@ -75,6 +80,10 @@ func (d *Decoder) Open(file *source.File) error {
 	return d.explain(d.findRange())
 }
 
+func (d *Decoder) begin(file *source.File, asRows bool) {
+	d.file, d.asRows, d.layout, d.last, d.mustEndAtLast = file, asRows, layout{}, math.MaxInt64, false
+}
+
 // skipHeader passes over what a text may begin with.
 func (d *Decoder) skipHeader() error {
 	d.scanner.TrimPrefix(byteOrderMark)
@@ -87,7 +96,7 @@ func (d *Decoder) skipHeader() error {
 		return err
 	}
 	for n, ok := 0, true; ok && n < d.settings.headerLines; n++ {
-		if d.layout.shape == table {
+		if d.layout.shape == tableRows {
 			_, ok = d.scanner.NextRow(d.layout.quoting)
 		} else {
 			ok = d.scanner.Skip()
@@ -104,7 +113,7 @@ func (d *Decoder) Next() (record []byte, err error) {
 			return nil, d.checkCut()
 		}
 		var ok bool
-		if d.layout.shape == table {
+		if d.layout.shape == tableRows {
 			record, ok = d.scanner.NextRow(d.layout.quoting)
 		} else {
 			record, ok = d.scanner.Next()
@@ -135,7 +144,7 @@ func (d *Decoder) stop() error {
 		return io.EOF
 	}
 	explained := d.explain(err)
-	if errors.Is(err, lines.ErrTooLong) && d.layout.shape != table && d.scanner.Skip() {
+	if errors.Is(err, lines.ErrTooLong) && d.layout.shape != tableRows && d.scanner.Skip() {
 		return &row.BadError{Err: explained}
 	}
 	return explained
@@ -145,9 +154,11 @@ func (d *Decoder) explain(err error) error {
 	if !errors.Is(err, lines.ErrTooLong) {
 		return err
 	}
-	err = fmt.Errorf("%w: it has more than %d bytes at offset %d; raise %s, or drop such lines with %s",
-		err, d.settings.limit, d.scanner.Offset(), conf.MaxRecordBytes.Name(), conf.SkipLinesFrom.Name())
-	if d.layout.shape == table {
+	err = fmt.Errorf("%w: it has more than %d bytes at offset %d; raise %s", err, d.settings.limit, d.scanner.Offset(), conf.MaxRecordBytes.Name())
+	if !d.asRows {
+		err = fmt.Errorf("%w, or drop such lines with %s", err, conf.SkipLinesFrom.Name())
+	}
+	if d.layout.shape == tableRows {
 		return fmt.Errorf("%w; or a quote opens there and never closes", err)
 	}
 	return err
@@ -171,7 +182,7 @@ func (d *Decoder) Block() []byte {
 	switch {
 	case d.nextOffset() > d.last || d.settings.dropFrom != math.MaxInt64:
 		return nil
-	case d.layout.shape == table:
+	case d.layout.shape == tableRows:
 		return d.scanner.RowBlock(d.layout.quoting, d.last)
 	}
 	return d.scanner.Block(d.last)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/muster-mr/muster/internal/format/content"
 	"github.com/muster-mr/muster/internal/format/lines"
+	"github.com/muster-mr/muster/internal/format/table"
 )
 
 // shape is how the lines of a text belong together, which decides where it may be cut.
@@ -21,8 +22,8 @@ type shape int
 const (
 	// plainLines may be cut after any line.
 	plainLines shape = iota
-	// table is CSV or its kin, whose rows may have line breaks in quotes.
-	table
+	// tableRows is CSV or its kin, whose rows may have line breaks in quotes.
+	tableRows
 	fasta
 	fastq
 	// document is XML or JSON that spans lines. It is never cut, and its line ends stay as they are.
@@ -64,7 +65,7 @@ func layoutOf(name string, head []byte) layout {
 	isPart := content.IsPart(name)
 	fallback := layout{}
 	if separator != 0 || spans && isFlawless && !isPart {
-		fallback = layout{shape: table, quoting: lines.Quoting{Separator: cmp.Or(separator, '\t')}}
+		fallback = layout{shape: tableRows, quoting: lines.Quoting{Separator: cmp.Or(separator, '\t'), IsGuess: true}}
 	}
 	return cmp.Or(tableLayout(head, separator != 0, isPart), fallback)
 }
@@ -144,11 +145,11 @@ const sampleRows = 100
 func tableLayout(head []byte, isNamed, isPart bool) (best layout) {
 	bestShare := 0.0
 	for _, separator := range []byte(lines.Separators) {
-		for _, backslash := range []bool{false, true} {
-			if bytes.IndexByte(head, separator) < 0 || backslash && !bytes.Contains(head, []byte(`\"`)) {
+		for _, quoting := range table.Quotings(head, separator) {
+			if bytes.IndexByte(head, separator) < 0 || quoting.IsOff {
 				continue
 			}
-			quoting := lines.Quoting{Separator: separator, Backslash: backslash}
+			quoting.IsGuess = true
 			widths := rowWidths(head, quoting)
 			// Tabs also part keys from values, where a quote means nothing. There, quoting must show itself and be flawless.
 			if separator == '\t' && !isNamed && (isPart || slices.Contains(widths, flawed) || bytes.IndexByte(head, '"') < 0) {
@@ -156,7 +157,7 @@ func tableLayout(head []byte, isNamed, isPart bool) (best layout) {
 			}
 			columns, share := commonest(widths)
 			if share >= 2.0/3 && (share > bestShare || share == bestShare && columns > best.columns) {
-				best, bestShare = layout{table, quoting, columns}, share
+				best, bestShare = layout{tableRows, quoting, columns}, share
 			}
 		}
 	}
@@ -171,12 +172,12 @@ func surveyQuotes(head []byte, isAll bool) (spans, isFlawless bool) {
 		var line []byte
 		line, head, _ = bytes.Cut(head[bytes.LastIndexByte(head[:quote], '\n')+1:], []byte{'\n'})
 		line = withoutEnding(line)
-		scanned := lines.Quoting{}.Scan(line, open)
+		scanned := lines.Quoting{IsGuess: true}.Scan(line, open)
 		isFlawless = isFlawless && !scanned.Stray
 		// A bare CR ends a line too.
 		spans = spans || open && !scanned.Broken || bytes.IndexByte(line, '\r') >= 0
 		if scanned.Broken {
-			scanned = lines.Quoting{}.Scan(line, false)
+			scanned = lines.Quoting{IsGuess: true}.Scan(line, false)
 		}
 		open = scanned.Open
 	}

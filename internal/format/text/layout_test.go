@@ -18,13 +18,13 @@ func TestLayouts(t *testing.T) {
 		name, text string
 		want       shape
 	}{
-		{"a.CSV", "\"one\ncolumn\"\n", table},
-		{"export", "Report\n\nid;note\n1;\"a\nb\"\n2;c\n", table},
-		{"export", strings.Repeat("1,2\n", content.HeadSize), table},
-		{"excel.txt", "id\tnote\n1\t\"a\nb\"\n", table},
-		{"notes", "\"one\ncolumn\"\n", table},
-		{"notes", "1,\"a\n" + long, table},
-		{"a.csv.1", "1,5\" nail\n2,\"a\nb\"\n", table},
+		{"a.CSV", "\"one\ncolumn\"\n", tableRows},
+		{"export", "Report\n\nid;note\n1;\"a\nb\"\n2;c\n", tableRows},
+		{"export", strings.Repeat("1,2\n", content.HeadSize), tableRows},
+		{"excel.txt", "id\tnote\n1\t\"a\nb\"\n", tableRows},
+		{"notes", "\"one\ncolumn\"\n", tableRows},
+		{"notes", "1,\"a\n" + long, tableRows},
+		{"a.csv.1", "1,5\" nail\n2,\"a\nb\"\n", tableRows},
 		{"part-00000", "\"hello\t1\nworld\"\t1\n", plainLines},
 		{"counts", "\"A\t1\n\"B\t1\nc\t1\nd\t1\ne\t1\nf\"\t1\n", plainLines},
 		{"book", "\"Well,\" she said.\n\"It is\nlate.\"\n", plainLines},

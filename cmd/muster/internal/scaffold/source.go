@@ -46,6 +46,14 @@ func (t tree) addPackage(dir string) (imports []string, err error) {
 	if len(names) == 0 {
 		return nil, fmt.Errorf("this Muster's SDK has no package %s/%s: stop importing it, and try again", musterModule, dir)
 	}
+	assembly, _ := fs.Glob(muster.Source, dir+"/*.s")
+	for _, name := range assembly {
+		content, err := muster.Source.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		t[name] = append([]byte(generatedMark), content...)
+	}
 	var bundles []*bundle
 	for _, name := range names {
 		content, err := muster.Source.ReadFile(name)

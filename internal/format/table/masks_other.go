@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package table
+
+func findMasks(found []masks, text []byte, separator byte) (isASCII bool) {
+	return findMasksPortably(found, text, separator)
+}

@@ -73,7 +73,7 @@ func TestCommonMistakesDoWhatWasMeant(t *testing.T) {
 }
 
 func TestS3ProtectionIsNotDropped(t *testing.T) {
-	for _, setting := range []string{"fs.s3a.encryption.algorithm=SSE-KMS", "fs.s3a.bucket.b.server-side-encryption-algorithm=AES256", "fs.s3a.acl.default=Private"} {
+	for _, setting := range []string{"fs.s3a.encryption.context=a=b", "fs.s3a.create.header.owner=me"} {
 		if _, err := defined(t, setting).Resolved(); err != nil || defined(t, setting).CheckS3() == nil {
 			t.Errorf("%s must refuse what uses S3, and nothing else (%v)", setting, err)
 		}

@@ -39,6 +39,16 @@ var (
 		"The secret key that goes with fs.s3a.access.key. It is also moved into the job's secrets.")
 	S3SessionToken = define("fs.s3a.session.token", text, "",
 		"The session token of a temporary access key. It is also moved into the job's secrets.")
+	S3Encryption = define("fs.s3a.encryption.algorithm fs.s3a.server-side-encryption-algorithm", text, "",
+		"How S3 encrypts new objects: AES256, SSE-KMS, DSSE-KMS or SSE-C. If you do not set it, the bucket's default applies.")
+	S3EncryptionKey = define("fs.s3a.encryption.key fs.s3a.server-side-encryption.key", text, "",
+		"The name of the KMS key, or for SSE-C the key itself, in base64. It is also moved into the job's secrets.")
+	S3ACL = define("fs.s3a.acl.default", text, "",
+		"The canned ACL of new objects, such as BucketOwnerFullControl.")
+	S3RequesterPays = define("fs.s3a.requester.pays.enabled", boolean, "false",
+		"If true, you accept the charges of a bucket whose requester pays.")
+	S3PartSize = define("fs.s3a.multipart.size", binarySize, "0",
+		"Files are uploaded to S3 in at most 10,000 parts of this size, from 5m to 5g. With 0, parts have 8m, and grow in a file of over 39 GiB.")
 )
 
 // binarySize accepts Hadoop's suffixes, where 128m is 128 MiB.

@@ -66,8 +66,8 @@ const (
 
 // unsupportedOnS3 is checked by [Properties.CheckS3], because only some jobs use S3.
 var unsupportedOnS3 = refusedFamily{
-	patterns: "fs.s3a.*encryption.algorithm fs.s3a.*encryption-algorithm fs.s3a.*acl.default",
-	reason:   "Muster sends S3 no such header: make it the bucket's default",
+	patterns: "fs.s3a.encryption.context fs.s3a.create.header.*",
+	reason:   "Muster sends S3 no such header",
 }
 
 func refusedFamilyOf(name string) *refusedFamily {
@@ -118,7 +118,7 @@ func (p Properties) CheckInputDir() error {
 	return (&refusedFamily{reason: pathsAreArguments}).check(InputDir, p[InputDir])
 }
 
-// CheckS3 refuses the settings that ask S3 to protect what is written, which Muster would not pass on.
+// CheckS3 refuses the settings for new objects that Muster would not pass on.
 func (p Properties) CheckS3() error {
 	for _, name := range slices.Sorted(maps.Keys(p)) {
 		if matchesAny(name, unsupportedOnS3.patterns) {

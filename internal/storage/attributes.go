@@ -158,7 +158,7 @@ func (c *Client) RemoveEmpty(ctx context.Context, dir URL) error {
 		return hdfsError("rmdir", dir, store.client.Remove(dir.Path))
 	case *Bucket:
 		if dir.IsRoot() {
-			return store.explain("rmdir", dir, store.core.RemoveBucket(ctx, dir.Host))
+			return store.removeBucket(ctx, dir)
 		}
 		return store.Delete(ctx, URL{dir.Scheme, dir.Host, dir.Path + "/"})
 	}

@@ -183,11 +183,11 @@ func (c *Client) findAccess(root URL) ([]byte, error) {
 func connect(root URL, latest func() []byte) (FileSystem, error) {
 	access := latest()
 	var form struct{ Version int }
-	if json.Unmarshal(access, &form) != nil || form.Version != accessVersion {
+	if json.Unmarshal(access, &form) != nil || form.Version != accessVersion && form.Version != protectedVersion {
 		return nil, errors.New("the job's credentials come from a newer Muster: upgrade this tracker")
 	}
 	if root.isS3() {
-		return connectS3(access)
+		return connectS3(func() []byte { return access })
 	}
 	return connectHDFS(access)
 }

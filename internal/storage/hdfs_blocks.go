@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/minio/minio-go/v7/pkg/s3utils"
+	"github.com/aws/smithy-go/encoding/httpbinding"
 )
 
 // webClient follows no redirect and uses no proxy: it talks to the NameNodes alone.
@@ -44,7 +44,7 @@ func (h *hdfsStore) Blocks(ctx context.Context, file Info) (blocks []Block, err 
 func (h *hdfsStore) locate(ctx context.Context, address string, file URL) ([]Block, error) {
 	query := url.Values{"op": {"GET_BLOCK_LOCATIONS"}, "user.name": {h.User}}
 	target := url.URL{Scheme: "http", Host: address, Path: "/webhdfs/v1" + file.Path, RawQuery: query.Encode()}
-	target.RawPath = s3utils.EncodePath(target.Path) // Jetty gives ; and + meanings of their own
+	target.RawPath = httpbinding.EscapePath(target.Path, false) // Jetty gives ; and + meanings of their own
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
 	if err != nil {
 		return nil, err

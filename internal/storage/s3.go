@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,84 +13,98 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unicode"
 
-	"github.com/minio/minio-go/v7"
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"github.com/aws/smithy-go"
+	"github.com/aws/smithy-go/encoding/httpbinding"
 )
-
-// Bucket is the [FileSystem] of S3, where a folder is the common prefix of some keys, or an empty object
-// whose key ends in a slash. Its further methods are what a commit needs in place of a rename.
-type Bucket struct {
-	core      *minio.Core
-	anonymous bool
-}
 
 func key(u URL) string { return u.Path[1:] }
 
 func prefix(dir URL) string { return strings.TrimPrefix(key(dir)+"/", "/") }
 
-// s3Error has a message for the user, and matches one of the errors of package fs.
-type s3Error struct {
-	text    string
-	meaning error
+// object is what S3 tells of one key. A listing does not tell the owner.
+type object struct {
+	key      string
+	size     int64
+	modified time.Time
+	owner    string
 }
 
-func (r s3Error) Error() string { return r.text }
-func (r s3Error) Unwrap() error { return r.meaning }
-
-// explain turns the library's error into one with a meaning and a remedy.
-func (b *Bucket) explain(op string, u URL, err error) error {
-	answer := minio.ToErrorResponse(err)
-	unreachable, silent := errors.AsType[*url.Error](err)
-	switch {
-	case silent && !errors.Is(err, context.Canceled):
-		err = fmt.Errorf("%w; check the S3 endpoint and that its server runs", unreachable.Err)
-	case answer.Code == minio.NoSuchBucket:
-		err = s3Error{fmt.Sprintf("there is no such bucket; 'muster fs -mkdir %s' makes it", u.root()), fs.ErrNotExist}
-	case answer.Code == minio.NoSuchUpload:
-		err = s3Error{"its upload was aborted", fs.ErrNotExist}
-	case answer.StatusCode == http.StatusNotFound:
-		err = fs.ErrNotExist
-	case answer.StatusCode == http.StatusPreconditionFailed:
-		err = fs.ErrExist
-	case answer.StatusCode == http.StatusForbidden && b.anonymous:
-		err = s3Error{"the server wants credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE", fs.ErrPermission}
-	case answer.StatusCode == http.StatusForbidden:
-		err = s3Error{strings.TrimSuffix(answer.Error(), ".") + ": check the S3 credentials and what they allow", fs.ErrPermission}
-	}
-	return pathError(op, u, err)
-}
-
-func objectInfo(u URL, object minio.ObjectInfo) Info {
+func (o object) info(u URL) Info {
 	// A listing has milliseconds where a header has seconds.
-	return Info{URL: u, Size: object.Size, Modified: object.LastModified.Truncate(time.Second), Mode: 0o666}
+	return Info{URL: u, Size: o.size, Modified: o.modified.Truncate(time.Second), Mode: 0o666}
 }
 
 func folderInfo(u URL) Info { return Info{URL: u, Modified: time.Unix(0, 0), Mode: fs.ModeDir | 0o777} }
 
 // head describes the object whose key is exactly u.
-func (b *Bucket) head(ctx context.Context, u URL) (minio.ObjectInfo, error) {
+func (b *Bucket) head(ctx context.Context, u URL) (found object, _ error) {
 	if u.IsRoot() {
-		return minio.ObjectInfo{}, pathError("stat", u, fs.ErrNotExist)
+		return found, pathError("stat", u, fs.ErrNotExist)
 	}
-	object, err := b.core.StatObject(ctx, u.Host, key(u), minio.StatObjectOptions{})
-	return object, b.explain("stat", u, err)
+	err := b.do(ctx, "stat", u, func(with s3Options) error {
+		out, err := b.api.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &u.Host, Key: new(key(u))}, with)
+		if err == nil {
+			found = object{key(u), aws.ToInt64(out.ContentLength), aws.ToTime(out.LastModified), out.Metadata[ownerKey]}
+		} else if status := answerIn(err).status; status == http.StatusBadRequest || status == http.StatusForbidden {
+			// The answer to a HEAD has no body, so it takes a GET to learn why. A token may have expired.
+			out, reason := b.api.GetObject(ctx, &s3.GetObjectInput{Bucket: &u.Host, Key: new(key(u)), Range: new("bytes=0-0")}, with)
+			if reason == nil {
+				out.Body.Close()
+			}
+			if reason == nil || answerIn(reason).status == http.StatusRequestedRangeNotSatisfiable {
+				return Unavailable(err) // The refusal has passed.
+			}
+			return reason
+		}
+		return err
+	})
+	return found, err
 }
 
-// scan visits the keys below dir, page by page, until visit returns false.
-func (b *Bucket) scan(ctx context.Context, dir URL, options minio.ListObjectsOptions, visit func(minio.ObjectInfo) bool) error {
-	options.Prefix, options.FetchOwner = prefix(dir), new(false)
-	for object := range b.core.ListObjectsIter(ctx, dir.Host, options) {
-		if object.Err != nil || !visit(object) {
-			return b.explain("list", dir, object.Err)
+// scan visits the keys below dir, page by page, until visit returns false. With a delimiter, it visits folders too.
+func (b *Bucket) scan(ctx context.Context, dir URL, query s3.ListObjectsV2Input, visit func(object) bool) error {
+	// XML cannot hold every key, so the keys are asked for in the encoding of URLs.
+	query.Bucket, query.Prefix, query.EncodingType = &dir.Host, new(prefix(dir)), types.EncodingTypeUrl
+	for {
+		var page *s3.ListObjectsV2Output
+		err := b.do(ctx, "list", dir, func(with s3Options) (err error) {
+			page, err = b.api.ListObjectsV2(ctx, &query, with)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for _, folder := range page.CommonPrefixes {
+			page.Contents = append(page.Contents, types.Object{Key: folder.Prefix})
+		}
+		for _, entry := range page.Contents {
+			found := object{key: aws.ToString(entry.Key), size: aws.ToInt64(entry.Size), modified: aws.ToTime(entry.LastModified)}
+			if page.EncodingType == types.EncodingTypeUrl {
+				found.key, err = url.QueryUnescape(found.key)
+			}
+			if err != nil || !visit(found) {
+				return pathError("list", dir, err)
+			}
+		}
+		if !aws.ToBool(page.IsTruncated) {
+			return nil
+		}
+		query.ContinuationToken = page.NextContinuationToken
+		if aws.ToString(query.ContinuationToken) == "" {
+			return pathError("list", dir, errors.New("the server cut the listing short: it must support ListObjectsV2"))
 		}
 	}
-	return ctx.Err() // the library ends a cancelled listing as if it were complete
 }
 
 // keys returns every object below dir, at any depth, folder markers included.
-func (b *Bucket) keys(ctx context.Context, dir URL) (objects []minio.ObjectInfo, err error) {
-	err = b.scan(ctx, dir, minio.ListObjectsOptions{Recursive: true}, func(object minio.ObjectInfo) bool {
-		objects = append(objects, object)
+func (b *Bucket) keys(ctx context.Context, dir URL) (objects []object, err error) {
+	err = b.scan(ctx, dir, s3.ListObjectsV2Input{}, func(found object) bool {
+		objects = append(objects, found)
 		return true
 	})
 	return objects, err
@@ -97,14 +112,14 @@ func (b *Bucket) keys(ctx context.Context, dir URL) (objects []minio.ObjectInfo,
 
 // Stat implements [FileSystem].
 func (b *Bucket) Stat(ctx context.Context, u URL) (Info, error) {
-	object, err := b.head(ctx, u)
+	file, err := b.head(ctx, u)
 	if err == nil {
-		return objectInfo(u, object), nil
+		return file.info(u), nil
 	} else if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 		return Info{}, err
 	}
 	found := u.IsRoot()
-	listErr := b.scan(ctx, u, minio.ListObjectsOptions{Recursive: true, MaxKeys: 1}, func(minio.ObjectInfo) bool {
+	listErr := b.scan(ctx, u, s3.ListObjectsV2Input{MaxKeys: new(int32(1))}, func(object) bool {
 		found = true
 		return false
 	})
@@ -119,16 +134,16 @@ func (b *Bucket) Stat(ctx context.Context, u URL) (Info, error) {
 // List implements [FileSystem].
 func (b *Bucket) List(ctx context.Context, dir URL) (infos []Info, err error) {
 	var badKey error
-	err = b.scan(ctx, dir, minio.ListObjectsOptions{}, func(object minio.ObjectInfo) bool {
-		name, folder := strings.CutSuffix(strings.TrimPrefix(object.Key, prefix(dir)), "/")
+	err = b.scan(ctx, dir, s3.ListObjectsV2Input{Delimiter: new("/")}, func(entry object) bool {
+		name, folder := strings.CutSuffix(strings.TrimPrefix(entry.key, prefix(dir)), "/")
 		switch {
-		case object.Key == prefix(dir):
+		case entry.key == prefix(dir):
 		case name == "" || name == "." || name == ".." || strings.Contains(name, "/"):
-			badKey = pathError("list", dir, fmt.Errorf("the key %q cannot be a path: rename it", object.Key))
+			badKey = pathError("list", dir, fmt.Errorf("the key %q cannot be a path: rename it", entry.key))
 		case folder:
 			infos = append(infos, folderInfo(dir.Join(name)))
 		default:
-			infos = append(infos, objectInfo(dir.Join(name), object))
+			infos = append(infos, entry.info(dir.Join(name)))
 		}
 		return badKey == nil
 	})
@@ -144,7 +159,7 @@ func (b *Bucket) List(ctx context.Context, dir URL) (infos []Info, err error) {
 
 // Create implements [FileSystem].
 func (b *Bucket) Create(ctx context.Context, u URL) (Writer, error) {
-	return &objectWriter{Upload: b.NewUpload(ctx, u, "", nil)}, nil
+	return b.newWriter(ctx, u, false), nil
 }
 
 // Mkdir implements [FileSystem]. At the root it makes the bucket.
@@ -155,20 +170,41 @@ func (b *Bucket) Mkdir(ctx context.Context, dir URL) error {
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
 	case dir.IsRoot():
-		return b.explain("mkdir", dir, b.core.MakeBucket(ctx, dir.Host, minio.MakeBucketOptions{}))
+		return b.makeBucket(ctx, dir)
 	}
-	return b.explain("mkdir", dir, b.put(ctx, dir.Host, prefix(dir), nil, minio.PutObjectOptions{}))
+	return b.putEmpty(ctx, "mkdir", dir, prefix(dir))
+}
+
+func (b *Bucket) makeBucket(ctx context.Context, root URL) error {
+	bucket := &s3.CreateBucketInput{Bucket: &root.Host}
+	if region := *b.region.Load(); region != defaultRegion { // Amazon refuses the name of its default.
+		bucket.CreateBucketConfiguration = &types.CreateBucketConfiguration{LocationConstraint: types.BucketLocationConstraint(region)}
+	}
+	return b.do(ctx, "mkdir", root, func(with s3Options) error {
+		_, err := b.api.CreateBucket(ctx, bucket, with)
+		if answerIn(err).code == "BucketAlreadyOwnedByYou" {
+			return nil // The request was repeated.
+		}
+		return err
+	})
+}
+
+func (b *Bucket) removeBucket(ctx context.Context, root URL) error {
+	return b.do(ctx, "rmdir", root, func(with s3Options) error {
+		_, err := b.api.DeleteBucket(ctx, &s3.DeleteBucketInput{Bucket: &root.Host}, with)
+		return err
+	})
 }
 
 // tree returns the object at u and all below it.
-func (b *Bucket) tree(ctx context.Context, u URL) ([]minio.ObjectInfo, error) {
+func (b *Bucket) tree(ctx context.Context, u URL) ([]object, error) {
 	objects, err := b.keys(ctx, u)
 	if err != nil {
 		return nil, err
 	}
-	object, err := b.head(ctx, u)
+	file, err := b.head(ctx, u)
 	if err == nil {
-		objects = append(objects, object)
+		objects = append(objects, file)
 	}
 	return objects, ignoreNotExist(err)
 }
@@ -182,31 +218,54 @@ func (b *Bucket) Remove(ctx context.Context, u URL) error {
 	return b.removeObjects(ctx, u, objects)
 }
 
-func (b *Bucket) removeObjects(ctx context.Context, u URL, objects []minio.ObjectInfo) error {
+// keysPerDelete is the most keys that S3 deletes in one request.
+const keysPerDelete = 1000
+
+func (b *Bucket) removeObjects(ctx context.Context, u URL, objects []object) error {
 	// Some servers keep real folders, which would go on being listed. Each is removed after what it holds.
 	keys := map[string]bool{}
-	for _, object := range objects {
-		keys[object.Key] = true
-		for i := len(key(u)); i < len(object.Key); i++ {
-			if object.Key[i] == '/' {
-				keys[object.Key[:i+1]] = true
+	for _, o := range objects {
+		keys[o.key] = true
+		for i := len(key(u)); i < len(o.key); i++ {
+			if o.key[i] == '/' {
+				keys[o.key[:i+1]] = true
 			}
 		}
 	}
-	var toRemove []minio.ObjectInfo
-	for _, key := range slices.Backward(slices.Sorted(maps.Keys(keys))) {
-		toRemove = append(toRemove, minio.ObjectInfo{Key: key})
-	}
-	results, err := b.core.RemoveObjectsWithIter(ctx, u.Host, slices.Values(toRemove), minio.RemoveObjectsOptions{})
-	if err != nil {
-		return b.explain("remove", u, err)
-	}
-	for result := range results {
-		if result.Err != nil {
-			return b.explain("remove", u, result.Err)
+	deepestFirst := slices.SortedFunc(maps.Keys(keys), func(a, b string) int { return cmp.Compare(b, a) })
+	for batch := range slices.Chunk(deepestFirst, keysPerDelete) {
+		if err := b.removeBatch(ctx, u, batch); err != nil {
+			return err
 		}
 	}
-	return ctx.Err()
+	return nil
+}
+
+func (b *Bucket) removeBatch(ctx context.Context, u URL, keys []string) error {
+	batch := types.Delete{Quiet: new(true)}
+	for _, key := range keys {
+		fitsXML := !strings.ContainsFunc(key, func(r rune) bool { return unicode.IsControl(r) || r == 0xfffe || r == 0xffff })
+		if fitsXML {
+			batch.Objects = append(batch.Objects, types.ObjectIdentifier{Key: &key})
+		} else if err := b.Delete(ctx, URL{u.Scheme, u.Host, "/" + key}); err != nil {
+			return err
+		}
+	}
+	if len(batch.Objects) == 0 {
+		return nil
+	}
+	return b.do(ctx, "remove", u, func(with s3Options) error {
+		out, err := b.api.DeleteObjects(ctx, &s3.DeleteObjectsInput{Bucket: &u.Host, Delete: &batch}, with)
+		if err != nil {
+			return err
+		}
+		for _, failed := range out.Errors {
+			if code := aws.ToString(failed.Code); code != "NoSuchKey" {
+				return &smithy.GenericAPIError{Code: code, Message: aws.ToString(failed.Key) + ": " + aws.ToString(failed.Message)}
+			}
+		}
+		return nil
+	})
 }
 
 // Rename implements [FileSystem]. The server copies each object, and only then are the originals removed.
@@ -220,18 +279,8 @@ func (b *Bucket) Rename(ctx context.Context, from, to URL) error {
 	} else if len(objects) == 0 {
 		return pathError("rename", from, fs.ErrNotExist)
 	}
-	err = Each(ctx, objects, func(ctx context.Context, object minio.ObjectInfo) (err error) {
-		source := minio.CopySrcOptions{Bucket: from.Host, Object: object.Key}
-		target := minio.CopyDestOptions{Bucket: to.Host, Object: key(to) + strings.TrimPrefix(object.Key, key(from))}
-		switch {
-		case object.Size == 0:
-			err = b.put(ctx, to.Host, target.Object, nil, minio.PutObjectOptions{})
-		case object.Size <= maxCopyBytes:
-			_, err = b.core.Client.CopyObject(ctx, target, source)
-		default:
-			_, err = b.core.ComposeObject(ctx, target, source)
-		}
-		return b.explain("rename", from, err)
+	err = Each(ctx, objects, func(ctx context.Context, source object) error {
+		return b.copy(ctx, source, URL{to.Scheme, to.Host, to.Path + strings.TrimPrefix(source.key, key(from))})
 	})
 	if err != nil {
 		return err
@@ -239,8 +288,41 @@ func (b *Bucket) Rename(ctx context.Context, from, to URL) error {
 	return b.removeObjects(ctx, from, objects)
 }
 
-// maxCopyBytes is the largest object that S3 copies in one request.
-const maxCopyBytes = 5 << 30
+// copy has the server copy an object within the bucket.
+func (b *Bucket) copy(ctx context.Context, source object, to URL) error {
+	from := httpbinding.EscapePath(to.Host+"/"+source.key, false)
+	if source.size == 0 {
+		return b.putEmpty(ctx, "rename", to, key(to))
+	} else if source.size <= maxPartBytes {
+		return b.do(ctx, "rename", to, func(with s3Options) error {
+			out, err := b.api.CopyObject(ctx, &s3.CopyObjectInput{Bucket: &to.Host, Key: new(key(to)), CopySource: &from}, with)
+			if err == nil && (out.CopyObjectResult == nil || out.CopyObjectResult.ETag == nil) {
+				return errCutShort
+			}
+			return err
+		})
+	}
+	w := b.newWriter(ctx, to, true)
+	err := w.begin()
+	for start := int64(0); start < source.size && err == nil; start += maxPartBytes {
+		err = b.do(ctx, "rename", to, func(with s3Options) error {
+			out, err := b.api.UploadPartCopy(ctx, &s3.UploadPartCopyInput{
+				Bucket: &to.Host, Key: new(key(to)), UploadId: &w.pending.ID, PartNumber: new(int32(len(w.pending.ETags) + 1)),
+				CopySource: &from, CopySourceRange: new(fmt.Sprintf("bytes=%d-%d", start, min(start+maxPartBytes, source.size)-1)),
+			}, with)
+			if err != nil || out.CopyPartResult == nil {
+				return cmp.Or(err, errCutShort)
+			}
+			w.pending.ETags = append(w.pending.ETags, aws.ToString(out.CopyPartResult.ETag))
+			return nil
+		})
+	}
+	if err != nil {
+		w.Abort()
+		return err
+	}
+	return w.Close()
+}
 
 // Blocks implements [FileSystem].
 func (b *Bucket) Blocks(context.Context, Info) ([]Block, error) { return nil, nil }

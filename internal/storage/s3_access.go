@@ -2,90 +2,93 @@ package storage
 
 import (
 	"cmp"
-	"crypto/x509"
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 	"os"
 	"strings"
+	"time"
 
-	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/muster-mr/muster/conf"
 )
 
-const amazonEndpoint = "https://s3.amazonaws.com"
+const (
+	// amazonEndpoint stands for Amazon's endpoint in the bucket's region.
+	amazonEndpoint = "https://s3.amazonaws.com"
+	defaultRegion  = "us-east-1"
+	// protectedVersion is the version of an access that has [s3Protection]. A worker that would ignore those fields
+	// knows only [accessVersion], and refuses the job.
+	protectedVersion = 2
+	// lookUpTimeout bounds the programs and services that give credentials.
+	lookUpTimeout = time.Minute
+)
 
 // s3Access is all that another host needs to reach a bucket as the submitter.
 type s3Access struct {
-	Version          int
+	Version int
+	// Region is tried first. The server may name another.
 	Endpoint, Region string
+	FIPS             aws.FIPSEndpointState      `json:",omitzero"`
+	DualStack        aws.DualStackEndpointState `json:",omitzero"`
 	// Authority holds PEM certificates to trust instead of the system's.
 	Authority string
 	// Without a key, requests are anonymous.
 	AccessKey, SecretKey, SessionToken string
-	// Instance makes each host ask its own metadata service, at MetadataEndpoint if that is set.
+	// Profile names the profile that the keys were looked up under.
+	Profile string `json:",omitzero"`
+	// Expires is set for keys that the submitter can renew.
+	Expires time.Time `json:",omitzero"`
+	// Instance makes each host use its own role. Its metadata service is at MetadataEndpoint if that is set.
 	Instance         bool
 	MetadataEndpoint string
+	Patience         Patience
+	// PartBytes, if set, is the size of every part of an upload.
+	PartBytes int64 `json:",omitzero"`
+	s3Protection
 }
 
-// findS3 works out how the user reaches a bucket: from properties, else the environment, else the profile.
-func findS3(settings conf.Properties, bucket string) (s3Access, error) {
+// findS3 works out how the user reaches a bucket: from properties, else the environment, else the profile. Every call
+// asks for new keys.
+func findS3(settings conf.Properties, bucket string) (access s3Access, err error) {
 	settings = forBucket(settings, bucket)
-	if err := settings.CheckS3(); err != nil {
-		return s3Access{}, err
+	access = s3Access{Version: accessVersion, Patience: PatienceOf(settings), PartBytes: conf.S3PartSize.Get(settings)}
+	if access.PartBytes != 0 && (access.PartBytes < minPartBytes || access.PartBytes > maxPartBytes) {
+		return access, fmt.Errorf("S3 takes no parts of %d bytes: set %s between 5m and 5g", access.PartBytes, conf.S3PartSize.Name())
 	}
-	profile, err := readProfile()
+	access.s3Protection, err = findProtection(settings)
 	if err != nil {
-		return s3Access{}, err
+		return access, err
+	} else if access.s3Protection != (s3Protection{}) {
+		access.Version = protectedVersion
 	}
-	endpoint := cmp.Or(conf.S3Endpoint.Get(settings), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), profile["endpoint_url"])
-	region := cmp.Or(conf.S3Region.Get(settings), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), profile["region"])
-	access := s3Access{Version: accessVersion}
-	access.Endpoint, access.Region = serverOf(settings, strings.TrimSpace(endpoint), region)
-	if bundle := cmp.Or(os.Getenv("AWS_CA_BUNDLE"), profile["ca_bundle"]); bundle != "" && strings.HasPrefix(access.Endpoint, "https:") {
-		pem, err := os.ReadFile(bundle)
-		if err != nil {
-			return access, fmt.Errorf("the S3 certificate bundle: %w", err)
-		}
-		access.Authority = string(pem)
-	}
-	switch conf.S3Credentials.Get(settings) {
-	case "instance":
-		access.Instance, access.MetadataEndpoint = true, os.Getenv("AWS_EC2_METADATA_SERVICE_ENDPOINT")
-	case "user":
-		err = access.findKeys(settings, profile)
-		if err == nil && access.AccessKey == "" && endpoint == "" {
-			err = fmt.Errorf("no S3 credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or -D %s=instance or anonymous;"+
-				" for a server other than Amazon's also set AWS_ENDPOINT_URL", conf.S3Credentials.Name())
-		}
-	}
-	return access, err
-}
 
-// serverOf fills in the defaults of an endpoint and a region, either of which may be empty. It leaves the region
-// empty where Amazon can say which one holds the bucket, since that need not be the user's usual region.
-func serverOf(settings conf.Properties, endpoint, region string) (string, string) {
-	switch {
-	case endpoint == "" && strings.HasPrefix(region, "cn-"):
-		return "https://s3." + region + ".amazonaws.com.cn", region
-	case endpoint == "" && (conf.S3Region.IsSet(settings) || strings.HasPrefix(region, "us-gov-")):
-		return amazonEndpoint, region
-	case endpoint == "":
-		return amazonEndpoint, ""
-	case !strings.Contains(endpoint, "amazonaws.com"):
-		region = cmp.Or(region, "us-east-1") // what other servers expect
+	ctx, cancel := context.WithTimeout(context.Background(), lookUpTimeout)
+	defer cancel()
+	source := conf.S3Credentials.Get(settings)
+	keys := aws.Credentials{AccessKeyID: conf.S3AccessKey.Get(settings), SecretAccessKey: conf.S3SecretKey.Get(settings), SessionToken: conf.S3SessionToken.Get(settings)}
+	needsKeys := source == "user" && keys.AccessKeyID+keys.SecretAccessKey == ""
+	profile, err := loadProfile(ctx, needsKeys)
+	if err != nil {
+		return access, err
 	}
-	switch {
-	case strings.Contains(endpoint, "://"):
-		return endpoint, region
-	case conf.S3TLS.Get(settings):
-		return "https://" + endpoint, region
+	if err := access.findServer(settings, profile); err != nil {
+		return access, err
 	}
-	return "http://" + endpoint, region
+	if source != "user" {
+		access.Instance, access.MetadataEndpoint = source == "instance", os.Getenv("AWS_EC2_METADATA_SERVICE_ENDPOINT")
+		return access, nil
+	}
+	if needsKeys {
+		access.Profile = profile.name
+		keys, err = profile.keys(ctx)
+	}
+	if err != nil {
+		return access, err
+	}
+	return access, access.setKeys(keys)
 }
 
 // forBucket applies Hadoop's fs.s3a.bucket.NAME.* overrides.
@@ -93,56 +96,46 @@ func forBucket(settings conf.Properties, bucket string) conf.Properties {
 	merged := settings.With(nil)
 	for name, value := range settings {
 		if rest, ok := strings.CutPrefix(name, "fs.s3a.bucket."+bucket+"."); ok {
-			merged["fs.s3a."+rest] = value
+			merged[conf.Canonical("fs.s3a."+rest)] = value
 		}
 	}
 	return merged
 }
 
-func (a *s3Access) findKeys(settings conf.Properties, profile awsProfile) (err error) {
-	keys := credentials.Value{
-		AccessKeyID: conf.S3AccessKey.Get(settings), SecretAccessKey: conf.S3SecretKey.Get(settings), SessionToken: conf.S3SessionToken.Get(settings),
+func (a *s3Access) findServer(settings conf.Properties, profile awsProfile) error {
+	configured := s3.NewFromConfig(profile.Config).Options()
+	a.Region = cmp.Or(conf.S3Region.Get(settings), configured.Region)
+	a.FIPS, a.DualStack = configured.EndpointOptions.UseFIPSEndpoint, configured.EndpointOptions.UseDualStackEndpoint
+	a.Endpoint = strings.TrimSpace(cmp.Or(conf.S3Endpoint.Get(settings), aws.ToString(configured.BaseEndpoint), amazonEndpoint))
+	switch {
+	case strings.Contains(a.Endpoint, "://"):
+	case conf.S3TLS.Get(settings):
+		a.Endpoint = "https://" + a.Endpoint
+	default:
+		a.Endpoint = "http://" + a.Endpoint
 	}
-	if keys.AccessKeyID+keys.SecretAccessKey == "" {
-		keys, _ = new(credentials.EnvAWS).RetrieveWithCredContext(nil)
+	if profile.bundle == "" || !strings.HasPrefix(a.Endpoint, "https:") {
+		return nil
 	}
-	if keys.AccessKeyID+keys.SecretAccessKey == "" {
-		keys, err = profile.keys()
-		if err != nil {
-			return fmt.Errorf("AWS profile %q: %w", profileName(), err)
-		}
+	pem, err := os.ReadFile(profile.bundle)
+	if err != nil {
+		return fmt.Errorf("the S3 certificate bundle: %v", err) //nolint:errorlint // it must not pass for a missing object
 	}
-	a.AccessKey, a.SecretKey, a.SessionToken = strings.TrimSpace(keys.AccessKeyID), strings.TrimSpace(keys.SecretAccessKey), strings.TrimSpace(keys.SessionToken)
-	if (a.AccessKey == "") != (a.SecretKey == "") {
-		return errors.New("half of an S3 credential is missing: give both the access key and its secret")
-	}
+	a.Authority = string(pem)
 	return nil
 }
 
-func connectS3(text []byte) (FileSystem, error) {
-	var access s3Access
-	if err := json.Unmarshal(text, &access); err != nil {
-		return nil, err
+func (a *s3Access) setKeys(keys aws.Credentials) error {
+	a.AccessKey, a.SecretKey, a.SessionToken = strings.TrimSpace(keys.AccessKeyID), strings.TrimSpace(keys.SecretAccessKey), strings.TrimSpace(keys.SessionToken)
+	if keys.CanExpire {
+		a.Expires = keys.Expires
 	}
-	endpoint, err := url.Parse(access.Endpoint)
-	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.User != nil || strings.Trim(endpoint.Path, "/") != "" {
-		return nil, errors.New("write the S3 endpoint as http://HOST:PORT or https://HOST, without a path or a user")
+	switch {
+	case (a.AccessKey == "") != (a.SecretKey == ""):
+		return errors.New("half of an S3 credential is missing: give both the access key and its secret")
+	case a.AccessKey == "" && a.Endpoint == amazonEndpoint:
+		return fmt.Errorf("no S3 credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or -D %s=instance or anonymous;"+
+			" for a server other than Amazon's also set AWS_ENDPOINT_URL", conf.S3Credentials.Name())
 	}
-	secure := endpoint.Scheme == "https"
-	transport, err := minio.DefaultTransport(secure)
-	if err != nil {
-		return nil, err
-	}
-	if access.Authority != "" {
-		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(access.Authority)) {
-			return nil, errors.New("the S3 certificate bundle holds no PEM certificate: correct AWS_CA_BUNDLE")
-		}
-	}
-	keys := credentials.NewStaticV4(access.AccessKey, access.SecretKey, access.SessionToken)
-	if access.Instance {
-		keys = credentials.New(&credentials.IAM{Endpoint: access.MetadataEndpoint, Client: &http.Client{Timeout: dialTimeout, Transport: &http.Transport{}}})
-	}
-	core, err := minio.NewCore(endpoint.Host, &minio.Options{Creds: keys, Secure: secure, Transport: transport, Region: access.Region})
-	return &Bucket{core: core, anonymous: access.AccessKey == "" && !access.Instance}, err
+	return nil
 }

@@ -24,6 +24,7 @@ func isolate(t *testing.T, files map[string]string) string {
 			t.Setenv(name, "")
 		}
 	}
+	t.Setenv("AWS_EC2_METADATA_DISABLED", "true") // A test that needs the service turns it on for its own mock.
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	t.Setenv("HOME", home)

@@ -22,7 +22,7 @@ func (c *Client) CreateWhole(ctx context.Context, u URL, replace bool) (Writer, 
 		return nil, err
 	}
 	if bucket, ok := store.(*Bucket); ok {
-		return &objectWriter{Upload: bucket.NewUpload(ctx, u, "", nil), replace: replace}, nil
+		return bucket.newWriter(ctx, u, replace), nil
 	}
 	temp := u.Parent().Join("." + rand.Text() + "._COPYING_")
 	w, err := store.Create(ctx, temp)

@@ -30,7 +30,7 @@ func (i Installation) S3(ctx context.Context, dir string) (_ Server, endpoint st
 		args = append(args, fmt.Sprintf("-%s=%d", flag, port))
 	}
 	endpoint = fmt.Sprint("http://127.0.0.1:", ports["s3.port"])
-	env := []string{"AWS_ENDPOINT_URL=" + endpoint, "AWS_ACCESS_KEY_ID=" + AccessKey, "AWS_SECRET_ACCESS_KEY=" + SecretKey}
+	env := S3Env(endpoint)
 	store, root := S3Client(endpoint), storage.URL{Scheme: storage.SchemeS3, Host: "data", Path: "/"}
 	stop, err := serve(dir, append([]string{"HOME=" + dir}, env...), args, func(string) bool {
 		_ = store.Mkdir(ctx, root)
@@ -44,6 +44,11 @@ func (i Installation) S3(ctx context.Context, dir string) (_ Server, endpoint st
 			}
 		}
 	}}, endpoint, err
+}
+
+// S3Env returns the variables that let Muster reach the server at endpoint.
+func S3Env(endpoint string) []string {
+	return []string{"AWS_ENDPOINT_URL=" + endpoint, "AWS_ACCESS_KEY_ID=" + AccessKey, "AWS_SECRET_ACCESS_KEY=" + SecretKey}
 }
 
 // S3Client returns a client of the server at endpoint.

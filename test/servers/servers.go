@@ -26,6 +26,7 @@ func Install(root string) (Installation, error) {
 			os.Unsetenv(name)
 		}
 	}
+	os.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	os.Setenv("AWS_CONFIG_FILE", os.DevNull)
 	os.Setenv("AWS_SHARED_CREDENTIALS_FILE", os.DevNull)
 	root, err := filepath.Abs(root)

@@ -3,27 +3,36 @@ package commit
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"slices"
 	"strconv"
+	"strings"
+	"syscall"
 
 	"github.com/muster-mr/muster/internal/base/mr"
 	"github.com/muster-mr/muster/internal/storage"
 )
 
 // objectCommitter is the protocol for S3, which cannot rename. Attempts upload to the final keys but leave the
-// uploads pending, so a commit copies nothing. A commit creates _COMMITTING in the output to keep other jobs out,
-// completes the winners' uploads, creates _SUCCESS, and removes _COMMITTING. None of those writes replaces an object.
+// uploads pending, so a commit copies nothing. A commit claims the output to keep other jobs out, completes the
+// winners' uploads, completes one more for _SUCCESS, and gives up its claim. None of those writes replaces an object.
 //
 // Every object that a job makes in the output carries its nonce. That is how a repeated commit, or an abort, tells
 // the job's own objects from anyone else's. The staging prefix holds:
 //
-//	live         exists from prepare until the job is committed or aborted
-//	ATTEMPT.N    the record of an upload, by which it can be cancelled
+//	live             exists from prepare until the job is committed or aborted
+//	ATTEMPT.N        the record of an upload, by which it can be cancelled
+//	replaces.NONCE   names a job whose unfinished commit was at the output when this job was submitted
 //
-// An attempt records an upload and then looks for live. The clean-up removes live and then reads the records. So at
-// least one of the two cancels every upload that is not completed.
+// A writer records an upload and then looks for live. The clean-up removes live and then reads the records. So at
+// least one of the two cancels every upload that is not completed. Because _SUCCESS is an upload too, an abort that
+// has cancelled the uploads and sees no _SUCCESS knows that none will come, whatever commit is still running.
+//
+// A claim is made before any file appears and is removed last. So partial output always lies beside its job's claim,
+// and a later job can abort that job in its stead.
 type objectCommitter struct {
 	destination
 	bucket  *storage.Bucket
@@ -31,10 +40,15 @@ type objectCommitter struct {
 }
 
 const (
-	liveName = "live"
+	liveName       = "live"
+	replacesPrefix = "replaces."
 	// claimName, inside the output, keeps other jobs out while the uploads are completed.
 	claimName = "_COMMITTING"
 )
+
+// claimNames returns the two objects of a job's claim. The first lets exactly one of two rivals go on, if the server
+// honours conditional writes. On any other server, at least one of the two sees the other's second object and stops.
+func claimNames(nonce string) []string { return []string{claimName, claimName + "." + nonce} }
 
 // uploadRecord is the content of ATTEMPT.N.
 type uploadRecord struct {
@@ -46,33 +60,83 @@ type uploadRecord struct {
 func (o *objectCommitter) staging() storage.URL { return o.output.Parent().Join(o.stagingName()) }
 
 func (o *objectCommitter) prepare(ctx context.Context) error {
-	if exists, err := storage.Exists(ctx, o.bucket, o.output); exists {
-		return o.errExists()
-	} else if err != nil {
+	exists, err := storage.Exists(ctx, o.bucket, o.output)
+	if exists {
+		err = o.noteUnfinished(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	return o.claim(ctx, o.staging().Join(liveName))
 }
 
-// claim creates an empty object, unless the job has done so before.
-func (o *objectCommitter) claim(ctx context.Context, u storage.URL) error {
-	return o.ignoreIfOurs(ctx, u, o.bucket.Claim(ctx, u, o.nonce))
+// noteUnfinished accepts an output that holds nothing but unfinished commits. Those may still be running, so they
+// have until this job's own commit to finish.
+func (o *objectCommitter) noteUnfinished(ctx context.Context) error {
+	jobs, err := o.unfinished(ctx)
+	if errors.Is(err, syscall.ENOTDIR) || err == nil && len(jobs) == 0 {
+		return o.errExists()
+	} else if err != nil {
+		return err
+	}
+	if err := o.checkOwners(ctx, jobs, o.errExists()); err != nil {
+		return err
+	}
+	return storage.Each(ctx, jobs, func(ctx context.Context, nonce string) error {
+		return o.claim(ctx, o.staging().Join(replacesPrefix+nonce))
+	})
 }
 
-// ignoreIfOurs drops the error from making an object if the object is there and the job's own.
-func (o *objectCommitter) ignoreIfOurs(ctx context.Context, u storage.URL, err error) error {
-	if err == nil {
-		return nil
+// unfinished returns the nonces of the jobs that have claimed the output, unless it is complete.
+func (o *objectCommitter) unfinished(ctx context.Context) (nonces []string, _ error) {
+	entries, err := o.bucket.List(ctx, o.output)
+	if errors.Is(err, fs.ErrNotExist) || slices.ContainsFunc(entries, func(e storage.Info) bool { return e.URL.Name() == successName }) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	ours, ownerErr := o.owns(ctx, u)
-	switch {
-	case ours:
-		return nil
-	case ownerErr == nil && errors.Is(err, fs.ErrExist):
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.URL.Name(), claimName) {
+			continue
+		}
+		nonce, err := o.bucket.Owner(ctx, entry.URL)
+		if err != nil {
+			return nil, err
+		}
+		// The nonce becomes the name of a folder that is deleted.
+		plain := nonce != "" && !strings.ContainsAny(nonce, "/.")
+		if plain && slices.Contains(claimNames(nonce), entry.URL.Name()) && !slices.Contains(nonces, nonce) {
+			nonces = append(nonces, nonce)
+		}
+	}
+	return nonces, nil
+}
+
+// checkOwners returns refusal if anything at the output belongs to none of the jobs.
+func (o *objectCommitter) checkOwners(ctx context.Context, nonces []string, refusal error) error {
+	present, err := o.bucket.Objects(ctx, o.output)
+	if err != nil {
+		return err
+	}
+	return storage.Each(ctx, present, func(ctx context.Context, object storage.Info) error {
+		owner, err := o.bucket.Owner(ctx, object.URL)
+		if err == nil && !slices.Contains(nonces, owner) {
+			return refusal
+		}
+		return err
+	})
+}
+
+// claim creates an empty object, unless the job has done so before.
+func (o *objectCommitter) claim(ctx context.Context, u storage.URL) error {
+	return o.asAppeared(o.bucket.Claim(ctx, u, o.nonce))
+}
+
+func (o *objectCommitter) asAppeared(err error) error {
+	if errors.Is(err, fs.ErrExist) {
 		return o.errAppeared()
-	default:
-		return cmp.Or(ownerErr, err)
 	}
+	return err
 }
 
 func (o *objectCommitter) owns(ctx context.Context, u storage.URL) (bool, error) {
@@ -94,151 +158,126 @@ func (o *objectCommitter) checkLive(ctx context.Context) error {
 
 func (o *objectCommitter) create(ctx context.Context, attempt mr.AttemptID, name string) (stagedWriter, error) {
 	o.created++
-	s := &stagedObject{file: file{Name: name, Staged: attempt.String() + "." + strconv.Itoa(o.created)}}
-	s.Upload = o.bucket.NewUpload(ctx, o.output.Join(name), o.nonce, func(id string) error {
-		record := o.staging().Join(s.file.Staged)
+	return o.stage(ctx, name, attempt.String()+"."+strconv.Itoa(o.created)), nil
+}
+
+// stage starts the upload of a file. No other upload may have the same recordName.
+func (o *objectCommitter) stage(ctx context.Context, name, recordName string) *stagedObject {
+	upload := o.bucket.NewUpload(ctx, o.output.Join(name), o.nonce, func(id string) error {
+		record := o.staging().Join(recordName)
 		content, _ := json.Marshal(uploadRecord{manifestVersion, name, id})
-		// The name is the attempt's own, so if it is taken, a request was repeated.
-		if err := storage.WriteFile(ctx, o.bucket, record, content); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := storage.WriteFile(ctx, o.bucket, record, content); err != nil {
 			return err
 		}
 		err := o.checkLive(ctx)
-		if err != nil {
-			_ = o.bucket.Delete(ctx, record) // the attempt fails, and cancels the upload itself
+		if err != nil && !errors.Is(err, storage.ErrUnavailable) {
+			_ = o.bucket.Delete(ctx, record) // the writer fails, and cancels the upload itself
 		}
 		return err
 	})
-	return s, nil
+	return &stagedObject{upload, file{Name: name, Staged: recordName}}
 }
 
 func (o *objectCommitter) commit(ctx context.Context, files []file) error {
-	if err := o.publish(ctx, files); err != nil {
+	if err := o.publish(ctx, files); errors.Is(err, storage.ErrUnavailable) {
+		return err
+	} else if err != nil {
 		if published, ownerErr := o.owns(ctx, o.output.Join(successName)); !published {
-			if ownerErr == nil {
-				o.cleanUpIfAborted(ctx, files)
-			}
+			o.cleanUpIfAborted(ctx)
 			return cmp.Or(ownerErr, err)
 		}
-	}
-	if err := o.deleteIfOurs(ctx, claimName); err != nil {
-		return err
 	}
 	completed := make(map[string]bool, len(files))
 	for _, f := range files {
 		completed[f.Staged] = true
 	}
-	if _, err := o.cancelUploads(ctx, completed); err == nil {
-		_ = o.bucket.Remove(ctx, o.staging()) // the output stands, even if a record cannot be removed
+	// The output stands even if this fails. A job that failed now would have output that blocks its rerun.
+	if o.release(ctx) == nil && o.cancelUploads(ctx, completed) == nil {
+		_ = o.bucket.Remove(ctx, o.staging())
 	}
 	return nil
 }
 
 // cleanUpIfAborted is called after a commit has failed. If the job has been aborted meanwhile, no later abort will
-// come, so it removes what the commit may have made since: _COMMITTING and the empty files. The other files came from
-// uploads, which the abort has cancelled.
-func (o *objectCommitter) cleanUpIfAborted(ctx context.Context, files []file) {
-	if live, err := o.owns(ctx, o.staging().Join(liveName)); live || err != nil {
-		return
+// come to remove the claim that the commit may have made since.
+func (o *objectCommitter) cleanUpIfAborted(ctx context.Context) {
+	if live, err := o.owns(ctx, o.staging().Join(liveName)); !live && err == nil {
+		_ = o.abort(ctx)
 	}
-	_ = storage.Each(ctx, files, func(ctx context.Context, f file) error {
-		if f.Upload.ID != "" {
-			return nil
-		}
-		return o.deleteIfOurs(ctx, f.Name)
-	})
-	_ = o.deleteIfOurs(ctx, claimName)
 }
 
 func (o *objectCommitter) publish(ctx context.Context, files []file) error {
 	if err := o.checkLive(ctx); err != nil {
 		return err
 	}
-	// This comes first, because some servers turn a file into a folder when a key is made below it.
-	if info, err := o.bucket.Stat(ctx, o.output); err == nil && !info.IsDir() {
-		return o.errAppeared()
-	}
-	if err := o.claim(ctx, o.output.Join(claimName)); err != nil {
+	if err := o.abortReplaced(ctx); err != nil {
 		return err
 	}
-	if err := o.checkUntouched(ctx); err != nil {
-		return err
-	}
-	err := storage.Each(ctx, files, func(ctx context.Context, f file) error {
-		u := o.output.Join(f.Name)
-		if f.Upload.ID == "" {
-			return o.claim(ctx, u)
+	for _, name := range claimNames(o.nonce) {
+		if err := o.claim(ctx, o.output.Join(name)); err != nil {
+			return err
 		}
-		return o.ignoreIfOurs(ctx, u, o.bucket.Complete(ctx, u, f.Upload))
-	})
-	if err != nil {
+	}
+	if err := o.checkOwners(ctx, []string{o.nonce}, o.errAppeared()); err != nil {
 		return err
 	}
-	if err := o.claim(ctx, o.output.Join(successName)); err != nil {
+	if err := storage.Each(ctx, files, o.complete); err != nil {
 		return err
 	}
-	return o.checkNotAborted(ctx, files)
+	return o.complete(ctx, file{Name: successName})
 }
 
-// checkUntouched fails if anything at the output is not the job's own.
-func (o *objectCommitter) checkUntouched(ctx context.Context) error {
-	present, err := o.bucket.Objects(ctx, o.output)
-	if err != nil {
+// abortReplaced aborts the jobs whose commits were unfinished when this job was submitted, and still are.
+func (o *objectCommitter) abortReplaced(ctx context.Context) error {
+	jobs, err := o.unfinished(ctx)
+	if errors.Is(err, syscall.ENOTDIR) {
+		return o.errAppeared() // Some servers would turn the file into a folder when a key is made below it.
+	} else if err != nil {
 		return err
 	}
-	return storage.Each(ctx, present, func(ctx context.Context, object storage.Info) error {
-		return o.ignoreIfOurs(ctx, object.URL, fs.ErrExist)
+	return storage.Each(ctx, jobs, func(ctx context.Context, nonce string) error {
+		if replaced, err := o.owns(ctx, o.staging().Join(replacesPrefix+nonce)); !replaced {
+			return err
+		}
+		earlier := objectCommitter{bucket: o.bucket, destination: destination{output: o.output, nonce: nonce}}
+		return earlier.abort(ctx)
 	})
 }
 
-// checkNotAborted removes _SUCCESS again if an abort has overtaken this commit. An abort removes the files and then
-// _SUCCESS. A commit writes _SUCCESS and then looks at the files. So at least one of the two removes a _SUCCESS that
-// stands beside incomplete output.
-func (o *objectCommitter) checkNotAborted(ctx context.Context, files []file) error {
-	live, err := o.owns(ctx, o.staging().Join(liveName))
-	if live || err != nil {
-		return err
+// complete makes a file appear. One without an upload is empty, and gets its upload here.
+func (o *objectCommitter) complete(ctx context.Context, f file) error {
+	if f.Upload.ID == "" {
+		empty := o.stage(ctx, f.Name, "commit."+rand.Text())
+		if err := empty.Close(); err != nil {
+			empty.Abort()
+			return err
+		}
+		f = empty.record()
 	}
-	present, err := o.bucket.Objects(ctx, o.output)
-	if err != nil {
-		return err
-	}
-	names := make(map[storage.URL]bool, len(present))
-	for _, object := range present {
-		names[object.URL] = true
-	}
-	for _, f := range files {
-		if !names[o.output.Join(f.Name)] {
-			return cmp.Or(o.deleteIfOurs(ctx, successName), permanent("the job was aborted while its output was published"))
+	return o.asAppeared(o.bucket.Complete(ctx, o.output.Join(f.Name), o.nonce, f.Upload))
+}
+
+// release gives up the job's claim.
+func (o *objectCommitter) release(ctx context.Context) error {
+	for _, name := range claimNames(o.nonce) {
+		if err := o.bucket.DeleteOwned(ctx, o.output.Join(name), o.nonce); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// deleteIfOurs deletes an object of the output if it is the job's own.
-func (o *objectCommitter) deleteIfOurs(ctx context.Context, name string) error {
-	ours, err := o.owns(ctx, o.output.Join(name))
-	if !ours {
+// cancelUploads removes live and cancels the uploads that are not in completed.
+func (o *objectCommitter) cancelUploads(ctx context.Context, completed map[string]bool) error {
+	if err := o.bucket.DeleteOwned(ctx, o.staging().Join(liveName), o.nonce); err != nil {
 		return err
-	}
-	return o.bucket.Delete(ctx, o.output.Join(name))
-}
-
-// cancelUploads removes live and cancels the uploads that are not in completed. It reports whether anything was
-// staged.
-func (o *objectCommitter) cancelUploads(ctx context.Context, completed map[string]bool) (bool, error) {
-	live, err := o.owns(ctx, o.staging().Join(liveName))
-	if live {
-		err = o.bucket.Delete(ctx, o.staging().Join(liveName))
-	}
-	if err != nil {
-		return false, err
 	}
 	records, err := o.bucket.Objects(ctx, o.staging())
 	if err != nil {
-		return false, err
+		return err
 	}
-	return live || len(records) > 0, storage.Each(ctx, records, func(ctx context.Context, info storage.Info) error {
-		if completed[info.URL.Name()] {
+	return storage.Each(ctx, records, func(ctx context.Context, info storage.Info) error {
+		if completed[info.URL.Name()] || info.Size == 0 {
 			return nil
 		}
 		r, _, err := o.bucket.Open(ctx, info.URL, 0, storage.ToEnd)
@@ -257,45 +296,41 @@ func (o *objectCommitter) cancelUploads(ctx context.Context, completed map[strin
 }
 
 func (o *objectCommitter) abort(ctx context.Context) error {
-	staged, err := o.cancelUploads(ctx, nil)
-	if errors.Is(err, fs.ErrNotExist) {
+	if err := o.cancelUploads(ctx, nil); errors.Is(err, fs.ErrNotExist) {
 		return nil // there is no bucket
 	} else if err != nil {
 		return err
 	}
-	published, err := o.owns(ctx, o.output.Join(successName))
-	if err != nil {
+	if err := o.removePartialOutput(ctx); err != nil {
 		return err
 	}
-	claimed, err := o.owns(ctx, o.output.Join(claimName))
-	if err == nil && !published && (staged || claimed) {
-		err = o.removePartialOutput(ctx)
-	}
-	if err != nil {
+	if err := o.release(ctx); err != nil {
 		return err
 	}
-	return errors.Join(o.deleteIfOurs(ctx, claimName), o.bucket.Remove(ctx, o.staging()))
+	return o.bucket.Remove(ctx, o.staging())
 }
 
-// removePartialOutput removes what a commit that never finished has made visible.
+// removePartialOutput removes what a commit that never finished has made visible, except for its claim.
 func (o *objectCommitter) removePartialOutput(ctx context.Context) error {
+	jobs, err := o.unfinished(ctx)
+	if errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	} else if !slices.Contains(jobs, o.nonce) {
+		return err
+	}
 	present, err := o.bucket.Objects(ctx, o.output)
 	if err != nil {
 		return err
 	}
-	err = storage.Each(ctx, present, func(ctx context.Context, object storage.Info) error {
-		if name, _ := object.URL.Below(o.output); name != claimName {
-			return o.deleteIfOurs(ctx, name)
+	return storage.Each(ctx, present, func(ctx context.Context, object storage.Info) error {
+		if name, _ := object.URL.Below(o.output); slices.Contains(claimNames(o.nonce), name) {
+			return nil
 		}
-		return nil
+		return o.bucket.DeleteOwned(ctx, object.URL, o.nonce)
 	})
-	if err != nil {
-		return err
-	}
-	return o.deleteIfOurs(ctx, successName)
 }
 
-// stagedObject is a pending upload. An empty file needs none: the commit creates it.
+// stagedObject is a pending upload.
 type stagedObject struct {
 	*storage.Upload
 	file file

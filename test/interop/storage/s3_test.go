@@ -3,17 +3,16 @@
 package storage_test
 
 import (
+	"errors"
 	"fmt"
+	"maps"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/muster-mr/muster/internal/storage"
 	"github.com/muster-mr/muster/internal/storage/storagetest"
@@ -30,19 +29,31 @@ func TestS3(t *testing.T) {
 	t.Run("verbs", func(t *testing.T) { s3Verbs(t, s3User(t, endpoint)) })
 	t.Run("cluster", func(t *testing.T) { s3Cluster(t, s3User(t, endpoint)) })
 
-	core, err := minio.NewCore(strings.TrimPrefix(endpoint, "http://"), &minio.Options{Creds: credentials.NewStaticV4(servers.AccessKey, servers.SecretKey, "")})
-	must(t, err)
-	pending, err := core.ListMultipartUploads(t.Context(), root.Host, "", "", "", "", 1000)
+	api := s3.New(s3.Options{BaseEndpoint: &endpoint, Region: "us-east-1", Credentials: credentials.NewStaticCredentialsProvider(servers.AccessKey, servers.SecretKey, "")})
+	pending, err := api.ListMultipartUploads(t.Context(), &s3.ListMultipartUploadsInput{Bucket: &root.Host})
 	must(t, err)
 	for _, upload := range pending.Uploads {
-		t.Errorf("an upload to %s is left pending", upload.Key)
+		// A crash between the start of an upload and its record leaves one that holds nothing.
+		parts, err := api.ListParts(t.Context(), &s3.ListPartsInput{Bucket: &root.Host, Key: upload.Key, UploadId: upload.UploadId})
+		if err != nil || len(parts.Parts) > 0 || !strings.HasPrefix(*upload.Key, "crashes/") {
+			t.Errorf("an upload to %s is left pending (%v)", *upload.Key, err)
+		}
 	}
+
+	// These come last, because a job whose abort fails leaves its uploads.
+	t.Run("faults", func(t *testing.T) { s3Faults(t, endpoint, root.Join("faults")) })
 }
 
 func s3User(t *testing.T, endpoint string) *harness.User {
 	u := harness.New(t)
-	u.Env = []string{"AWS_ENDPOINT_URL=" + endpoint, "AWS_ACCESS_KEY_ID=" + servers.AccessKey, "AWS_SECRET_ACCESS_KEY=" + servers.SecretKey}
+	u.Env = servers.S3Env(endpoint)
 	return u
+}
+
+func newProxy(t *testing.T, endpoint string) *servers.S3Proxy {
+	proxy := servers.NewS3Proxy(endpoint)
+	t.Cleanup(proxy.Close)
+	return proxy
 }
 
 // s3Cluster follows the manual's recipe, with daemons that know nothing of S3, and then looks for the secret.
@@ -77,17 +88,16 @@ func s3Cluster(t *testing.T, u *harness.User) {
 	}
 }
 
-// gate stands before a server. Once armed, it calls meanwhile before its nth request, and if that returns
+// gate is a fault of a proxy. Once armed, it calls meanwhile before its nth request, and if that returns
 // false, refuses that request and all later ones, as if their sender had crashed.
 type gate struct {
-	server    http.Handler
 	mu        sync.Mutex
 	n         int
 	meanwhile func() bool
 	shut      bool
 }
 
-func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (g *gate) fault(w http.ResponseWriter, r *http.Request, server http.Handler) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.n--
@@ -98,7 +108,7 @@ func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "crashed", http.StatusTeapot)
 		return
 	}
-	g.server.ServeHTTP(w, r)
+	server.ServeHTTP(w, r)
 }
 
 // arm reports whether the last arming was reached.
@@ -112,28 +122,35 @@ func (g *gate) arm(n int, meanwhile func() bool) bool {
 
 // s3Crashes interrupts commits and aborts before each of their requests in turn.
 func s3Crashes(t *testing.T, endpoint string, dir storage.URL) {
-	target, _ := url.Parse(endpoint)
-	g := &gate{server: &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
-		r.SetURL(target)
-		r.Out.Host = r.In.Host // it is signed
-	}, ErrorHandler: func(http.ResponseWriter, *http.Request, error) {}}}
-	front := httptest.NewServer(g)
-	defer front.Close()
-	gated := servers.S3Client(front.URL)
-	_, err := gated.Store(dir)
-	must(t, err)
 	crash := func() bool { return false }
+	// failHalfway is a commit that crashes once a file has appeared.
+	failHalfway := func(g *gate, victim, j *storagetest.StagedJob) {
+		g.arm(1, func() bool {
+			visible, _ := storage.Exists(j.Context(), j.Store, j.URL.Join("out/part-00000"))
+			g.n = 1
+			return !visible
+		})
+		if victim.Commit() == nil {
+			j.Fatal("the commit succeeded")
+		}
+	}
+	rerun := func(j *storagetest.StagedJob) map[string]string {
+		again := j.Submit("out")
+		want := again.Work("out")
+		j.Must(again.Commit())
+		return want
+	}
 
 	// victim goes through the gate, and j, the same job, does not.
-	for name, scenario := range map[string]func(n int, victim, j *storagetest.StagedJob, want map[string]string){
-		"commit, crash, commit": func(n int, victim, j *storagetest.StagedJob, want map[string]string) {
+	for name, scenario := range map[string]func(g *gate, n int, victim, j *storagetest.StagedJob, want map[string]string){
+		"commit, crash, commit": func(g *gate, n int, victim, j *storagetest.StagedJob, want map[string]string) {
 			g.arm(n, crash)
 			if err := victim.Commit(); !j.WholeOrUnmarked("out", want) && err == nil {
 				j.Fatal("the commit succeeded without output")
 			}
 			j.Must(j.Commit())
 		},
-		"commit, crash, abort": func(n int, victim, j *storagetest.StagedJob, want map[string]string) {
+		"commit, crash, abort": func(g *gate, n int, victim, j *storagetest.StagedJob, want map[string]string) {
 			g.arm(n, crash)
 			_ = victim.Commit()
 			if !j.WholeOrUnmarked("out", want) {
@@ -141,9 +158,8 @@ func s3Crashes(t *testing.T, endpoint string, dir storage.URL) {
 			}
 			j.Must(j.Abort())
 		},
-		"abort, crash, abort": func(n int, victim, j *storagetest.StagedJob, want map[string]string) {
-			g.arm(12, crash) // a commit that has made some files appear
-			_ = victim.Commit()
+		"abort, crash, abort": func(g *gate, n int, victim, j *storagetest.StagedJob, want map[string]string) {
+			failHalfway(g, victim, j)
 			if !j.WholeOrUnmarked("out", want) {
 				clear(want)
 			}
@@ -151,11 +167,45 @@ func s3Crashes(t *testing.T, endpoint string, dir storage.URL) {
 			_ = victim.Abort()
 			j.Must(j.Abort())
 		},
-		"commit overtaken by a commit": func(n int, victim, j *storagetest.StagedJob, _ map[string]string) {
+		"abort, crash, rerun": func(g *gate, n int, victim, j *storagetest.StagedJob, want map[string]string) {
+			failHalfway(g, victim, j)
+			g.arm(n, crash)
+			_ = victim.Abort()
+			maps.Copy(want, rerun(j))
+			j.Must(j.Abort())
+		},
+		"rerun, crash, rerun": func(g *gate, n int, victim, j *storagetest.StagedJob, want map[string]string) {
+			failHalfway(g, victim, j)
+			second := j.Submit("out")
+			maps.Copy(want, second.Work("out"))
+			gated := *second
+			gated.Spec.Secrets = victim.Spec.Secrets
+			g.arm(n, crash)
+			_ = gated.Commit()
+			if !j.WholeOrUnmarked("out", want) {
+				maps.Copy(want, rerun(j))
+			}
+			j.Must(errors.Join(j.Abort(), second.Abort()))
+		},
+		"commit overtaken by a rerun": func(g *gate, n int, victim, j *storagetest.StagedJob, want map[string]string) {
+			overtaken := false
+			g.arm(n, func() bool {
+				overtaken = !j.WholeOrUnmarked("out", want)
+				if overtaken {
+					maps.Copy(want, rerun(j))
+				}
+				return true
+			})
+			if err := victim.Commit(); (err != nil) != overtaken {
+				j.Fatalf("overtaken: %t, but the commit gave %v", overtaken, err)
+			}
+			j.Must(j.Abort())
+		},
+		"commit overtaken by a commit": func(g *gate, n int, victim, j *storagetest.StagedJob, _ map[string]string) {
 			g.arm(n, func() bool { return j.Commit() == nil })
 			j.Must(victim.Commit())
 		},
-		"commit overtaken by an abort": func(n int, victim, j *storagetest.StagedJob, want map[string]string) {
+		"commit overtaken by an abort": func(g *gate, n int, victim, j *storagetest.StagedJob, want map[string]string) {
 			g.arm(n, func() bool { return j.Abort() == nil })
 			if victim.Commit() != nil {
 				clear(want)
@@ -163,12 +213,17 @@ func s3Crashes(t *testing.T, endpoint string, dir storage.URL) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			g, proxy := new(gate), newProxy(t, endpoint)
+			proxy.Inject(g.fault)
+			gated := servers.S3Client(proxy.URL)
+			_, err := gated.Store(dir)
+			must(t, err)
 			for n, reached := 1, true; reached; n++ {
 				j := storagetest.NewFolder(t, servers.S3Client(endpoint), dir.Join(fmt.Sprint(name, "/", n))).Submit("out")
 				want := j.Work("out")
 				victim := *j
 				victim.Spec.Secrets = gated.Secrets()
-				scenario(n, &victim, j, want)
+				scenario(g, n, &victim, j, want)
 				reached = g.arm(0, nil)
 				j.Holds(want)
 			}

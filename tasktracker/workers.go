@@ -18,6 +18,7 @@ import (
 	"github.com/muster-mr/muster/internal/exec/worker"
 	"github.com/muster-mr/muster/internal/proto/gobstream"
 	"github.com/muster-mr/muster/internal/proto/task"
+	"github.com/muster-mr/muster/internal/storage"
 	"github.com/muster-mr/muster/tasktracker/internal/machine"
 )
 
@@ -94,10 +95,10 @@ func (t *tracker) startWorker(environment *jobEnvironment, options startOptions,
 
 // assignJob gives a new worker the job of its first attempt.
 func (w *workerProcess) assignJob(a *attempt, environment *jobEnvironment) {
-	workspace := worker.Workspace{Files: environment.files, Env: environment.env}
+	workspace := worker.Workspace{Files: environment.files, Env: withVariables(environment.env, storage.RoleVariables(a.job.Secrets)...)}
 	if a.isTask() {
 		workspace.Dir = filepath.Join(a.dir.path, w.name)
-		workspace.Env = withVariables(withVariables(environment.env, "TMPDIR="+filepath.Join(a.dir.short, w.name)), a.variables...)
+		workspace.Env = withVariables(withVariables(workspace.Env, "TMPDIR="+filepath.Join(a.dir.short, w.name)), a.variables...)
 	}
 	w.job, w.disk, w.first = a.job, a.disk, worker.Request{Job: &a.job.JobContext, Site: workspace}
 	a.job.users.Go(func() {

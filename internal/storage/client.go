@@ -187,7 +187,7 @@ func connect(root URL, latest func() []byte) (FileSystem, error) {
 		return nil, errors.New("the job's credentials come from a newer Muster: upgrade this tracker")
 	}
 	if root.isS3() {
-		return connectS3(func() []byte { return access })
+		return connectS3(latest)
 	}
 	return connectHDFS(access)
 }

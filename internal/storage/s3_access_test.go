@@ -20,7 +20,7 @@ import (
 
 type pairs = map[string]string
 
-var farFuture = time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)
+var farFuture = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // mockIssuers plays every service that gives credentials, and points the environment at itself. The access key names
 // the service. It counts the requests to a host's metadata services.

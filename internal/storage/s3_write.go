@@ -184,10 +184,14 @@ func (b *Bucket) complete(ctx context.Context, u URL, owner string, replace bool
 
 // Cancel frees the parts of an upload. One that was completed or cancelled is no error.
 func (b *Bucket) Cancel(ctx context.Context, u URL, id string) error {
-	return ignoreNotExist(b.do(ctx, "cancel", u, func(with s3Options) error {
+	return b.access.Patience.Retry(ctx, func() error { return b.cancelOnce(ctx, u, id) })
+}
+
+func (b *Bucket) cancelOnce(ctx context.Context, u URL, id string) error {
+	return ignoreNotExist(pathError("cancel", u, b.try(ctx, u, func(with s3Options) error {
 		_, err := b.api.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: &u.Host, Key: new(key(u)), UploadId: &id}, with)
 		return err
-	}))
+	})))
 }
 
 // Upload is a [Writer] that sends parts while more is written, and whose Close leaves the upload pending.
@@ -312,7 +316,7 @@ func (w *Upload) Abort() {
 	if w.pending.ID != "" {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(w.ctx), cleanUpTimeout)
 		defer cancel()
-		_ = w.bucket.Cancel(ctx, w.url, w.pending.ID)
+		_ = w.bucket.cancelOnce(ctx, w.url, w.pending.ID)
 	}
 }
 

@@ -110,7 +110,7 @@ func TestStoredRequirementsAreExactlyThoseInUse(t *testing.T) {
 			if !used[r.Mod.Path] || r.Mod.Path != musterModule && !hasRequirement(own.Require, r) {
 				t.Errorf("a %s requires %s, which it does not use, or Muster has another version. Run: go generate ./cmd/muster/internal/scaffold", kind, r.Mod)
 			}
-			if kind == "scheduler" && slices.ContainsFunc([]string{"minio", "hdfs", "krb5"}, func(word string) bool { return strings.Contains(r.Mod.Path, word) }) {
+			if kind == "scheduler" && slices.ContainsFunc([]string{"aws-sdk", "hdfs", "krb5"}, func(word string) bool { return strings.Contains(r.Mod.Path, word) }) {
 				t.Errorf("a scheduler requires %s", r.Mod)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -17,7 +18,7 @@ func NewJSONEncoder(names []string) *JSONEncoder {
 		if i > 0 {
 			e.keys[i] = []byte{','}
 		}
-		e.keys[i] = append(AppendJSONString(e.keys[i], []byte(name)), ':')
+		e.keys[i] = slices.Grow(append(AppendJSONString(e.keys[i], []byte(name)), ':'), 8)
 	}
 	return e
 }
@@ -26,7 +27,29 @@ func NewJSONEncoder(names []string) *JSONEncoder {
 func (e *JSONEncoder) Append(dst []byte, values []Value) []byte {
 	dst = append(dst, '{')
 	for i, key := range e.keys {
-		dst = values[i].AppendJSON(append(dst, key...))
+		v := &values[i]
+		if v.Kind != Cell && v.Kind != String || cap(v.Text)-len(v.Text) < 8 || cap(dst)-len(dst) < len(key)+len(v.Text)+16 {
+			dst = slices.Grow(v.AppendJSON(append(dst, key...)), 16)
+			continue
+		}
+		// Most text needs no escape. It is copied and checked eight bytes at once, which is faster than a call for each step.
+		room, start := dst[:cap(dst)], len(dst)+len(key)
+		for at := 0; at < len(key); at += 8 {
+			*(*[8]byte)(room[len(dst)+at:]) = [8]byte(key[at : at+8])
+		}
+		var marks uint64
+		at, to := 0, room[start+1:]
+		for ; marks == 0 && at < len(v.Text); at += 8 {
+			w := binary.LittleEndian.Uint64(v.Text[at : at+8])
+			binary.LittleEndian.PutUint64(to[at:], w)
+			marks = specials(w)
+		}
+		if at-8+bits.TrailingZeros64(marks)/8 < len(v.Text) {
+			dst = AppendJSONString(room[:start], v.Text)
+			continue
+		}
+		room[start], to[len(v.Text)] = '"', '"'
+		dst = room[:start+len(v.Text)+2]
 	}
 	return append(dst, '}')
 }
@@ -79,15 +102,18 @@ func AppendJSONString(dst, text []byte) []byte {
 	}
 }
 
+// specials marks those of eight bytes that are not plain ASCII in a JSON string. A borrow can mark a plain byte, but only
+// after one that is rightly marked.
+func specials(w uint64) uint64 {
+	return (w | (w - ones*' ') | ((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones)) & highs
+}
+
 // plainLength measures the ASCII at the start of text that stands for itself in a JSON string.
 // It looks at eight bytes at once, for which it may read the slice's spare capacity.
 func plainLength(text []byte) int {
 	n, room := 0, text[:cap(text)]
 	for ; n < len(text) && n+8 <= len(room); n += 8 {
-		w := binary.LittleEndian.Uint64(room[n:])
-		// A borrow can mark a plain byte, but only after one that is rightly marked.
-		marks := (w | (w - ones*' ') | ((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones)) & highs
-		if marks != 0 {
+		if marks := specials(binary.LittleEndian.Uint64(room[n:])); marks != 0 {
 			return min(n+bits.TrailingZeros64(marks)/8, len(text))
 		}
 	}

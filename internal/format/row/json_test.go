@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -59,11 +60,16 @@ func standard(text []byte) (object map[string]any) {
 
 func FuzzJSON(f *testing.F) {
 	f.Add([]byte(`{"a":[1,{"b":"\"\u00e9"}],"long name of a column":-1.5e3,"c":"x\ty é","d":false}`))
+	f.Add([]byte("plain, and longer than a word"))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		var d JSONDecoder
 		values, err := d.Decode(NewJSONEncoder([]string{"a"}).Append(nil, []Value{{Kind: Bytes, Text: text}}))
 		if err != nil || !bytes.Equal(values[0].Text, text) {
 			t.Fatalf("%q comes back as %v, %v", text, values, err)
+		}
+		roomy := []Value{{Kind: Cell, Text: append(slices.Clone(text), `"past it"`...)[:len(text)]}}
+		if got := NewJSONEncoder([]string{"a"}).Append(make([]byte, 0, 100), roomy); string(got) != `{"a":`+string(AppendJSONString(nil, text))+"}" {
+			t.Fatalf("%q with room to spare gives %s", text, got)
 		}
 		want := standard(text)
 		values, err = d.Decode(text)

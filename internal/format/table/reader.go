@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"sync"
 	"unicode/utf8"
 
@@ -136,6 +137,7 @@ func (r *Reader) Next() ([]row.Value, error) {
 			} else if isFiller {
 				continue
 			}
+			text = r.text
 		}
 		for _, p := range r.picks {
 			cell := text[ends[p.column]+1 : ends[p.column+1]]
@@ -170,8 +172,8 @@ func (r *Reader) refill() bool {
 		r.pause = 4
 		return false
 	}
-	r.text, r.base, r.rows, r.at, r.isASCII = text, base, rows, 0, x.isASCII
-	r.scanner.Discard(int(x.ends[rows[len(rows)-1]]) + 1)
+	r.text, r.base, r.rows, r.at, r.isASCII = text[:x.ends[rows[len(rows)-1]]+1], base, rows, 0, x.isASCII
+	r.scanner.Discard(len(r.text))
 	return true
 }
 
@@ -221,6 +223,10 @@ func (r *Reader) examine(flaw error) (isFiller bool, err error) {
 	case fields != r.width && fields != r.headerWidth && fields != len(r.names):
 		return false, r.wrongWidth(fields)
 	}
+	if r.options.HeaderLine == 0 && r.isTotal() {
+		return false, &row.BadError{Err: fmt.Errorf("it looks like a row of totals, which would count each value twice: delete it or, if it is data, set %s to the header's line",
+			conf.HeaderLines.Name())}
+	}
 	// A note in a column without a name harms only a job that would lose it.
 	for i := len(r.names); i < fields; i++ {
 		if (r.wantsAll || i >= r.headerWidth) && len(bytes.TrimSpace(r.cell(r.field(i)))) > 0 {
@@ -228,6 +234,25 @@ func (r *Reader) examine(flaw error) (isFiller bool, err error) {
 		}
 	}
 	return false, nil
+}
+
+// isTotal reports whether the row last read has only numbers after a word such as Total, and is the last of its text.
+func (r *Reader) isTotal() bool {
+	if len(r.names) == 1 || !r.repeats.mayBeFiller(r.field(0)) || !slices.Contains(totals, string(r.cell(r.field(0)))) {
+		return false
+	}
+	for i := 1; i < len(r.names); i++ {
+		if cell := r.cell(r.field(i)); !isData(cell) && !isNumberOrMissing(cell) {
+			return false
+		}
+	}
+	const reach = 1 << 10
+	rest := r.text[min(int(r.ends[len(r.ends)-1])+1, len(r.text)):]
+	if len(rest) < reach {
+		r.text = slices.Clone(r.text) // The scanner may move its buffer when it peeks.
+		rest = append(slices.Clone(rest), r.scanner.Peek(reach)...)
+	}
+	return len(rest) < reach && len(bytes.Trim(rest, " \t\r\n"+string(rune(r.quoting.Separator)))) == 0
 }
 
 func (r *Reader) wrongWidth(fields int) error {

@@ -131,7 +131,11 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		{text: "a,b,c\n1,2\n3,4", want: "a|b|c / BAD it has 2 fields... / BAD ..."},
 		{text: "a,\"b\n1,2\n3,4", want: "FAIL its header, on line 1, has broken quotes..."},
 		{text: "a,b\n1,2\nb,a\n3,4", want: "a|b / 1|2 / FAIL a second header has the columns in another order..."},
+		{text: "a,b\nTotal,1\nx,2\nTotal,3\n,\n", want: "a|b / Total|1 / x|2 / BAD it looks like a row of totals..."},
+		{text: "a,b\nx,2\nTotal,3", options: Options{HeaderLine: 1}, want: "a|b / x|2 / Total|3"},
 		{text: "a,b\n1,caf\xe9", want: `a|b / BAD "caf\xe9" is not UTF-8...`},
+		{text: "a,b\nTotal,1\nx,2\nTotal,3\n,\n", want: "a|b / Total|1 / x|2 / BAD it looks like a row of totals..."},
+		{text: "a,b\nx,2\nTotal,3", options: Options{HeaderLine: 1}, want: "a|b / x|2 / Total|3"},
 		{text: "a,b\n1,caf\xe9", wanted: "a", want: "a|b / 1"},
 		{text: "\xe4,b\n\x80,é\n\xe4,b", options: Options{Encoding: charmap.Windows1252}, want: "ä|b / €|é"},
 	} {
@@ -229,6 +233,7 @@ func agreeWithoutIndex(t *testing.T, text string, o Options, last int64) {
 
 func FuzzReader(f *testing.F) {
 	f.Add("Title\n\na,b\r\n"+strings.Repeat("1,\"x\"\"\ny\"\r\n", 20), uint16(100))
+	f.Add("a,b\n"+strings.Repeat("Total,1\n", 20)+strings.Repeat(",\n", 50), uint16(1000))
 	f.Add("a\tb\n"+strings.Repeat("\"x\t1\ny\"\t\\\"\n", 20), uint16(1000))
 	f.Fuzz(func(t *testing.T, text string, last uint16) {
 		agreeWithoutIndex(t, text, Options{}, int64(last))

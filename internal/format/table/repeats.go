@@ -11,12 +11,15 @@ const byteOrderMark = "\xef\xbb\xbf"
 
 var errReordered = errors.New("a second header has the columns in another order: give the job the files that were joined, each on its own")
 
+// totals are the words that spreadsheets put before their sums.
+var totals = []string{"Total", "TOTAL", "Totals", "Total:", "Grand Total", "Grand total", "Sum", "Summe", "Gesamt"}
+
 // repeats recognises the header where it comes again, as in files that cat has joined.
 type repeats struct {
 	names []string
 	known map[string]bool
-	// lengths has, for the first byte of a row, a bit for each length that its first field may have if the row is blank
-	// or a header. That rules out nearly every row at once.
+	// lengths has, for the first byte of a row, a bit for each length that its first field may have if the row is blank,
+	// a header or a total. That rules out nearly every row at once.
 	lengths [256]uint64
 }
 
@@ -24,6 +27,9 @@ func (p *repeats) learn(names []string) {
 	p.known = map[string]bool{}
 	for _, b := range []byte(" \t\r" + byteOrderMark[:1]) {
 		p.lengths[b] = ^uint64(0)
+	}
+	for _, word := range totals {
+		p.lengths[word[0]] |= 1 << len(word)
 	}
 	for _, name := range names {
 		folded := fold([]byte(name))
@@ -39,7 +45,7 @@ func (p *repeats) learn(names []string) {
 	}
 }
 
-// mayBeFiller reports whether a row with this first field may be blank or a header.
+// mayBeFiller reports whether a row with this first field may be blank, a header or a total.
 func (p *repeats) mayBeFiller(first []byte) bool {
 	if len(first) > 1 && first[0] == '"' {
 		first = first[1 : len(first)-1]

@@ -18,50 +18,51 @@ const (
 // finds in them what [lines.Scanner.NextRow] and [lines.Quoting.Split] would. It stops before any other row.
 type index struct {
 	// ends holds -1, and then the position of each separator and LF outside quotes.
-	// Both arrays have room for the entries that are written without a test of whether they are needed.
+	// Both arrays have room for the entries that the assembly writes without testing whether they are needed.
 	ends [1 + indexSize + 8]int32
 	// rows holds, for each row, where in ends its LF is.
-	rows    [indexSize + 1]uint16
-	isASCII bool
+	rows [indexSize + 2]uint16
+	// lastEnd is the place of the last entry of ends, and rowCount the length of rows.
+	lastEnd, rowCount int
+	isASCII           bool
 }
 
-// build indexes the start of text, which is the start of a row, and returns the number of rows.
-func (x *index) build(text []byte, q lines.Quoting) (rows int) {
+// build indexes the start of text, which is the start of a row, and returns the rows.
+func (x *index) build(text []byte, q lines.Quoting) []uint16 {
 	text = text[:min(len(text), indexSize)]
 	if q.Backslash {
 		text, _, _ = bytes.Cut(text, []byte{'\\'})
 	}
-	s := indexState{mayOpen: 1, quotes: ^uint64(0)}
+	s := quoteState{mayOpen: 1, quotes: ^uint64(0)}
 	if q.IsOff {
 		s.quotes = 0
 	}
 	if q.MayBeOff() {
-		s.doubtfulFeeds = ^uint64(0)
+		s.doubtful = ^uint64(0)
 	}
-	x.ends[0], x.isASCII = -1, true
+	x.ends[0], x.lastEnd, x.rowCount, x.isASCII = -1, 0, 0, true
 	var batch [batchSize]masks
-	for at := 0; len(text)-at >= blockSize; at += batchSize * blockSize {
+	for at, isStrict := 0, true; isStrict && len(text)-at >= blockSize; at += batchSize * blockSize {
 		found := batch[:min((len(text)-at)/blockSize, batchSize)]
 		x.isASCII = findMasks(found, text[at:], q.Separator) && x.isASCII
-		if !x.add(&s, found, int32(at)) {
-			break
-		}
+		found, isStrict = s.follow(found)
+		x.locate(found, int32(at))
 	}
-	return s.rows
+	return x.rows[:x.rowCount]
 }
 
-// indexState is what one block hands to the next.
-type indexState struct {
-	// quotes selects the quotes that count, and doubtfulFeeds the LFs that may end a row even inside quotes.
-	quotes, doubtfulFeeds uint64
+// quoteState is what one block hands to the next.
+type quoteState struct {
+	// quotes selects the quotes that count, and doubtful the line ends that may end a row even inside quotes.
+	quotes, doubtful uint64
 	// inside is all ones within quotes. The others have their lowest bit set if the next byte may be an opening quote,
 	// follows a closing quote, or follows a CR.
 	inside, mayOpen, afterClose, afterReturn uint64
-	ends, rows                               int
 }
 
-// add indexes some blocks, and reports whether they all keep strictly to the grammar.
-func (x *index) add(s *indexState, found []masks, at int32) bool {
+// follow leaves in the separators of some blocks the bytes that end a field, and in their feeds those that end a row.
+// It cuts the blocks off where they first stray from the strict grammar, and reports whether they never do.
+func (s *quoteState) follow(found []masks) (_ []masks, isStrict bool) {
 	for i := range found {
 		m := &found[i]
 		quotes := m.quotes & s.quotes
@@ -76,38 +77,30 @@ func (x *index) add(s *indexState, found []masks, at int32) bool {
 		flaws := quotes&inside&^((ends|closes)<<1|s.mayOpen) |
 			(closes<<1|s.afterClose)&^(ends|returns|quotes) |
 			(returns<<1|s.afterReturn)&^m.feeds |
-			(m.feeds|m.returns)&inside&s.doubtfulFeeds
+			(m.feeds|m.returns)&inside&s.doubtful
 		s.inside, s.mayOpen, s.afterClose, s.afterReturn = uint64(int64(inside)>>63), (ends|closes)>>63, closes>>63, returns>>63
 		ends &= (flaws - 1) &^ flaws
-
-		for feeds := m.feeds & ends; ; {
-			x.rows[s.rows] = uint16(s.ends + bits.OnesCount64(ends&(feeds^(feeds-1))))
-			s.rows += int((feeds | -feeds) >> 63)
-			feeds &= feeds - 1
-			if feeds == 0 {
-				break
-			}
-		}
-		next := s.ends + 1
-		s.ends += bits.OnesCount64(ends)
-		for ; ; next += 8 {
-			to := (*[8]int32)(x.ends[next:])
-			to[0], ends = at+int32(bits.TrailingZeros64(ends)), ends&(ends-1)
-			to[1], ends = at+int32(bits.TrailingZeros64(ends)), ends&(ends-1)
-			to[2], ends = at+int32(bits.TrailingZeros64(ends)), ends&(ends-1)
-			to[3], ends = at+int32(bits.TrailingZeros64(ends)), ends&(ends-1)
-			to[4], ends = at+int32(bits.TrailingZeros64(ends)), ends&(ends-1)
-			to[5], ends = at+int32(bits.TrailingZeros64(ends)), ends&(ends-1)
-			to[6], ends = at+int32(bits.TrailingZeros64(ends)), ends&(ends-1)
-			to[7], ends = at+int32(bits.TrailingZeros64(ends)), ends&(ends-1)
-			if ends == 0 {
-				break
-			}
-		}
+		m.separators, m.feeds = ends, m.feeds&ends
 		if flaws != 0 {
-			return false
+			return found[:i+1], false
+		}
+	}
+	return found, true
+}
+
+// locatePortably adds the fields and rows of blocks that have been followed. The first block is at position at.
+func (x *index) locatePortably(found []masks, at int32) {
+	lastEnd, rowCount := x.lastEnd, x.rowCount
+	for _, m := range found {
+		for feeds := m.feeds; feeds != 0; feeds &= feeds - 1 {
+			x.rows[rowCount] = uint16(lastEnd + bits.OnesCount64(m.separators&(feeds^(feeds-1))))
+			rowCount++
+		}
+		for ends := m.separators; ends != 0; ends &= ends - 1 {
+			lastEnd++
+			x.ends[lastEnd] = at + int32(bits.TrailingZeros64(ends))
 		}
 		at += blockSize
 	}
-	return true
+	x.lastEnd, x.rowCount = lastEnd, rowCount
 }

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestMasksAgreeWithTheirTwin(t *testing.T) {
+func TestAssemblyAgreesWithItsTwin(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		blocks, separator := rapid.IntRange(1, 3).Draw(t, "blocks"), rapid.ByteRange(1, 127).Draw(t, "separator")
 		anyByte := rapid.OneOf(rapid.ByteMax(rapid.SampledFrom([]byte{127, 255}).Draw(t, "most")), rapid.SampledFrom([]byte{separator, '"', '\n', '\r'}))
@@ -17,6 +17,18 @@ func TestMasksAgreeWithTheirTwin(t *testing.T) {
 		fast, portable := make([]masks, blocks), make([]masks, blocks)
 		if findMasks(fast, text, separator) != findMasksPortably(portable, text, separator) || !slices.Equal(fast, portable) {
 			t.Fatalf("got %x, want %x", fast, portable)
+		}
+		var x, y index
+		for i := range fast {
+			fast[i].returns = 0 // Most would be flaws, which leave little to locate.
+		}
+		followed, _ := new(quoteState).follow(fast)
+		for _, at := range []int32{0, 1024} {
+			x.locate(followed, at)
+			y.locatePortably(followed, at)
+		}
+		if !slices.Equal(x.ends[:x.lastEnd+1], y.ends[:y.lastEnd+1]) || !slices.Equal(x.rows[:x.rowCount], y.rows[:y.rowCount]) {
+			t.Fatalf("got the ends %d and the rows %d", x.ends[:x.lastEnd+1], x.rows[:x.rowCount])
 		}
 	})
 }

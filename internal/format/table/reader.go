@@ -164,7 +164,7 @@ func (r *Reader) refill() bool {
 	}
 	text, base := r.scanner.Buffered(), r.scanner.Offset()
 	x := r.index
-	rows := x.rows[:x.build(text, r.quoting)]
+	rows := x.build(text, r.quoting)
 	for len(rows) > 1 && base+int64(x.ends[rows[len(rows)-2]]) >= r.Last {
 		rows = rows[:len(rows)-1]
 	}

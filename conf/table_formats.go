@@ -86,6 +86,10 @@ var (
 		"StreamXmlRecordReader ends a record with this text, such as </page>.")
 	SkipBad = define("muster.input.skip.bad", integer(0, 1_000_000), "0",
 		"Up to this many records that cannot be parsed, or that crash the mapper, go to _rejected in the output. One more fails the job.")
+	FindBad = define("muster.input.find.bad", boolean, "false",
+		"If true, a map whose command crashes runs it again on parts of its input, to name the record. 'muster job rerun-task --find' sets this.")
+	EarlierStep = define("muster.input.incomplete.step", text, "",
+		"In a chain of jobs, Muster sets this to the output of the step before if that has left input out, so that the last output says so.")
 	RecordDelimiter = define("textinputformat.record.delimiter", text, "",
 		"The text that ends an input record. By default LF, CRLF and CR all do. If you set it, a CR in a command's output is treated as data.")
 	KeyValueSeparator = define("mapreduce.input.keyvaluelinerecordreader.key.value.separator key.value.separator.in.input.line", separator, "\t",

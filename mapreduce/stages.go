@@ -32,7 +32,7 @@ func (j *Job[K, V]) runMap(t *Task, in format.Reader, out record.Sink) error {
 	}
 	t.reader = in
 	err := j.Map(t, t.lines, emit)
-	if in.HasUnread() {
+	if err == nil && in.HasUnread() {
 		t.attempt.Add(mr.MapsLeavingInput, 1)
 	}
 	return t.finish(err)

@@ -75,7 +75,7 @@ func (t *tracker) execute(a *attempt) error {
 // broken.
 func (t *tracker) prepareAttempt(a *attempt) (*jobEnvironment, error) {
 	j, id := a.job, a.Attempt
-	a.task = task.Task{Attempt: id, Winners: a.Winners}
+	a.task = task.Task{Attempt: id, Winners: a.Winners, Gaps: a.Gaps}
 	owner, err := j.account()
 	if err != nil {
 		return nil, err

@@ -28,6 +28,8 @@ type ReadOptions struct {
 	// SetAside, if set, takes each bad record, and reading goes on unless it returns an error. Otherwise a bad record
 	// ends the reading.
 	SetAside func(BadRecord) error
+	// IgnoreBad means that bad records are passed over without a word, as they are in a sample.
+	IgnoreBad bool
 	// Screen, if set, is asked about each record by its [Reader.Number]. It returns nil to let the record through,
 	// [ErrPass] to pass over it, [io.EOF] to end the reading, or else the cause for which the record is bad.
 	Screen func(number int64) error

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/base/mr"
@@ -33,8 +34,8 @@ type BadRecord struct {
 	Text []byte `json:"-"`
 }
 
-// Place names the file and the line.
-func (b BadRecord) Place() string {
+// place names the file and the line.
+func (b BadRecord) place() string {
 	switch {
 	case b.Line > 0:
 		return fmt.Sprintf("%s, line %d", b.File, b.Line)
@@ -49,19 +50,24 @@ func (b BadRecord) Place() string {
 // shownBytes is how much of a record's text a message shows.
 const shownBytes = 300
 
-// Describe gives the place and the start of the text, on one line and without control characters.
-func (b BadRecord) Describe() string {
+// String gives the place, the cause and the start of the text, on one line and without the text's control characters.
+func (b BadRecord) String() string {
 	if len(b.Text) == 0 {
-		return b.Place()
+		return b.place() + ": " + b.Cause
 	}
 	shown := string(b.Text[:min(len(b.Text), shownBytes)])
-	if strings.ContainsFunc(shown, func(r rune) bool { return !strconv.IsPrint(r) || r == '\uFFFD' }) {
+	if strings.ContainsFunc(shown, func(r rune) bool { return !strconv.IsPrint(r) || r == utf8.RuneError }) {
 		shown = strconv.Quote(shown)
 	}
 	if len(b.Text) > shownBytes {
 		shown += "..."
 	}
-	return b.Place() + ": " + shown
+	return fmt.Sprintf("%s: %s; the record is: %s", b.place(), b.Cause, shown)
+}
+
+// Failure returns the failure of a map that cannot go on without the record.
+func (b BadRecord) Failure(remedy string) *mr.Failure {
+	return &mr.Failure{Cause: mr.CauseRecord, Permanent: true, Message: fmt.Sprintf("%s (%s)", b, remedy)}
 }
 
 // admit deals with what a decoder has returned, and reports whether that is a record for the caller.
@@ -107,14 +113,16 @@ func (r *reader) Reject(cause error) error {
 }
 
 func (r *reader) setAside(cause error) {
+	if r.IgnoreBad || r.SampleBytes > 0 {
+		return
+	}
 	bad, _ := r.Current()
 	bad.Cause = cause.Error()
 	var err error
 	if r.SetAside != nil {
 		err = r.SetAside(bad)
 	} else {
-		failure := &mr.Failure{Cause: mr.CauseInput, Permanent: true, Input: bad.Describe(), Message: fmt.Sprintf(
-			"%s: %s; --skip-bad N sets up to N such records aside", bad.Place(), bad.Cause)}
+		failure := bad.Failure("--skip-bad N sets up to N bad records aside")
 		if errors.Is(cause, lines.ErrTooLong) {
 			failure.Cause = mr.CauseLimit
 		}

@@ -11,7 +11,6 @@ package streaming
 import (
 	"errors"
 	"io"
-	"os"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/base/mr"
@@ -47,6 +46,7 @@ func prepare(base *engine.Attempt) (engine.Stages, error) {
 		a.reducer, errs[2] = step.Reducer.In(a.props)
 	}
 	stages := engine.Stages{Map: a.runMap, Partition: record.NewPartitioner(a.props), Order: record.NewOrder(a.props)}
+	stages.ReadsAhead = a.mapper.Kind == step.Command
 	if a.combiner.Kind == step.Command {
 		stages.Combine = a.combine
 	}
@@ -57,8 +57,8 @@ func prepare(base *engine.Attempt) (engine.Stages, error) {
 		stages.Reduce = a.reduceBySelection
 	case step.Aggregate:
 		stages = engine.Stages{
-			Map:  func(in format.Reader, out record.Sink) error { return a.runMap(in, aggregate.Sink(out)) },
-			Fold: aggregate.Fold, Reduce: a.reduceByAggregate,
+			Map:        func(in format.Reader, out record.Sink) error { return a.runMap(in, aggregate.Sink(out)) },
+			ReadsAhead: stages.ReadsAhead, Fold: aggregate.Fold, Reduce: a.reduceByAggregate,
 			Partition: aggregate.Partition(stages.Partition), Order: aggregate.Order(stages.Order),
 		}
 	case step.Identity:
@@ -135,7 +135,7 @@ func (a *attempt) environment() (_ []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		a.env = environment(a.Job, a.id, a.workDir, os.Stderr)
+		a.env = environment(a.Job, a.id, a.workDir, a.Log)
 	}
 	return a.env, nil
 }
@@ -149,7 +149,7 @@ func (a *attempt) run(s *step.Step, p *protocol, env []string, out record.Sink, 
 		Feed:    func(stdin io.Writer) error { return p.feed(stdin, write) },
 		Consume: func(stdout io.Reader) error { return p.parse(keepAliveReader{stdout, a}, out) },
 		Stderr: func(stderr io.Reader) error {
-			return (&reporter{to: a, log: os.Stderr, prefix: prefix}).readFrom(stderr)
+			return (&reporter{to: a, log: a.Log, prefix: prefix}).readFrom(stderr)
 		},
 	}
 	run := command.Run

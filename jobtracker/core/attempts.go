@@ -35,7 +35,7 @@ func (c *Core) launch(j *job, next *model.TaskInProgress, t *tracker) {
 	order := wire.Launch{Attempt: started.Attempt}
 	switch kind {
 	case mr.Commit:
-		order.Winners = j.winners()
+		order.Winners, order.Gaps = j.results()
 	case mr.Map, mr.Reduce:
 		order.MemoryLimitMB = j.memoryMB[kind]
 	}

@@ -111,9 +111,11 @@ func (c *Core) pickCommitTracker(j *job, control *model.TaskInProgress) *tracker
 	return nil
 }
 
-// winners lists the attempts that wrote to the job's output. A map that lost its shuffle output after the
-// last reduce had read it was not run again, and its side files still count.
-func (j *job) winners() (winners []task.Winner) {
+// results lists the attempts that wrote to the job's output, and says which input that lacks. A map that lost its
+// shuffle output after the last reduce had read it was not run again, and its side files still count.
+func (j *job) results() (winners []task.Winner, gaps string) {
+	var counters mr.Counters
+	var skipped []*mr.Failure
 	for _, kind := range model.ScheduledKinds {
 		tasks := j.Tasks(kind)
 		for i := range tasks {
@@ -121,12 +123,19 @@ func (j *job) winners() (winners []task.Winner) {
 			if winner == nil && tasks[i].State() != model.TaskFailed {
 				winner = tasks[i].LastWinner()
 			}
-			if winner != nil && (kind == mr.Reduce || j.Reduces == 0 || len(winner.Result.Manifest) > 0) {
+			if tasks[i].State() == model.TaskFailed {
+				skipped = append(skipped, tasks[i].LastFailed().Failure)
+			}
+			if winner == nil {
+				continue
+			}
+			counters.Merge(mr.Counters{Builtin: winner.Result.Counters.Builtin}, 1)
+			if kind == mr.Reduce || j.Reduces == 0 || len(winner.Result.Manifest) > 0 {
 				winners = append(winners, task.Winner{Attempt: winner.ID(), Manifest: winner.Result.Manifest})
 			}
 		}
 	}
-	return winners
+	return winners, task.DescribeGaps(j.Properties, &counters, skipped)
 }
 
 func (c *Core) finish(j *job) {

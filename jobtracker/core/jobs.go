@@ -8,6 +8,7 @@ import (
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/base/mr"
 	"github.com/muster-mr/muster/internal/proto/modelevent"
+	"github.com/muster-mr/muster/internal/proto/task"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
@@ -25,8 +26,8 @@ type job struct {
 	memoryMB      mr.PerKind[int64]
 	// tolerated is how many tasks may fail without failing the job.
 	tolerated mr.PerKind[int]
-	// trackerFailures and counterLimit are the job's properties.
-	trackerFailures, counterLimit int
+	// trackerFailures, counterLimit and skipBad are the job's properties.
+	trackerFailures, counterLimit, skipBad int
 	// timeout is how long after its submission the job is killed; 0 means never.
 	timeout time.Duration
 	// patience is how long an attempt tries to reach the storage. pauses are those that hold now, and lastPause has the
@@ -77,7 +78,7 @@ func (c *Core) track(admitted *model.JobInProgress) {
 		JobInProgress: admitted, recovered: admitted.Epoch < c.cluster.Epoch,
 		reservations: map[string]*tracker{}, rateOrigins: map[*model.Attempt]rateOrigin{},
 		trackerFailures: conf.TrackerFailures.Get(p), counterLimit: conf.CounterLimit.Get(p), timeout: conf.JobTimeout.Get(p),
-		patience: conf.StoragePatience.Get(p),
+		patience: conf.StoragePatience.Get(p), skipBad: conf.SkipBad.Get(p),
 	}
 	for _, kind := range model.ScheduledKinds {
 		j.memoryMB[kind] = int64(max(conf.MemoryMB[kind].Get(p), 0))
@@ -185,6 +186,10 @@ func (c *Core) decideOutcome(j *job) {
 	}
 	if overflow := j.Counters.Overflow(); overflow != nil {
 		c.end(j, model.JobFailed, overflow)
+		return
+	}
+	if failure := task.CheckRejected(&j.Counters, j.skipBad, j.Done(mr.Map)); failure != nil {
+		c.end(j, model.JobFailed, failure)
 		return
 	}
 	if j.Reduces > 0 {

@@ -37,6 +37,8 @@ const (
 	ReduceSlotMillis
 	MapsLeavingInput
 	ReducesLeavingInput
+	RejectedRecords
+	DroppedLines
 	builtinCount
 )
 
@@ -72,6 +74,8 @@ var builtinNames = [builtinCount]Counter{
 	ReduceSlotMillis:     {Group: jobGroup, Name: "Total time spent by all reduce tasks (ms)"},
 	MapsLeavingInput:     {Group: jobGroup, Name: "Mappers that left input unread"},
 	ReducesLeavingInput:  {Group: jobGroup, Name: "Reducers that left input unread"},
+	RejectedRecords:      {Group: jobGroup, Name: "Bad records set aside"},
+	DroppedLines:         {Group: jobGroup, Name: "Long lines dropped"},
 }
 
 // Counter is one named figure of a job.

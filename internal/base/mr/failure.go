@@ -9,6 +9,7 @@ const (
 	CauseError       Cause = "error"        // the user's code or the data path returned an error
 	CauseSetup       Cause = "setup"        // shipped files, the setup command or the worker could not be prepared
 	CauseInput       Cause = "input"        // the input is missing, damaged or has changed
+	CauseRecord      Cause = "record"       // one record of the input cannot be parsed, or crashes the mapper
 	CauseOutput      Cause = "output"       // the output could not be written or published
 	CauseStorage     Cause = "storage"      // HDFS or S3 did not answer, or asked to be tried later
 	CauseTimeout     Cause = "timeout"      // the attempt was silent for too long

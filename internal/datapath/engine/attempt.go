@@ -3,12 +3,15 @@ package engine
 import (
 	"context"
 	"fmt"
+	"io"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/base/mr"
+	"github.com/muster-mr/muster/internal/format"
 	"github.com/muster-mr/muster/internal/proto/task"
 	"github.com/muster-mr/muster/internal/storage/commit"
 )
@@ -20,10 +23,17 @@ type Attempt struct {
 	Context context.Context
 	Job     *task.JobContext
 	Task    *task.Task
+	// Log takes what the job's commands write to stderr.
+	Log io.Writer
 
 	host   task.Host
 	output *commit.AttemptOutput
 	parts  parts
+	// read says which records a map is given. isTrial means that it runs only to see whether it crashes on them.
+	read    format.ReadOptions
+	isTrial bool
+	// crash is set if the job's own map has failed.
+	crash *crash
 	// The timer sets due when tickInterval has passed since Tick last reported.
 	due atomic.Bool
 	// ticks counts how often the timer has fired.
@@ -38,7 +48,7 @@ type Attempt struct {
 const tickInterval = 100 * time.Millisecond
 
 func newAttempt(ctx context.Context, j *task.JobContext, t *task.Task, host task.Host) *Attempt {
-	a := &Attempt{Context: ctx, Job: j, Task: t, host: host, output: commit.NewAttempt(&j.Spec, t)}
+	a := &Attempt{Context: ctx, Job: j, Task: t, Log: os.Stderr, host: host, output: commit.NewAttempt(&j.Spec, t)}
 	a.timer = time.AfterFunc(tickInterval, func() {
 		a.due.Store(true)
 		a.ticks.Add(1)

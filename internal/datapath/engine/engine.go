@@ -27,6 +27,8 @@ import (
 type Stages struct {
 	// Map reads the attempt's split and emits records: into the shuffle or, in a map-only job, into the job's output.
 	Map func(in format.Reader, out record.Sink) error
+	// ReadsAhead means that Map may fail on an earlier record than the one last read.
+	ReadsAhead bool
 	// Fold, if set, merges the values of equal keys in each map, in a hash table in front of the sort buffer.
 	Fold record.Fold
 	// Combine, if set, runs once for each spill that has records, on the goroutine that emits. It reads
@@ -60,30 +62,34 @@ func Runner(prepare func(*Attempt) (Stages, error)) task.Runner {
 		case mr.Abort:
 			return mr.Result{}, commit.Abort(ctx, &j.Spec)
 		}
-		a := newAttempt(ctx, j, t, host)
-		defer a.close()
-		stages, err := prepare(a)
-		if err != nil {
-			return mr.Result{}, err
-		}
-		var result mr.Result
-		if t.Attempt.Task.Kind == mr.Reduce {
-			// A reduce may wait for a long time, and uses little of the memory that a map has touched.
-			if mapped.Swap(false) {
-				sortbuf.TrimMemory()
-			}
-			result, err = a.runReduce(&stages, files)
-		} else {
+		start := func() *Attempt { return newAttempt(ctx, j, t, host) }
+		if t.Attempt.Task.Kind == mr.Map {
 			mapped.Store(true)
-			result, err = a.runMap(&stages)
+			return (&mapTask{start: start, prepare: prepare, properties: j.Properties}).run()
 		}
-		if err != nil {
-			return mr.Result{}, err
+		// A reduce may wait for a long time, and uses little of the memory that a map has touched.
+		if mapped.Swap(false) {
+			sortbuf.TrimMemory()
 		}
-		result.Manifest, err = a.finishOutput()
-		result.Counters = a.counters
-		return result, err
+		a := start()
+		return a.run(prepare, func(stages *Stages) (mr.Result, error) { return a.runReduce(stages, files) })
 	}
+}
+
+// run does the attempt's work, and completes its output if that succeeds.
+func (a *Attempt) run(prepare func(*Attempt) (Stages, error), work func(*Stages) (mr.Result, error)) (mr.Result, error) {
+	defer a.close()
+	stages, err := prepare(a)
+	if err != nil {
+		return mr.Result{}, err
+	}
+	result, err := work(&stages)
+	if err != nil {
+		return mr.Result{}, err
+	}
+	result.Manifest, err = a.finishOutput()
+	result.Counters = a.counters
+	return result, err
 }
 
 // diskFailure turns a file error that has no cause yet into a failure of the tracker's scratch space.

@@ -8,6 +8,7 @@ import (
 	"github.com/muster-mr/muster/internal/datapath/record"
 	"github.com/muster-mr/muster/internal/datapath/sortbuf"
 	"github.com/muster-mr/muster/internal/format"
+	"github.com/muster-mr/muster/internal/proto/task"
 	"github.com/muster-mr/muster/internal/storage"
 )
 
@@ -22,14 +23,29 @@ func (a *Attempt) runMap(stages *Stages) (mr.Result, error) {
 // mapInto runs the map stage on its split, and counts what it reads and emits.
 func (a *Attempt) mapInto(stages *Stages, to record.Sink) error {
 	out := &countingSink{attempt: a, to: to}
-	in := format.Open(a.Context, storage.ForJob(a.Job.Secrets), a.Task.Split, a.Job.Properties, format.ReadOptions{Progress: a.Progress, ScratchDir: a.Task.ScratchDir})
-	err := stages.Map(in, out)
+	a.read.Progress, a.read.ScratchDir = a.Progress, a.Task.ScratchDir
+	in := format.Open(a.Context, storage.ForJob(a.Job.Secrets), a.Task.Split, a.Job.Properties, a.read)
+	err := a.callMap(stages, in, out)
+	if isCrash(err) && out.err == nil && in.Err() == nil {
+		a.crash = &crash{cause: err.Error(), met: in.Number(), isExact: !stages.ReadsAhead}
+		if a.crash.isExact && !a.isTrial {
+			err = nameRecord(err, in)
+		}
+	}
 	in.Close()
 	a.Add(mr.MapInputRecords, in.Records())
 	a.Add(mr.BytesRead, in.BytesRead())
 	a.Add(mr.MapOutputRecords, out.records)
 	a.Add(mr.MapOutputBytes, out.bytes)
+	if dropped := in.Dropped(); dropped > 0 {
+		a.Add(mr.DroppedLines, dropped)
+	}
 	return cmp.Or(out.err, in.Err(), err)
+}
+
+func (a *Attempt) callMap(stages *Stages, in format.Reader, out record.Sink) (err error) {
+	defer task.Recover(a.Log, &err)
+	return stages.Map(in, out)
 }
 
 func (a *Attempt) mapToShuffle(stages *Stages) (mr.Result, error) {

@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"sync"
 	"syscall"
 
@@ -137,13 +136,7 @@ func (w *worker) runFresh(a *attempt) (_ mr.Result, err error) {
 	if err := a.RenewFolder(); err != nil {
 		return mr.Result{}, err
 	}
-	defer func() {
-		if value := recover(); value != nil {
-			fmt.Fprintf(os.Stderr, "panic: %v\n\n%s", value, panicStack())
-			line, _, _ := strings.Cut(fmt.Sprint("panic: ", value), "\n")
-			err = &mr.Failure{Cause: mr.CauseExit, Message: line}
-		}
-	}()
+	defer task.Recover(os.Stderr, &err)
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	return w.run(ctx, w.job, a.task, a)

@@ -44,7 +44,7 @@ func NewDecoder(text io.Reader, start, stop int64, isCut bool, p conf.Properties
 		begin: []byte(conf.RecordBegin.Get(p)), end: []byte(conf.RecordEnd.Get(p)), limit: conf.MaxRecordBytes.Get(p),
 		scanner: bufio.NewScanner(text), next: start, stop: stop, isCut: isCut,
 	}
-	d.scanner.Buffer(make([]byte, 0, min(d.limit, 64<<10)), d.limit+len(d.begin)+len(d.end)+len(openCDATA))
+	d.scanner.Buffer(make([]byte, 0, min(d.limit, 64<<10)), d.limit+d.margin())
 	d.scanner.Split(d.split)
 	return d
 }
@@ -69,11 +69,13 @@ func (d *Decoder) Offset() int64 { return d.offset }
 // KeyValue makes the record the key, as Hadoop does.
 func (d *Decoder) KeyValue(record []byte) (key, value []byte) { return record, []byte{} }
 
+func (d *Decoder) margin() int { return len(d.begin) + len(d.end) + len(openCDATA) }
+
 func (d *Decoder) split(data []byte, atEOF bool) (advance int, record []byte, err error) {
-	// Marks are looked for only where all of them would fit, with the byte that follows.
+	// Marks are looked for only where any two of them would fit.
 	sure := len(data)
 	if !atEOF {
-		sure -= max(len(d.begin)+1, len(d.end), len(openCDATA))
+		sure -= d.margin()
 	}
 	if d.depth == 0 {
 		advance = d.findBegin(data, 0, sure)
@@ -87,11 +89,16 @@ func (d *Decoder) split(data []byte, atEOF bool) (advance int, record []byte, er
 		d.offset, d.depth, d.searched = d.next, 1, len(d.begin)
 		data, sure = data[advance:], sure-advance
 	}
-	if err := d.findEnd(data, sure); err != nil || d.depth > 0 && !atEOF {
-		return advance, nil, err
+	d.findEnd(data, sure)
+	if d.depth > 0 && !atEOF {
+		return advance, nil, nil
 	}
 	if d.depth > 0 {
 		d.isCutShort, d.depth, d.searched = true, 0, len(data)
+	}
+	if d.isCut && d.findBegin(data, 1, d.searched) < d.searched {
+		return 0, nil, fmt.Errorf("the record at offset %d holds %s once more, so the file cannot be cut between records; add -D %s=true",
+			d.offset, d.begin, conf.InputUnsplit.Name())
 	}
 	d.next += int64(d.searched)
 	return advance + d.searched, data[:d.searched], nil
@@ -112,7 +119,7 @@ func (d *Decoder) findBegin(data []byte, from, to int) int {
 }
 
 // findEnd follows the open record until it ends, or as far as the offset sure.
-func (d *Decoder) findEnd(data []byte, sure int) error {
+func (d *Decoder) findEnd(data []byte, sure int) {
 	for d.depth > 0 && d.searched < sure {
 		closing := d.end
 		if d.inCDATA {
@@ -124,9 +131,6 @@ func (d *Decoder) findEnd(data []byte, sure int) error {
 			cdata = find(data, openCDATA, d.searched, end)
 		}
 		switch begin := d.findBegin(data, d.searched, cdata); {
-		case begin < cdata && d.isCut:
-			return fmt.Errorf("the record at offset %d holds %s once more, so the file cannot be cut between records; add -D %s=true",
-				d.offset, d.begin, conf.InputUnsplit.Name())
 		case begin < cdata && d.inCDATA:
 			d.searched = begin + 1
 		case begin < cdata:
@@ -141,7 +145,6 @@ func (d *Decoder) findEnd(data []byte, sure int) error {
 			d.depth, d.searched = d.depth-1, end+len(closing)
 		}
 	}
-	return nil
 }
 
 // find returns the first place from from on, and before to, at which mark starts, or else to.

@@ -27,6 +27,7 @@ func RunChain(ctx context.Context, setting Setting, command Command, whole job.R
 		return nil, err
 	}
 	inputs := whole.Inputs
+	var earlier string
 	for i, step := range steps {
 		request := whole
 		request.Entry, request.Inputs = step.Entry, inputs
@@ -38,6 +39,9 @@ func RunChain(ctx context.Context, setting Setting, command Command, whole job.R
 			conf.InputFormat.Set(request.Properties, conf.TextInput)
 			conf.RecordDelimiter.Set(request.Properties, "\n") // A CR that the job before wrote is data.
 			setting.reset(request.Properties, conf.HeaderLines.Definition, conf.InputColumns.Definition, conf.SkipBad.Definition, conf.SkipLinesFrom.Definition)
+			if err := noteGaps(ctx, request.Properties, earlier); err != nil {
+				return nil, err
+			}
 		}
 		if i < len(steps)-1 {
 			setting.reset(request.Properties, conf.OutputFormat.Definition, conf.OutputSeparator.Definition)
@@ -45,7 +49,7 @@ func RunChain(ctx context.Context, setting Setting, command Command, whole job.R
 			if err != nil {
 				return nil, err
 			}
-			inputs = []string{storage.QuoteGlob(request.Output)}
+			inputs, earlier = []string{storage.QuoteGlob(request.Output)}, request.Output
 		}
 		if err := step.Adjust(&request); err != nil {
 			return nil, err
@@ -56,6 +60,20 @@ func RunChain(ctx context.Context, setting Setting, command Command, whole job.R
 		}
 	}
 	return counters, nil
+}
+
+// noteGaps tells a step if the output of the one before says that it lacks input.
+func noteGaps(ctx context.Context, p conf.Properties, earlier string) error {
+	store := storage.ForUser(p)
+	u, err := store.Resolve(earlier)
+	if err != nil {
+		return err
+	}
+	isIncomplete, err := storage.Exists(ctx, store, u.Join("_INCOMPLETE"))
+	if isIncomplete {
+		conf.EarlierStep.Set(p, u.String())
+	}
+	return err
 }
 
 // checkChain refuses what would otherwise fail only after some of the steps have run.

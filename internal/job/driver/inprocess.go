@@ -58,12 +58,15 @@ func (r *run) all(ctx context.Context, splits []job.Split) error {
 			return err
 		}
 	}
+	if failure := task.CheckRejected(&r.counters, conf.SkipBad.Get(r.job.Properties), true); failure != nil {
+		return failure
+	}
 	for i := range r.job.Reduces {
 		if err := r.attempt(ctx, mr.Reduce, i, &task.Task{}); err != nil {
 			return err
 		}
 	}
-	return r.attempt(ctx, mr.Commit, 0, &task.Task{Winners: r.winners})
+	return r.attempt(ctx, mr.Commit, 0, &task.Task{Winners: r.winners, Gaps: task.DescribeGaps(r.job.Properties, &r.counters, nil)})
 }
 
 func (r *run) attempt(ctx context.Context, kind mr.TaskKind, index int, t *task.Task) error {

@@ -40,6 +40,8 @@ type Task struct {
 	OutputFile string
 	// Winners are the attempts whose output a commit publishes.
 	Winners []Winner
+	// Gaps goes with a commit, and is the result of [DescribeGaps].
+	Gaps string
 }
 
 // Winner is the attempt of a task whose output counts.

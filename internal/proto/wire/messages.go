@@ -145,6 +145,7 @@ type Launch struct {
 	Attempt mr.AttemptID
 	// MemoryLimitMB is the resident memory that the attempt may use; 0 means no limit.
 	MemoryLimitMB int64
-	// Winners go with a commit.
+	// Winners and Gaps go with a commit.
 	Winners []task.Winner
+	Gaps    string
 }

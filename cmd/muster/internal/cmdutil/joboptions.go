@@ -22,6 +22,7 @@ const JobOptionsHelp = `Options of every job, in any order:
   -conf FILE          read properties from TOML or a Hadoop *-site.xml
   -files A,B#NAME     ship files or folders into each task's folder
   -archives A,B#NAME  ship archives and unpack them there
+  --skip-bad N        set up to N bad records aside, in _rejected in the output
   --detach            print the job's id and return
   --timeout TIME      kill the job after this long, such as 90m
   --key NAME          attach to the job with this key if it runs, or has succeeded and its output is there
@@ -108,11 +109,12 @@ func splitOption(arg string) (name, value string, attached bool) {
 
 func (o *JobOptions) setters() map[string]func(string) error {
 	setters := map[string]func(string) error{
-		"-D":        o.Typed.Define,
-		"-conf":     func(path string) error { o.confFiles = append(o.confFiles, path); return nil },
-		"-files":    appendList(&o.Files),
-		"-archives": appendList(&o.Archives),
-		"-fs":       func(url string) error { return o.Typed.Define("fs.defaultFS=" + url) },
+		"-D":         o.Typed.Define,
+		"-conf":      func(path string) error { o.confFiles = append(o.confFiles, path); return nil },
+		"-files":     appendList(&o.Files),
+		"-archives":  appendList(&o.Archives),
+		"-fs":        func(url string) error { return o.Typed.Define("fs.defaultFS=" + url) },
+		"--skip-bad": func(n string) error { return o.Typed.Define(conf.SkipBad.Name() + "=" + n) },
 		"-libjars": func(string) error {
 			o.Warn("-libjars has no effect: Muster runs no Java")
 			return nil

@@ -36,6 +36,8 @@ type rerun struct {
 	runner.MapRerun
 	// origin knows the job, and local runs its map.
 	origin, local *client.Client
+	// find asks for the record that the mapper fails on, in place of its output.
+	find bool
 }
 
 func rerunCommand() *cobra.Command {
@@ -46,11 +48,13 @@ func rerunCommand() *cobra.Command {
 			"The mapper's records go to stdout and its log to stderr. The job and its output do not change.\n" +
 			`A job, or "last", stands for its map that failed last.`,
 		Example: `  muster job rerun-task last
+  muster job rerun-task --find last
   muster job rerun-task --replace map.py task_202601020304_0001_m_000003 > mapped.txt`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	var r rerun
 	cmd.Flags().StringSliceVar(&r.Replacements, "replace", nil, "use this `FILE`, or FILE#NAME, instead of the shipped one of that name")
+	cmd.Flags().BoolVar(&r.find, "find", false, "narrow the input down to the record that the mapper fails on, and print that")
 	cmd.Flags().StringArrayVarP(&r.Definitions, "define", "D", nil, "set a property, as `NAME=VALUE`")
 	return cmdutil.OnCluster(cmd, func(ctx context.Context, cluster *cmdutil.Cluster, args []string) (err error) {
 		r.origin = cluster.Client
@@ -114,7 +118,12 @@ func (r *rerun) run(ctx context.Context, stdout, stderr io.Writer) (err error) {
 	}
 	defer r.local.Close()
 
-	finishCopy, err := copyFromPipe(stdout, r.Records)
+	records := stdout
+	if r.find {
+		records = io.Discard
+		r.Definitions = append(r.Definitions, conf.FindBad.Name()+"=true", conf.SkipBad.Name()+"=0")
+	}
+	finishCopy, err := copyFromPipe(records, r.Records)
 	if err != nil {
 		return err
 	}
@@ -126,6 +135,9 @@ func (r *rerun) run(ctx context.Context, stdout, stderr io.Writer) (err error) {
 		return err
 	}
 	if detail.State == model.JobSucceeded {
+		if r.find {
+			fmt.Fprintln(stderr, "muster: the mapper got through all of its input this time")
+		}
 		return nil
 	}
 	failure := *cmp.Or(detail.Failure, &mr.Failure{Message: "the map did not finish"})
@@ -133,6 +145,10 @@ func (r *rerun) run(ctx context.Context, stdout, stderr io.Writer) (err error) {
 		failure = detail.AttemptFailures[n-1]
 	}
 	failure.Stderr, failure.Host, failure.Attempt = "", "", mr.AttemptID{} // The log has been shown, and the private cluster is about to end.
+	if r.find && failure.Cause == mr.CauseRecord {
+		fmt.Fprintln(stdout, cmdutil.Line(failure.Message))
+		return &cmdutil.ExitError{Code: cmdutil.ExitFailed}
+	}
 	fmt.Fprint(stderr, "muster: ", jobview.Cause(failure))
 	return &cmdutil.ExitError{Code: cmdutil.ExitFailed}
 }

@@ -39,6 +39,9 @@ func Cause(f mr.Failure) string {
 		field("full log", "muster job logs "+f.Attempt.String())
 		if f.Attempt.Task.Kind == mr.Map && f.Cause == mr.CauseExit {
 			field("debug", "muster job rerun-task "+f.Attempt.Task.String())
+			if f.ExitCode != 0 || f.Signal != "" {
+				field("record", "add --find to that command to see which one it fails on")
+			}
 		}
 	}
 	return text.String()
@@ -87,7 +90,12 @@ func Remarks(job api.JobDetail) (remarks []string) {
 	commands := map[mr.Builtin]string{mr.MapsLeavingInput: "mapper", mr.ReducesLeavingInput: "reducer"}
 	for _, counter := range job.Counters {
 		id, builtIn := counter.Builtin()
-		if builtIn && commands[id] != "" && counter.Value > 0 {
+		switch {
+		case builtIn && id == mr.RejectedRecords:
+			remarks = append(remarks, "Set aside "+syntax.Count(int(counter.Value), "bad record")+"; see _rejected in the output")
+		case builtIn && id == mr.DroppedLines:
+			remarks = append(remarks, "Dropped "+syntax.Count(int(counter.Value), "long line"))
+		case builtIn && commands[id] != "" && counter.Value > 0:
 			remarks = append(remarks, syntax.Count(int(counter.Value), commands[id])+" exited with input unread, so the output may not cover all of it")
 		}
 	}

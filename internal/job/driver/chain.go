@@ -10,6 +10,7 @@ import (
 	"github.com/muster-mr/muster/internal/base/mr"
 	"github.com/muster-mr/muster/internal/proto/job"
 	"github.com/muster-mr/muster/internal/storage"
+	"github.com/muster-mr/muster/internal/storage/commit"
 )
 
 // Step is one job of a chain.
@@ -94,7 +95,7 @@ func checkChain(ctx context.Context, setting Setting, output string, steps int) 
 		return Refusal(err.Error())
 	}
 	// If the store does not answer, the first job will report that.
-	if exists, _ := storage.Exists(ctx, store, u); exists {
+	if commit.Occupied(ctx, store, u) {
 		return Refusal(fmt.Sprintf("output %s already exists: remove it or choose another folder", u.Display()))
 	}
 	return nil

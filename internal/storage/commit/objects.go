@@ -70,6 +70,17 @@ func (o *objectCommitter) prepare(ctx context.Context) error {
 	return o.claim(ctx, o.staging().Join(liveName))
 }
 
+// Occupied reports whether [Prepare] is sure to find an output in its way. It is false if the store does not answer.
+func Occupied(ctx context.Context, client *storage.Client, output storage.URL) bool {
+	exists, _ := storage.Exists(ctx, client, output)
+	store, _ := client.Store(output)
+	if bucket, ok := store.(*storage.Bucket); ok && exists {
+		jobs, _ := (&objectCommitter{bucket: bucket, destination: destination{output: output}}).unfinished(ctx)
+		return len(jobs) == 0
+	}
+	return exists
+}
+
 // noteUnfinished accepts an output that holds nothing but unfinished commits. Those may still be running, so they
 // have until this job's own commit to finish.
 func (o *objectCommitter) noteUnfinished(ctx context.Context) error {
@@ -312,11 +323,20 @@ func (o *objectCommitter) abort(ctx context.Context) error {
 
 // removePartialOutput removes what a commit that never finished has made visible, except for its claim.
 func (o *objectCommitter) removePartialOutput(ctx context.Context) error {
-	jobs, err := o.unfinished(ctx)
-	if errors.Is(err, syscall.ENOTDIR) {
-		return nil
-	} else if !slices.Contains(jobs, o.nonce) {
+	if published, err := o.owns(ctx, o.output.Join(successName)); published || err != nil {
 		return err
+	}
+	// Without a claim, the job's files are finished output whose _SUCCESS somebody has removed.
+	claimed := false
+	for _, name := range claimNames(o.nonce) {
+		ours, err := o.owns(ctx, o.output.Join(name))
+		if err != nil {
+			return err
+		}
+		claimed = claimed || ours
+	}
+	if !claimed {
+		return nil
 	}
 	present, err := o.bucket.Objects(ctx, o.output)
 	if err != nil {

@@ -11,13 +11,15 @@ import (
 
 // The values of [InputFormat].
 const (
-	TextInput     = "TextInputFormat"
-	KeyValueInput = "KeyValueTextInputFormat"
-	NLineInput    = "NLineInputFormat"
-	CombineInput  = "CombineTextInputFormat"
-	XMLInput      = "StreamXmlRecordReader"
-	WholeInput    = "whole"
-	PathInput     = "path"
+	TextInput         = "TextInputFormat"
+	KeyValueInput     = "KeyValueTextInputFormat"
+	NLineInput        = "NLineInputFormat"
+	CombineInput      = "CombineTextInputFormat"
+	XMLInput          = "StreamXmlRecordReader"
+	SequenceInput     = "SequenceFileInputFormat"
+	SequenceTextInput = "SequenceFileAsTextInputFormat"
+	WholeInput        = "whole"
+	PathInput         = "path"
 )
 
 // TableInputs are the values of [InputFormat] that read every file as a table. A file's content decides which kind it is.
@@ -26,7 +28,9 @@ var TableInputs = []string{"csv", "tsv", "jsonl", "parquet"}
 // inputAliases holds other names of input formats, in lower case.
 var inputAliases = map[string]string{"text": TextInput, "xml": XMLInput, "wholefileinputformat": WholeInput}
 
-var inputFormats = class(append([]string{TextInput, KeyValueInput, NLineInput, CombineInput, XMLInput, WholeInput, PathInput}, TableInputs...)...)
+var inputFormats = class(append([]string{
+	TextInput, KeyValueInput, NLineInput, CombineInput, XMLInput, SequenceInput, SequenceTextInput, WholeInput, PathInput,
+}, TableInputs...)...)
 
 // ParseInputFormat returns the value of [InputFormat] that a name stands for.
 func ParseInputFormat(name string) (string, error) {
@@ -133,7 +137,8 @@ var (
 	OutputCompress = define("mapreduce.output.fileoutputformat.compress mapred.output.compress", boolean, "false",
 		"If true, the output files are compressed.")
 	OutputCodec = define("mapreduce.output.fileoutputformat.compress.codec mapred.output.compression.codec",
-		class("DefaultCodec", "DeflateCodec", "GzipCodec", "BZip2Codec", "ZStandardCodec", "deflate", "gzip", "bzip2", "zstd"), "DefaultCodec",
+		class("DefaultCodec", "DeflateCodec", "GzipCodec", "BZip2Codec", "ZStandardCodec", "SnappyCodec", "Lz4Codec",
+			"deflate", "gzip", "bzip2", "zstd", "snappy"), "DefaultCodec",
 		"The output is compressed with this codec, if compression is turned on.")
 	LazyOutput = define("muster.output.lazy", boolean, "false",
 		"If true, a task that writes no records creates no part file.")

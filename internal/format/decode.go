@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/format/content"
 	"github.com/muster-mr/muster/internal/format/source"
 	"github.com/muster-mr/muster/internal/format/xml"
 )
@@ -36,8 +37,12 @@ func (r *reader) openDecoder() (err error) {
 		r.decoder = &wholeDecoder{file: file, limit: conf.MaxRecordBytes.Get(r.props)}
 	case format == conf.PathInput:
 		r.decoder = &pathDecoder{file: file, scratch: r.ScratchDir}
-	case r.asRows || slices.Contains(conf.TableInputs, format):
+	case file.Kind == content.Sequence:
+		return r.openSequence()
+	case file.Kind == content.Parquet || r.asRows || slices.Contains(conf.TableInputs, format):
 		return r.openRows()
+	case format == conf.SequenceInput || format == conf.SequenceTextInput:
+		return errors.New("it is not a SequenceFile: drop the input format, since Muster recognises each file by itself")
 	case format == conf.XMLInput:
 		return r.openXML(file)
 	default:
@@ -52,6 +57,9 @@ func (r *reader) openDecoder() (err error) {
 
 // openTable returns the reader of the open file's rows, for the wanted columns or, with none, for all.
 func (r *reader) openTable(wanted []string) (table, error) {
+	if r.file.Kind == content.Parquet {
+		return r.openParquet(wanted)
+	}
 	return r.lines.OpenRows(r.file, wanted)
 }
 

@@ -95,5 +95,6 @@ func (plan *planner) wouldCut(f inputFile) bool {
 }
 
 func (plan *planner) splittable(f inputFile) bool {
-	return f.kind == content.Plain && !f.isDocument && !conf.InputUnsplit.Get(plan.props) && !IsWholeFile(plan.formatOf(f))
+	canCut := f.kind == content.Plain || f.kind == content.Parquet || f.kind == content.Sequence
+	return canCut && !f.isDocument && !conf.InputUnsplit.Get(plan.props) && !IsWholeFile(plan.formatOf(f))
 }

@@ -30,13 +30,19 @@ type Member struct {
 // Members visits the entries of a zip or tar archive, which may be compressed.
 func Members(source io.Reader, visit func(Member) error) error {
 	return decompress("", source, 0, func(s *stream) error {
-		switch s.Kind {
-		case Tar:
+		if s.Kind == Tar {
 			return s.untar(visit)
-		case Zip:
-			return s.openZip(func(archive *zip.Reader) error { return unzip(archive, visit) })
 		}
-		return errors.New("it is not a zip, jar or tar file (plain, gzip, bzip2, zstd, xz or lz4)")
+		// A zip is read from its end, so anything may come before it, such as the #! line of a pex or a zipapp.
+		isZip := s.Kind == Zip
+		err := s.openZip(func(archive *zip.Reader) error {
+			isZip = true
+			return unzip(archive, visit)
+		})
+		if !isZip && errors.Is(err, zip.ErrFormat) {
+			return errors.New("it is not a zip, jar or tar file (plain, gzip, bzip2, zstd, xz or lz4)")
+		}
+		return err
 	})
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"github.com/mikelolasagasti/xz"
-	"github.com/pierrec/lz4/v4"
 )
 
 // Codec is a compression format. Closing one of its readers or writers leaves the stream beneath open.
@@ -26,6 +25,8 @@ type Codec struct {
 	// NewWriter is nil for a format that Muster only reads.
 	NewWriter func(io.Writer) (io.WriteCloser, error)
 	names     []string
+	// mayBeUnsigned means that a file may be in Hadoop's framing, which only its name gives away.
+	mayBeUnsigned bool
 }
 
 // maxWindow admits files made with zstd --long, or by xz with a large dictionary.
@@ -54,7 +55,10 @@ var codecs = []*Codec{
 	{
 		// The standard library cannot write bzip2, and reads it 1.4 times slower than this old but finished package.
 		Suffix: ".bz2", MediaType: "application/x-bzip2", names: []string{"BZip2Codec", "bzip2"},
-		NewReader: func(r *bufio.Reader) (io.ReadCloser, error) { return bzip2.NewReader(r, nil) },
+		NewReader: func(r *bufio.Reader) (io.ReadCloser, error) {
+			d, err := bzip2.NewReader(r, nil)
+			return paddedBzip2{d, r}, err
+		},
 		NewWriter: func(w io.Writer) (io.WriteCloser, error) { return bzip2.NewWriter(w, nil) },
 	},
 	{
@@ -76,8 +80,12 @@ var codecs = []*Codec{
 		},
 	},
 	{
-		Suffix: ".lz4", MediaType: "application/x-lz4",
-		NewReader: func(r *bufio.Reader) (io.ReadCloser, error) { return io.NopCloser(lz4.NewReader(r)), nil },
+		Suffix: ".lz4", MediaType: "application/x-lz4", names: []string{"Lz4Codec"}, mayBeUnsigned: true,
+		NewReader: newLZ4Reader, NewWriter: newLZ4Writer,
+	},
+	{
+		Suffix: ".snappy", MediaType: "application/x-snappy-framed", names: []string{"SnappyCodec", "snappy"}, mayBeUnsigned: true,
+		NewReader: newSnappyReader, NewWriter: newSnappyWriter,
 	},
 }
 

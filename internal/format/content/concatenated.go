@@ -5,6 +5,9 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"strings"
+
+	"github.com/dsnet/compress/bzip2"
 )
 
 // concatenated reads compressed streams that follow one another in a source, with or without padding after them.
@@ -34,6 +37,27 @@ func (m *concatenated) Read(p []byte) (n int, _ error) {
 		m.current, m.err = m.open()
 	}
 	return n, m.err
+}
+
+// paddedBzip2 allows zeros after a stream. The library reads concatenated streams itself, and takes the first two zeros
+// for a wrong signature.
+type paddedBzip2 struct {
+	*bzip2.Reader
+	source *bufio.Reader
+}
+
+func (r paddedBzip2) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if err == nil || r.InputOffset <= 2 || !strings.HasSuffix(err.Error(), "invalid stream magic") {
+		return n, err
+	}
+	if next, _ := r.source.Peek(1); len(next) == 0 || next[0] != 0 {
+		return n, err
+	}
+	if err := skipPadding(r.source); err != nil {
+		return n, err
+	}
+	return n, r.Reset(r.source)
 }
 
 // skipPadding passes over the zero bytes with which tapes and tar fill a block. It returns [io.EOF] if nothing follows them.

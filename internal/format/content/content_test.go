@@ -78,6 +78,7 @@ func TestFilesAreWhatTheirBytesSay(t *testing.T) {
 		{"empty.gz", `b""`, ""},
 		{"log.gz.1", `gzip.compress(T)`, text},
 		{"padded", `gzip.compress(T) + bytes(70000) + gzip.compress(T) + bytes(3)`, text + text},
+		{"padded", `bz2.compress(T) + bytes(70000) + bz2.compress(T) + bytes(3)`, text + text},
 		{"wrong.gz", `bz2.compress(T) * 2`, text + text},
 		{"a", `lzma.compress(T) + bytes(4) + lzma.compress(T)`, text + text},
 		{"a.deflate", `zlib.compress(b"a\t1\n")`, "a\t1\n"},
@@ -101,6 +102,7 @@ func TestFilesAreWhatTheirBytesSay(t *testing.T) {
 
 		{"a.gz", `b"<html>Not found</html>"`, "error: it is damaged or is not a .gz file"},
 		{"a", `gzip.compress(T) + b"more"`, "error: it is damaged"},
+		{"a", `bz2.compress(T) + b"more"`, "error: it is damaged"},
 		{"a", `layers(9)`, "error: it has more than 8 layers"},
 		{"a", `tar(("a", T), ("b", "a"))`, `error: its member "b": it is a link`},
 		{"a", `tar(("a", T), ("a", T))`, `error: its member "a": the archive holds two`},
@@ -110,10 +112,12 @@ func TestFilesAreWhatTheirBytesSay(t *testing.T) {
 		{"a", `zipped(("[Content_Types].xml", T), ("xl/workbook.xml", T))`, "error: it is in the xlsx format"},
 		{"a", `zipped(("a.xml", T), ("[Content_Types].xml", T))`, "error: it is in the Office"},
 		{"a", `zipped(("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\r"))`, `error: its member "a.png": it is in the png format`},
-		{"part-00000", `b"SEQ\x06\x19org.apache.hadoop.io.Text"`, "error: it is in the SequenceFile format"},
+		{"part-00000", `b"ORC\x06\x19"`, "error: it is in the ORC format"},
 		{"a", `gzip.compress(b"Obj\x01\x04\x16avro.schema")`, "error: it is in the Avro format"},
 		{"a.pdf", `b"%PDF-1.4\n%\xe2\xe3\n"`, "error: it is in the pdf format"},
-		{"a.snappy", `b"\0\0\0\x05\0\0\0\x07\x05\x10pear\n"`, "error: it is in the raw or Hadoop-framed .snappy format"},
+		{"a.snappy", `b"\0\0\0\x05\0\0\0\x07\x05\x10pear\n"`, "pear\n"},
+		{"a.snappy", `b"\x05\x10pear\n\x05\x10"`, "error: it is damaged or is not a .snappy file: it is not in Hadoop's framing"},
+		{"a.lzma", `lzma.compress(T, lzma.FORMAT_ALONE)`, "error: it is in the .lzma format"},
 		{"a", `T.decode().encode("utf-16-le")`, "error: it is binary data, or UTF-16 without"},
 	}
 	var expressions []string

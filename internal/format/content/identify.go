@@ -33,6 +33,9 @@ const (
 	Compressed
 	Tar
 	Zip
+	Parquet
+	// Sequence is Hadoop's SequenceFile.
+	Sequence
 	// Binary is a known format that Muster cannot read.
 	Binary
 	// Unknown is binary data in no known format.
@@ -51,8 +54,8 @@ type Type struct {
 // detect is the library's detection, which is first taught the formats of data work that it lacks.
 var detect = sync.OnceValue(func() func([]byte) *mimetype.MIME {
 	for _, format := range [][3]string{
-		{"\x04\x22\x4d\x18", "application/x-lz4", ".lz4"},
-		{"\x02\x21\x4c\x18", "application/x-lz4", ".lz4"},
+		{lz4Frame, "application/x-lz4", ".lz4"},
+		{lz4LegacyFrame, "application/x-lz4", ".lz4"},
 		{"SEQ\x06", "application/x-hadoop-sequencefile", ".SequenceFile"},
 		{"Obj\x01", "application/avro", ".Avro"},
 		{"ORC", "application/x-orc", ".ORC"},
@@ -62,7 +65,7 @@ var detect = sync.OnceValue(func() func([]byte) *mimetype.MIME {
 		{"\x80\x04\x95", "application/x-python-pickle", ".pickle"},
 		{"\x80\x05\x95", "application/x-python-pickle", ".pickle"},
 		{"\x89LZO\x00", "application/x-lzop", ".LZO"},
-		{"\xff\x06\x00\x00sNaPpY", "application/x-snappy-framed", ".Snappy"},
+		{snappyFrame, "application/x-snappy-framed", ".Snappy"},
 		{"\x1f\x9d", "application/x-compress", ".Z"},
 		{"BAM\x01", "application/x-bam", ".BAM"},
 	} {
@@ -72,16 +75,19 @@ var detect = sync.OnceValue(func() func([]byte) *mimetype.MIME {
 	return mimetype.Detect
 })
 
-// unsigned holds the suffixes of compressions that have no signature. Hadoop's own LZ4 framing is one of them.
-var unsigned = []string{".snappy", ".lz4", ".lzo_deflate", ".lzma", ".br"}
+// unsigned holds the suffixes of compressions that have no signature.
+var unsigned = []string{".lzo_deflate", ".lzma", ".br"}
 
 // Identify tells what a file is from its first [HeadSize] bytes. Text may start like a signature, so a signature
 // counts only if the file has bytes that text does not have, or if its suffix agrees.
 func Identify(name string, head []byte) Type {
+	suffix, byName := strings.ToLower(path.Ext(name)), CodecOfFile(name)
+	if byName != nil && byName.mayBeUnsigned && len(head) > 0 && head[0] == 0 {
+		return Type{Kind: Compressed, codec: byName} // The length of its first block may look like some signature.
+	}
 	if e := encodingOf(head); e != nil {
 		return Type{Kind: Encoded, encoding: e}
 	}
-	suffix, byName := strings.ToLower(path.Ext(name)), CodecOfFile(name)
 	runs := controlRuns(head)
 	if len(head) == 0 || runs == 0 && byName == nil && utf8.Valid(head) {
 		return Type{Kind: Plain}
@@ -92,11 +98,14 @@ func Identify(name string, head []byte) Type {
 	case isSigned && (runs > 0 || found.Extension() == suffix):
 		return typeOf(found)
 	case runs > 0 && slices.Contains(unsigned, suffix):
-		return Type{Kind: Binary, name: "raw or Hadoop-framed " + suffix}
+		return Type{Kind: Binary, name: suffix}
 	case byName != nil:
 		// The name promises compression, so anything else is damage, such as the error page of a failed download.
 		return Type{Kind: Compressed, codec: byName}
 	case runs >= minBinaryRuns && runs*binaryRunGap > len(head):
+		if bytes.HasPrefix(head, []byte("PARE")) { // It is encrypted, as its reader will say.
+			return Type{Kind: Parquet}
+		}
 		return Type{Kind: Unknown}
 	}
 	return Type{Kind: Plain}
@@ -110,6 +119,10 @@ func typeOf(found *mimetype.MIME) Type {
 	switch c := codecOfMediaType(found.String()); {
 	case c != nil:
 		return Type{Kind: Compressed, codec: c}
+	case found.Is("application/vnd.apache.parquet"):
+		return Type{Kind: Parquet}
+	case found.Is("application/x-hadoop-sequencefile"):
+		return Type{Kind: Sequence}
 	case found.Is("application/x-tar"):
 		return Type{Kind: Tar}
 	case found.Is("application/zip"):

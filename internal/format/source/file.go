@@ -52,6 +52,9 @@ func (f *File) Peek(offset, length int64) (io.ReadCloser, error) {
 	return f.walker.openStream(offset, length)
 }
 
+// Reached reports as progress that the records up to an offset have been read.
+func (f *File) Reached(offset int64) { f.walker.advance(offset) }
+
 // IsJobOutput reports whether the file has a part's name, or is a side file beside the parts and _SUCCESS.
 // Spark writes that marker too, but names its parts otherwise, and they may have headers.
 func (f *File) IsJobOutput() (bool, error) {

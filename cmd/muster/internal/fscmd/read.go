@@ -7,6 +7,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/muster-mr/muster/internal/format"
 	"github.com/muster-mr/muster/internal/format/content"
 	"github.com/muster-mr/muster/internal/storage"
 )
@@ -92,7 +93,13 @@ func (s *shell) printText(file item) error {
 	ranges := storage.OpenRanges(s.ctx, s.store, info)
 	defer ranges.Close()
 	source := content.Seekable{Reader: r, Ranges: ranges}
-	return content.Texts(file.URL.Path, source, false, func(text content.Text) error { return s.copyBytes(s.out, text) })
+	return content.Texts(file.URL.Path, source, false, func(found content.Text) error {
+		text, err := format.AsText(found)
+		if err != nil {
+			return err
+		}
+		return s.copyBytes(s.out, text)
+	})
 }
 
 // getmerge writes its file only if it could read every source.

@@ -1,15 +1,15 @@
 package sortbuf
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"unsafe"
+)
 
 // lookAhead is how many records are pulled into the cache together, so that their misses overlap.
 const lookAhead = 32
 
 // records reads what a [Buffer] holds.
-type records struct {
-	memory     []byte
-	prefetched byte // keeps the look-ahead's loads from being optimised away
-}
+type records struct{ memory []byte }
 
 func (r *records) at(offset uint32) (key, value []byte) {
 	lengths := binary.LittleEndian.Uint64(r.memory[offset:])
@@ -19,9 +19,7 @@ func (r *records) at(offset uint32) (key, value []byte) {
 
 // prefetch pulls the start of the first lookAhead records into the cache.
 func (r *records) prefetch(entries []entry) {
-	memory, sum := r.memory, byte(0)
 	for _, e := range entries[:min(len(entries), lookAhead)] {
-		sum += memory[e.offset] + memory[e.offset+slack]
+		prefetch(unsafe.Pointer(&r.memory[e.offset]), unsafe.Pointer(&r.memory[e.offset+slack]))
 	}
-	r.prefetched = sum
 }

@@ -20,8 +20,8 @@ const (
 // The table uses open addressing with linear probing. Two thirds of the memory hold the slots, and short keys and
 // totals lie inside their slot. Longer ones go to the last third, the heap, which is freed only as a whole.
 //
-// Lookups in a large table miss the cache, so records are gathered into a batch. The slots of a whole batch are loaded
-// first, and then what they point to in the heap, which lets the misses overlap. Only then are the records merged.
+// Lookups in a large table miss the cache, so records are gathered into a batch. A record's slot is asked for when
+// it joins the batch, and what the slot points to in the heap shortly before the merge. The misses thus pass unnoticed.
 //
 // The hashes have no random seed, so that a map that runs again writes the same output.
 type FoldTable struct {
@@ -34,11 +34,10 @@ type FoldTable struct {
 	heap              []byte // long keys and totals
 	heapFull          bool
 
-	batch      [batchSize]slot
-	hashes     [batchSize]uint32
-	batched    int
-	pending    []byte // the batch's long keys and values
-	prefetched byte   // keeps the batch's loads from being optimised away
+	batch   [batchSize]slot
+	hashes  [batchSize]uint32
+	batched int
+	pending []byte // the batch's long keys and values
 
 	records    int // records since the table was last empty
 	bypassLeft int // records that are still to bypass the table

@@ -3,6 +3,7 @@ package sortbuf
 import (
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -10,13 +11,12 @@ import (
 )
 
 const (
-	// batchSize records have their slots pulled into the cache together, so that the misses overlap.
 	batchSize = 128
 	// A record over longestBatched bytes is merged at once, because copying it would cost more than a cache miss.
 	longestBatched = 256
 	pendingBytes   = batchSize * longestBatched
-	// cachedHeap is the size up to which the heap is taken to be in the cache.
-	cachedHeap = 256 << 10
+	// What a record needs of the heap is asked for heapLead records before it is merged.
+	heapLead = 12
 )
 
 // Put merges a record into the table.
@@ -35,6 +35,8 @@ func (t *FoldTable) Put(key, value []byte) error {
 		t.hashes[at] = hashLong(key)
 		t.setPending(&b.key, key, t.hashes[at])
 	}
+	slots, first := t.slots, int(t.hashes[at])
+	prefetch(unsafe.Pointer(&slots[first&(len(slots)-1)]), unsafe.Pointer(&slots[(first+2)&(len(slots)-1)]))
 	switch {
 	case len(value) == 8: // Most values to fold are eight-byte numbers.
 		b.total.setWords(binary.LittleEndian.Uint64(value), (8+1)<<56)
@@ -64,15 +66,15 @@ func hashLong(key []byte) uint32 { return uint32(xxhash.Sum64(key)) }
 
 func (t *FoldTable) mergeBatch() error {
 	batch, pending, slots, mask := t.batch[:t.batched], t.pending, t.slots, uint32(len(t.slots)-1)
-	touched := byte(0)
-	for _, hash := range t.hashes[:len(batch)] {
-		touched += slots[hash&mask].key[0]
+	t.batched, t.pending = 0, pending[:0]
+	usesHeap := len(pending) > 4*len(batch) // A few long records are not worth the work.
+	for i := 0; usesHeap && i < min(heapLead, len(batch)); i++ {
+		t.prefetchItems(i)
 	}
-	if len(t.heap) > cachedHeap && len(pending) > len(batch) { // A few long records are not worth a pass.
-		touched += t.touchHeap()
-	}
-	t.batched, t.pending, t.prefetched = 0, pending[:0], touched
 	for i := range batch {
+		if usesHeap && i+heapLead < len(batch) {
+			t.prefetchItems(i + heapLead)
+		}
 		b, hash := &batch[i], t.hashes[i%batchSize]
 		s, key := &slots[hash&mask], b.key.inline()
 		switch {
@@ -90,21 +92,25 @@ func (t *FoldTable) mergeBatch() error {
 	return t.growOrDrain()
 }
 
-// touchHeap loads the long keys and totals that the batch is likely to need. It takes no branch that depends on a
-// slot, because each wrong guess would hold up the loads behind it. So it looks only at a key's first two slots.
-func (t *FoldTable) touchHeap() (touched byte) {
-	heap, slots, mask := t.heap, t.slots, uint32(len(t.slots)-1)
-	for i, hash := range t.hashes[:t.batched] {
-		at := hash
-		if slots[at&mask].key.mark() != t.batch[i].key.mark() {
-			at++
-		}
-		s := &slots[at&mask]
-		keyStart, keyEnd := s.key.span()
-		totalStart, totalEnd := s.total.span()
-		touched += heap[keyStart] + heap[keyEnd] + heap[totalStart] + heap[totalEnd]
+// prefetchItems asks for the long key and total that a record of the batch is likely to need. So as not to branch on
+// what a slot holds, it looks only at the key's first two slots.
+func (t *FoldTable) prefetchItems(i int) {
+	at, mask := t.hashes[i%batchSize], uint32(len(t.slots)-1)
+	if t.slots[at&mask].key.mark() != t.batch[i%batchSize].key.mark() {
+		at++
 	}
-	return touched
+	t.prefetchHeap(&t.slots[at&mask])
+}
+
+// prefetchHeap asks for the first and the last byte of what a slot has in the heap. Mostly that is one stretch.
+func (t *FoldTable) prefetchHeap(s *slot) {
+	keyFirst, keyLast := s.key.span()
+	first, last := s.total.span()
+	if s.key[tagAt] == tagHeap {
+		first, last = keyFirst, max(keyLast, last)
+	}
+	heap := unsafe.Pointer(unsafe.SliceData(t.heap))
+	prefetch(unsafe.Add(heap, first), unsafe.Add(heap, last))
 }
 
 func (t *FoldTable) putUnbatched(key, value []byte) error {

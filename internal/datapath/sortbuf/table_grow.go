@@ -54,6 +54,9 @@ func (t *FoldTable) grow() bool {
 func (t *FoldTable) drain() error {
 	if t.keys > 0 {
 		for i := range t.slots {
+			if len(t.heap) > len(t.slots) {
+				t.prefetchHeap(&t.slots[(i+4*heapLead)&(len(t.slots)-1)])
+			}
 			if s := &t.slots[i]; s.total[tagAt] != tagEmpty {
 				if err := t.out.Put(s.key.bytes(t.heap), s.total.bytes(t.heap)); err != nil {
 					return err

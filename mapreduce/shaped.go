@@ -104,7 +104,8 @@ func shapedEncoder[T any](codec *shape.Codec) func(T) []byte {
 	}
 }
 
-// shapedFold updates a total where it lies if its bytes are just its memory, and the processor needs no alignment.
+// shapedFold updates a total where it lies without decoding it, if its bytes are just its memory and the processor
+// needs no alignment.
 func shapedFold[T any](codec *shape.Codec, combine func(a, b T) T) record.Fold {
 	if codec.IsMemory() && (runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64") {
 		return func(_, total, value []byte) ([]byte, error) {
@@ -118,6 +119,9 @@ func shapedFold[T any](codec *shape.Codec, combine func(a, b T) T) record.Fold {
 		codec.Decode(total, unsafe.Pointer(a))
 		codec.Decode(value, unsafe.Pointer(b))
 		*a = combine(*a, *b)
+		if !codec.PointsIntoData() {
+			return codec.Append(total[:0], unsafe.Pointer(a)), nil
+		}
 		buffer = codec.Append(buffer[:0], unsafe.Pointer(a))
 		return buffer, nil
 	}

@@ -5,6 +5,7 @@
 package decimal
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"math/big"
@@ -17,56 +18,69 @@ const MaxDigits = 1000
 // Number is a decimal number with a fixed count of digits after its point, so 12.50 is written as 12.50. The zero value
 // is 0. A number of up to 18 digits needs no allocation.
 type Number struct {
-	// The number is its units divided by ten to the power of scale. If the units do not fit in 64 bits, large holds
-	// their magnitude as big-endian bytes, and small holds their sign.
+	// The number is its units divided by ten to the power of its scale. Mostly small holds the units, and form is empty
+	// for the scale zero or else the scale in one byte. Otherwise the number is large: small holds its sign, and form
+	// its scale in four bytes and then the magnitude of its units. A Number is thus three words, which stay in registers.
 	small int64
-	scale int32
-	large string
+	form  string
 }
 
 // New returns units divided by ten to the power of scale, so New(1250, 2) is 12.50.
-func New(units int64, scale uint16) Number { return Number{small: units, scale: int32(scale)} }
+func New(units int64, scale uint8) Number {
+	if scale == 0 {
+		return Number{small: units}
+	}
+	return Number{units, string([]byte{scale})} // A string of one byte needs no allocation.
+}
+
+func (n Number) isLarge() bool { return len(n.form) > 1 }
+
+func (n Number) scale() int {
+	switch len(n.form) {
+	case 0:
+		return 0
+	case 1:
+		return int(n.form[0])
+	}
+	return int(binary.BigEndian.Uint32([]byte(n.form[:4])))
+}
 
 // Add returns n + other, which has as many digits after its point as the one of them with more.
 func (n Number) Add(other Number) Number {
-	sum := n.small + other.small
-	if n.scale != other.scale || len(n.large)+len(other.large) > 0 || (sum < n.small) != (other.small < 0) {
-		return n.addUnlike(other)
-	}
-	return Number{small: sum, scale: n.scale}
-}
-
-// addUnlike adds numbers that differ in scale or need more than 64 bits.
-func (n Number) addUnlike(other Number) Number {
-	if n.scale > other.scale {
+	if n.scale() > other.scale() {
 		n, other = other, n
 	}
-	shift, small := other.scale-n.scale, n.small
+	shift, small := other.scale()-n.scale(), n.small
 	for ; shift > 0 && small > math.MinInt64/10 && small < math.MaxInt64/10; shift-- {
 		small *= 10
 	}
 	sum := small + other.small
-	if shift == 0 && n.large == "" && other.large == "" && (sum < small) == (other.small < 0) {
-		return Number{small: sum, scale: other.scale}
+	if shift == 0 && !n.isLarge() && !other.isLarge() && (sum < small) == (other.small < 0) {
+		return Number{sum, other.form}
 	}
+	return n.addLarge(other)
+}
+
+// addLarge adds a number whose scale is no less than that of n.
+func (n Number) addLarge(other Number) Number {
 	units := n.units()
-	if other.scale > n.scale {
-		units.Mul(units, powerOfTen(other.scale-n.scale))
+	if shift := other.scale() - n.scale(); shift > 0 {
+		units.Mul(units, powerOfTen(shift))
 	}
-	return fromUnits(units.Add(units, other.units()), other.scale)
+	return fromUnits(units.Add(units, other.units()), other.scale())
 }
 
 // Sub returns n - other.
 func (n Number) Sub(other Number) Number {
-	if other.large == "" && other.small == math.MinInt64 || other.large != "" {
-		return n.Add(fromUnits(new(big.Int).Neg(other.units()), other.scale))
+	if other.small == math.MinInt64 || other.isLarge() {
+		return n.Add(fromUnits(new(big.Int).Neg(other.units()), other.scale()))
 	}
-	return n.Add(Number{small: -other.small, scale: other.scale})
+	return n.Add(Number{-other.small, other.form})
 }
 
 // Mul returns n * other, which has as many digits after its point as the two have together.
 func (n Number) Mul(other Number) Number {
-	return fromUnits(new(big.Int).Mul(n.units(), other.units()), n.scale+other.scale)
+	return fromUnits(new(big.Int).Mul(n.units(), other.units()), n.scale()+other.scale())
 }
 
 // Compare returns -1, 0 or 1 as n is less than, equal to or greater than other. For it, 1.5 equals 1.50.
@@ -79,26 +93,26 @@ func (n Number) Float64() float64 {
 }
 
 func (n Number) units() *big.Int {
-	if n.large == "" {
+	if !n.isLarge() {
 		return big.NewInt(n.small)
 	}
-	units := new(big.Int).SetBytes([]byte(n.large))
+	units := new(big.Int).SetBytes([]byte(n.form[4:]))
 	if n.small < 0 {
 		units.Neg(units)
 	}
 	return units
 }
 
-func fromUnits(units *big.Int, scale int32) Number {
-	if units.IsInt64() {
-		return Number{small: units.Int64(), scale: scale}
+func fromUnits(units *big.Int, scale int) Number {
+	if units.IsInt64() && scale <= math.MaxUint8 {
+		return New(units.Int64(), uint8(scale))
 	}
-	return Number{small: int64(units.Sign()), scale: scale, large: string(units.Bytes())}
+	return Number{int64(units.Sign()), string(append(binary.BigEndian.AppendUint32(make([]byte, 0, 32), uint32(scale)), units.Bytes()...))}
 }
 
-func powerOfTen(exponent int32) *big.Int {
+func powerOfTen(exponent int) *big.Int {
 	if exponent <= 18 {
-		return big.NewInt(int64(math.Pow10(int(exponent))))
+		return big.NewInt(int64(math.Pow10(exponent)))
 	}
 	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(exponent)), nil)
 }
@@ -122,12 +136,12 @@ func (n *Number) UnmarshalText(text []byte) error {
 	for ; scale < 0; scale++ {
 		digits = append(digits, '0')
 	}
-	if len(digits) > 18 {
+	if len(digits) > 18 || scale > math.MaxUint8 {
 		units, _ := new(big.Int).SetString(string(digits), 10)
 		if text[0] == '-' {
 			units.Neg(units)
 		}
-		*n = fromUnits(units, int32(scale))
+		*n = fromUnits(units, scale)
 		return nil
 	}
 	var small int64
@@ -137,7 +151,7 @@ func (n *Number) UnmarshalText(text []byte) error {
 	if text[0] == '-' {
 		small = -small
 	}
-	*n = Number{small: small, scale: int32(scale)}
+	*n = New(small, uint8(scale))
 	return nil
 }
 
@@ -173,16 +187,16 @@ scan:
 func (n Number) AppendText(dst []byte) ([]byte, error) {
 	var scratch [40]byte
 	digits := strconv.AppendInt(scratch[:0], n.small, 10)
-	if n.large != "" {
+	if n.isLarge() {
 		digits = []byte(n.units().String())
 	}
-	if n.scale == 0 {
+	if n.scale() == 0 {
 		return append(dst, digits...), nil
 	}
 	if digits[0] == '-' {
 		dst, digits = append(dst, '-'), digits[1:]
 	}
-	whole := len(digits) - int(n.scale)
+	whole := len(digits) - n.scale()
 	if whole > 0 {
 		return append(append(append(dst, digits[:whole]...), '.'), digits[whole:]...), nil
 	}

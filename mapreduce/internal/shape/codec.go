@@ -13,15 +13,17 @@ import (
 // The bytes of a key sort as its fields do, one after the other, and equal keys have equal bytes. A value needs
 // neither, so its numbers are copied as they lie in memory, many at once. A map's output never outlives its program.
 type Codec struct {
-	steps []step
-	size  uintptr
-	isKey bool
+	steps                     []step
+	size                      uintptr
+	isKey, isMemory, hasBytes bool
 }
 
 type operation uint8
 
 const (
 	copyMemory operation = iota
+	// copyWords is copyMemory for a few whole words. A wider load of fields that were just stored would wait for them.
+	copyWords
 	codeInteger
 	codeFloat
 	codeString
@@ -60,6 +62,12 @@ func (t *Type) Codec(isKey bool) *Codec {
 func (t *Type) innerCodec(isKey bool) *Codec {
 	c := &Codec{size: t.size, isKey: isKey}
 	c.add(t, 0)
+	c.isMemory = len(c.steps) == 1 && c.steps[0].operation == copyMemory && c.steps[0].size == c.size
+	for i, s := range c.steps {
+		if s.operation == copyMemory && s.size%8 == 0 && s.size <= 64 && s.of.goType.Align() == 8 {
+			c.steps[i].operation = copyWords
+		}
+	}
 	return c
 }
 
@@ -68,6 +76,7 @@ func (c *Codec) add(t *Type, offset uintptr) {
 	if t.elem != nil {
 		s.elem = t.elem.innerCodec(c.isKey)
 	}
+	c.hasBytes = c.hasBytes || t.kind == bytesKind || t.kind == opaqueKind || s.elem != nil && s.elem.hasBytes
 	switch {
 	case t.kind == structKind, t.kind == decimalKind && !c.isKey:
 		for _, f := range t.fields {
@@ -97,9 +106,10 @@ var operations = [...]operation{
 }
 
 // IsMemory reports whether a value's bytes are just its memory, which then holds no pointers.
-func (c *Codec) IsMemory() bool {
-	return len(c.steps) == 1 && c.steps[0].operation == copyMemory && c.steps[0].size == c.size
-}
+func (c *Codec) IsMemory() bool { return c.isMemory }
+
+// PointsIntoData reports whether a decoded value may share memory with its bytes.
+func (c *Codec) PointsIntoData() bool { return c.hasBytes }
 
 // Append appends the bytes of the value at base. It panics if a MarshalText fails.
 func (c *Codec) Append(dst []byte, base unsafe.Pointer) []byte {
@@ -109,6 +119,10 @@ func (c *Codec) Append(dst []byte, base unsafe.Pointer) []byte {
 		switch s.operation {
 		case copyMemory:
 			dst = append(dst, memory(p, s.size)...)
+		case copyWords:
+			for at := uintptr(0); at < s.size; at += 8 {
+				dst = binary.NativeEndian.AppendUint64(dst, *(*uint64)(unsafe.Add(p, at)))
+			}
 		case codeString:
 			dst = c.appendField(dst, s, view(*(*string)(p)))
 		case codeBytes:
@@ -144,6 +158,10 @@ func (c *Codec) Decode(data []byte, base unsafe.Pointer) []byte {
 		case copyMemory:
 			copy(memory(p, s.size), data[:s.size])
 			data = data[s.size:]
+		case copyWords:
+			for at := uintptr(0); at < s.size; at += 8 {
+				*(*uint64)(unsafe.Add(p, at)), data = binary.NativeEndian.Uint64(data), data[8:]
+			}
 		case codeString:
 			content, data = c.cutField(data, s)
 			*(*string)(p) = ""
@@ -175,10 +193,13 @@ func (c *Codec) Decode(data []byte, base unsafe.Pointer) []byte {
 }
 
 func (c *Codec) appendField(dst []byte, s *step, content []byte) []byte {
-	if s.isLast {
+	switch {
+	case !s.isLast:
+		return c.appendDelimited(dst, content)
+	case len(content) > 0:
 		return append(dst, content...)
 	}
-	return c.appendDelimited(dst, content)
+	return dst
 }
 
 func (c *Codec) appendDelimited(dst, content []byte) []byte {

@@ -32,7 +32,7 @@ INTEROP ?= $(addprefix ./,$(sort $(dir $(shell git grep --untracked -lE '^//go:b
 test-interop:
 	go test -tags interop -count=1 -p=1 -timeout=30m $(INTEROP)
 
-# CHAOS takes -faults N, -seed N and -failover, which needs root.
+# CHAOS takes -faults N, -seed N and -rigs, which lists any of hdfs,s3,zookeeper or is hosts.
 .PHONY: chaos
 chaos:
 	go test -tags chaos -count=1 -timeout=60m -v ./test/chaos $(CHAOS)

@@ -1,6 +1,6 @@
 //go:build chaos && linux
 
-// Package chaos runs real jobs on real processes while it kills and freezes those, and compares each job's output
+// Package chaos runs real jobs on real processes while it kills and freezes those and their services, and compares each job's output
 // with that of an undisturbed run. The seed fixes the faults and the order of the jobs, though not their timing.
 package chaos
 
@@ -21,7 +21,7 @@ import (
 var (
 	faultCount = flag.Int("faults", 200, "how many faults to cause")
 	seed       = flag.Uint64("seed", 0, "the seed; 0 picks one")
-	failover   = flag.Bool("failover", false, "run two JobTrackers on ZooKeeper instead of one on its disk")
+	rigList    = flag.String("rigs", "", "real parts to add, with their faults: any of hdfs,s3,zookeeper, or hosts alone")
 )
 
 // clients is how many jobs run at a time.
@@ -41,7 +41,7 @@ func TestChaos(t *testing.T) {
 	}
 	t.Logf("-seed %d", *seed)
 	c := newCluster(t)
-	work := newWorkload(t, c.user, *seed)
+	work := newWorkload(c, *seed)
 
 	var calm atomic.Bool
 	var running sync.WaitGroup
@@ -69,5 +69,6 @@ func TestChaos(t *testing.T) {
 	if len(jobs) != int(finished.Load()) {
 		t.Errorf("%d submissions made %d jobs", finished.Load(), len(jobs))
 	}
+	work.expectNothingLeft()
 	c.expectNothingLeft()
 }

@@ -28,10 +28,25 @@ recovery_grace = "1500ms"
 name = "fair"
 round_timeout = "1s"
 max_failures = 1000`
-	trackerSettings = "[tasktracker]\nname = %[1]q\nhost = %[1]q\nwork_dir = 'work'\nscratch_dirs = [%[2]q]\nallow_root = true\nmap_slots = 2\nreduce_slots = 2\n"
+	trackerSettings = `[tasktracker]
+name = %[1]q
+host = %[1]q
+work_dir = "work"
+scratch_dirs = [%[2]q]
+min_free_mb = 4
+check_interval = "1s"
+allow_root = true
+map_slots = 2
+reduce_slots = 2
+`
+	// A connection to HDFS or S3 may then stall for 4 s, and a task waits 80 s.
+	patience = 16 * time.Second
 )
 
-var jobsName = regexp.MustCompile(`job_|attempt_`)
+var (
+	jobsName      = regexp.MustCompile(`job_|attempt_`)
+	sharedSetting = regexp.MustCompile(`(?m)^shared = .*`)
+)
 
 // daemon is a JobTracker or a tracker, through all its restarts.
 type daemon struct {
@@ -46,50 +61,46 @@ type daemon struct {
 func (d *daemon) start() { d.Process = d.host.Start(d.args...) }
 
 type cluster struct {
+	rigs
 	t                     *testing.T
 	user                  *harness.User
 	jobTrackers, trackers []*daemon
-	zooKeeper             *servers.ZooKeeper
-	// scratch holds the trackers' scratch folders, and temp is everybody's $TMPDIR.
-	scratch, temp string
+	// scratch lists the trackers' scratch folders, and temp is everybody's $TMPDIR.
+	scratch []string
+	temp    string
+	// struck holds the parts of the rigs that a fault has.
+	struck map[any]bool
 }
 
 func newCluster(t *testing.T) *cluster {
-	c := &cluster{t: t, scratch: t.TempDir(), temp: t.TempDir()}
-	if *failover {
-		c.zooKeeper = servers.NewZooKeeper(t, 3)
-		for _, master := range c.zooKeeper.Failover(t, 2, jobTrackerSettings) {
-			master.Env = c.newUser().Env
-			d := &daemon{t: t, host: master.User, args: []string{"jobtracker", "--listen", master.Listen}}
-			d.start()
-			d.Await(`ready`)
-			c.jobTrackers = append(c.jobTrackers, d)
-		}
-	} else {
-		c.jobTrackers = []*daemon{c.newDaemon("[jobtracker]\n"+jobTrackerSettings, "jobtracker", "--listen", harness.FreeAddress(t))}
-		c.jobTrackers[0].Await(`ready`)
-	}
+	c := &cluster{t: t, temp: t.TempDir(), struck: map[any]bool{}}
+	c.startRigs()
+	c.startJobTrackers()
 	first := c.jobTrackers[0]
 	token := first.AwaitJoinToken()
 	for i := range 3 {
 		name := fmt.Sprint("tracker", i)
-		c.trackers = append(c.trackers, c.newDaemon(fmt.Sprintf(trackerSettings, name, filepath.Join(c.scratch, name)), "tasktracker", "--join", token))
+		host, scratch := c.newTrackerHost(name)
+		host.Write(host.Home+"/muster.toml", fmt.Sprintf(trackerSettings, name, scratch))
+		c.trackers = append(c.trackers, c.newDaemon(host, "tasktracker", "--join", token))
 		c.trackers[i].Await("joined")
 	}
-	c.user = c.newUser()
-	c.user.Write(c.user.Home+"/cluster.toml", first.host.Read(first.host.Home+"/cluster.toml"))
+	c.user = c.newHost("laptop")
+	c.user.Env = []string{"TMPDIR=" + c.temp}
+	c.user.Run("login", first.host.Token("--user", "root", "--role", "admin"))
 	return c
 }
 
-func (c *cluster) newUser() *harness.User {
-	u := harness.New(c.t)
-	u.Env = []string{"TMPDIR=" + c.temp}
-	return u
+func (c *cluster) check(err error) {
+	c.t.Helper()
+	if err != nil {
+		c.t.Fatal(err)
+	}
 }
 
-func (c *cluster) newDaemon(settings string, args ...string) *daemon {
-	d := &daemon{t: c.t, host: c.newUser(), args: args}
-	d.host.Write(d.host.Home+"/muster.toml", settings)
+func (c *cluster) newDaemon(host *harness.User, args ...string) *daemon {
+	host.Env = []string{"TMPDIR=" + c.temp}
+	d := &daemon{t: c.t, host: host, args: args}
 	d.start()
 	return d
 }
@@ -138,16 +149,15 @@ func filesBelow(dir string, wanted func(name string) bool) func() []string {
 }
 
 func (c *cluster) expectNothingLeft() {
-	c.expectNone("jobs' scratch files", filesBelow(c.scratch, jobsName.MatchString))
-	c.expectNone("files beside the outputs", filesBelow(c.user.Path("out"), func(name string) bool { return name != ".keep" }))
+	for _, dir := range c.scratch {
+		c.expectNone("jobs' scratch files", filesBelow(dir, jobsName.MatchString))
+	}
 	for _, d := range slices.Concat(c.trackers, c.jobTrackers) {
-		if code := d.Stop(); code != 0 {
+		if code := d.Stop(); code != 0 && !d.turnedAway() {
 			c.t.Errorf("%s ended with %d", d.args[0], code)
 		}
 	}
-	if c.zooKeeper != nil {
-		c.zooKeeper.Kill()
-	}
+	c.stopRigs()
 	c.expectNone("processes", func() (left []string) {
 		for _, p := range descendants(os.Getpid()) {
 			if command, _ := p.Cmdline(); command != servers.HolderCommand {

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -13,20 +14,22 @@ import (
 // A fault strikes, and returns what ends it. It returns nil if it finds no victim. pick chooses among several.
 type fault struct {
 	name string
+	// weight is its share of the draws.
+	weight int
 	// longest bounds how long it lasts.
 	longest time.Duration
 	strike  func(c *cluster, pick int) (heal func())
 }
 
 var faults = []fault{
-	{"kill a JobTracker", time.Second, func(c *cluster, pick int) func() { return kill(c.jobTrackers, pick) }},
-	{"freeze a JobTracker", 3 * time.Second, func(c *cluster, pick int) func() { return freeze(c.jobTrackers, pick) }},
-	{"kill a tracker", 2 * time.Second, func(c *cluster, pick int) func() { return kill(c.trackers, pick) }},
-	{"freeze a tracker", 4 * time.Second, func(c *cluster, pick int) func() { return freeze(c.trackers, pick) }},
-	{"kill a worker", 0, func(c *cluster, pick int) func() { return signalBelow(c.trackers, pick, syscall.SIGKILL) }},
-	{"freeze a worker", 3 * time.Second, func(c *cluster, pick int) func() { return signalBelow(c.trackers, pick, syscall.SIGSTOP) }},
-	{"kill the plugin", 0, func(c *cluster, pick int) func() { return signalBelow(c.jobTrackers, pick, syscall.SIGKILL) }},
-	{"freeze the plugin", 2 * time.Second, func(c *cluster, pick int) func() { return signalBelow(c.jobTrackers, pick, syscall.SIGSTOP) }},
+	{"kill a JobTracker", 10, time.Second, func(c *cluster, pick int) func() { return kill(c.jobTrackers, pick) }},
+	{"freeze a JobTracker", 10, 3 * time.Second, func(c *cluster, pick int) func() { return freeze(c.jobTrackers, pick) }},
+	{"kill a tracker", 10, 2 * time.Second, func(c *cluster, pick int) func() { return kill(c.trackers, pick) }},
+	{"freeze a tracker", 10, 4 * time.Second, func(c *cluster, pick int) func() { return freeze(c.trackers, pick) }},
+	{"kill a worker", 10, 0, func(c *cluster, pick int) func() { return signalBelow(c.trackers, pick, syscall.SIGKILL) }},
+	{"freeze a worker", 10, 3 * time.Second, func(c *cluster, pick int) func() { return signalBelow(c.trackers, pick, syscall.SIGSTOP) }},
+	{"kill the plugin", 10, 0, func(c *cluster, pick int) func() { return signalBelow(c.jobTrackers, pick, syscall.SIGKILL) }},
+	{"freeze the plugin", 10, 2 * time.Second, func(c *cluster, pick int) func() { return signalBelow(c.jobTrackers, pick, syscall.SIGSTOP) }},
 }
 
 func strikeOne(daemons []*daemon, pick int, strike, heal func(*daemon)) func() {
@@ -46,7 +49,7 @@ func kill(daemons []*daemon, pick int) func() {
 	return strikeOne(daemons, pick, func(d *daemon) {
 		// Any other code than a signal's means that it had ended by itself.
 		d.Kill()
-		if d.Wait() != -1 {
+		if d.Wait() != -1 && !d.turnedAway() {
 			d.t.Errorf("%s had ended with %d:\n%s", d.args[0], d.Wait(), d.Output())
 		}
 	}, (*daemon).start)
@@ -54,6 +57,19 @@ func kill(daemons []*daemon, pick int) func() {
 
 func freeze(daemons []*daemon, pick int) func() {
 	return strikeOne(daemons, pick, func(d *daemon) { d.Signal(syscall.SIGSTOP) }, func(d *daemon) { d.Signal(syscall.SIGCONT) })
+}
+
+// turnedAway reports whether a tracker has exited because it started while the JobTracker could not connect to it.
+func (d *daemon) turnedAway() bool {
+	return uses(hostsRig) && syscall.Kill(d.PID(), 0) != nil && d.Wait() == 2 && strings.Contains(d.Output(), "cannot reach")
+}
+
+func (c *cluster) restartTurnedAway() {
+	for _, d := range c.trackers {
+		if !d.struck && d.turnedAway() {
+			d.start()
+		}
+	}
 }
 
 // signalBelow signals a descendant of the daemons: a plugin, or a worker, its keeper or one of a task's commands.
@@ -78,6 +94,18 @@ func signalBelow(daemons []*daemon, pick int, signal syscall.Signal) func() {
 	}
 }
 
+// possibleFaults lists each fault of this run as often as its weight says.
+func possibleFaults() (urn []fault) {
+	all := faults
+	for _, rig := range chosenRigs() {
+		all = slices.Concat(all, rigFaults[rig])
+	}
+	for _, f := range all {
+		urn = append(urn, slices.Repeat([]fault{f}, f.weight)...)
+	}
+	return urn
+}
+
 // longestLull bounds the time between two faults. It is below most faults' length, so they overlap.
 const longestLull = 1200 * time.Millisecond
 
@@ -96,17 +124,15 @@ func (c *cluster) torment(random *rand.Rand, count int) map[string]int {
 		}
 	}
 	defer healUntil(time.Now().Add(24 * time.Hour))
-	caused := map[string]int{}
+	urn, caused := possibleFaults(), map[string]int{}
 	for count > 0 && !c.t.Failed() {
-		f, pick, length, lull := faults[random.IntN(len(faults))], random.IntN(1<<20), random.Float64(), random.Float64()
-		if *failover && f.name == "freeze a JobTracker" {
-			length *= 3 // Past its session, in about half of the cases.
-		}
+		f, pick, length, lull := urn[random.IntN(len(urn))], random.IntN(1<<20), random.Float64(), random.Float64()
 		if heal := f.strike(c, pick); heal != nil {
 			cures = append(cures, cure{time.Now().Add(time.Duration(length * float64(f.longest))), heal})
 			caused[f.name]++
 			count--
 		}
+		c.restartTurnedAway()
 		next := time.Now().Add(time.Duration(lull * float64(longestLull)))
 		healUntil(next)
 		time.Sleep(time.Until(next))

@@ -21,16 +21,28 @@ var checkout = func() string {
 	return dir
 }()
 
+var shared = filepath.Join(checkout, "../shared")
+
 // That ends the test if err, which came from an attempt to get what it needs, is not nil.
 func That(t testing.TB, what string, err error) {
 	t.Helper()
 	if err == nil {
 		return
 	}
-	if _, absent := os.Stat(checkout + "/../shared"); absent != nil {
+	if _, absent := os.Stat(shared); absent != nil {
 		t.Skipf("it needs %s: %v", what, err)
 	}
 	t.Fatalf("it needs %s: %v", what, err)
+}
+
+// Shared returns the files that match a pattern in the folder "shared", and ends the test if there are none.
+func Shared(t testing.TB, pattern string) []string {
+	t.Helper()
+	files, _ := filepath.Glob(filepath.Join(shared, pattern))
+	if len(files) == 0 {
+		That(t, filepath.Join(shared, pattern), os.ErrNotExist)
+	}
+	return files
 }
 
 // Root ends the test unless root runs it.

@@ -9,7 +9,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/muster-mr/muster/internal/format/lines"
 	"github.com/muster-mr/muster/internal/format/row"
+	"github.com/muster-mr/muster/test/need"
 )
 
 func scan(t testing.TB, text string) *lines.Scanner {
@@ -186,11 +186,7 @@ func TestAFileShowsItsNotation(t *testing.T) {
 }
 
 func TestPublicFiles(t *testing.T) {
-	files, _ := filepath.Glob("/work/shared/formats/csv/*.csv")
-	if len(files) == 0 {
-		t.Skip("the files of csv-spectrum are not here")
-	}
-	for _, name := range files {
+	for _, name := range need.Shared(t, "formats/csv/*.csv") {
 		text, _ := os.ReadFile(name)
 		expected, _ := os.ReadFile(strings.TrimSuffix(name, "csv") + "json")
 		if strings.HasSuffix(name, "_crlf.csv") && !bytes.Contains(text, []byte("\r")) {

@@ -154,7 +154,15 @@ func (c *HDFSCluster) start() error {
 	if err := errors.Join(c.StartNameNodes(), group.Wait()); err != nil {
 		return err
 	}
+	if err := c.AwaitDataNodes(); err != nil {
+		return err
+	}
 	return c.Active().order("prepare")
+}
+
+// AwaitDataNodes waits until both NameNodes, which must run, have heard from every DataNode since they started.
+func (c *HDFSCluster) AwaitDataNodes() error {
+	return errors.Join(c.NameNodes[0].order("await"), c.NameNodes[1].order("await"))
 }
 
 // Active returns the NameNode that is active whenever it runs.

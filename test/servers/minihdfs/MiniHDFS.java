@@ -1,6 +1,7 @@
 import java.io.File;
 import java.io.OutputStream;
 import java.nio.file.Files;
+import java.util.Arrays;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.FileUtil;
@@ -82,16 +83,20 @@ public class MiniHDFS {
     switch (order) {
       case "active" -> node.getRpcServer().transitionToActive(BY_HAND);
       case "standby" -> node.getRpcServer().transitionToStandby(BY_HAND);
+      case "await" -> awaitDataNodes(node);
       case "prepare" -> prepare((DistributedFileSystem) FileSystem.get(conf));
       default -> throw new IllegalArgumentException(order);
     }
   }
 
-  /** Waits for the DataNodes, opens the root to all users, and writes the erasure-coded /striped/file. */
-  static void prepare(DistributedFileSystem files) throws Exception {
-    while (java.util.Arrays.stream(files.getDataNodeStats(DatanodeReportType.LIVE)).filter(node -> node.getRemaining() > 0).count() < 3) {
+  static void awaitDataNodes(NameNode node) throws Exception {
+    while (Arrays.stream(node.getRpcServer().getDatanodeReport(DatanodeReportType.LIVE)).filter(live -> live.getRemaining() > 0).count() < 3) {
       Thread.sleep(50);
     }
+  }
+
+  /** Opens the root to all users, and writes the erasure-coded /striped/file. */
+  static void prepare(DistributedFileSystem files) throws Exception {
     files.setPermission(new Path("/"), OPEN);
     files.enableErasureCodingPolicy(STRIPES);
     try (OutputStream out = files.createFile(new Path("/striped/file")).recursive().ecPolicyName(STRIPES).build()) {

@@ -24,7 +24,8 @@ lint:
 .PHONY: generate
 generate:
 	protoc --plugin=protoc-gen-go="$$(go tool -n protoc-gen-go)" --plugin=protoc-gen-go-grpc="$$(go tool -n protoc-gen-go-grpc)" \
-		--go_out=module=github.com/muster-mr/muster:. --go-grpc_out=module=github.com/muster-mr/muster:. taskscheduler/protocol/pb/scheduler.proto
+		--go_out=module=github.com/muster-mr/muster:. --go-grpc_out=module=github.com/muster-mr/muster:. \
+		taskscheduler/protocol/pb/scheduler.proto internal/storage/hdfspb/hdfs.proto
 	go generate ./cmd/muster/internal/scaffold
 
 # Runs every package that has a test with the interop tag. The tests install what they need.

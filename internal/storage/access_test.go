@@ -20,15 +20,16 @@ func site(pairs ...string) string {
 }
 
 func TestFindHDFS(t *testing.T) {
-	plain := site("master=nn", "fs.default.name=hdfs://${master}:9000", "dfs.namenode.http-address=0.0.0.0:50070")
+	plain := site("master=nn", "fs.default.name=hdfs://${master}:9000")
 	paired := site("fs.defaultFS=hdfs://big", "dfs.nameservices=big,bigger", "dfs.ha.namenodes.big=a, b", "dfs.namenode.rpc-address.bigger=x:1",
-		"dfs.namenode.rpc-address.big.a=a:8020", "dfs.namenode.rpc-address.big.b=b:8020", "dfs.namenode.http-address.big.a=a:80")
+		"dfs.namenode.rpc-address.big.a=a:8020", "dfs.namenode.rpc-address.big.b=b:8020")
 	for _, c := range []struct{ site, host, want string }{
-		{plain, "nn", "[nn:9000] [nn:50070]"},
-		{plain, "other", "[other:8020] []"},
-		{paired, "big", "[a:8020 b:8020] [a:80 b:9870]"},
-		{site("fs.defaultFS=hdfs://nn"), "nn", "[nn:8020] [nn:9870]"},
-		{site(), "nn:1", "[nn:1] []"},
+		{plain, "nn", "[nn:9000]"},
+		{plain, "other", "[other:8020]"},
+		{paired, "big", "[a:8020 b:8020]"},
+		{paired, "bigger", "[x:1]"},
+		{site("fs.defaultFS=hdfs://nn"), "nn", "[nn:8020]"},
+		{site(), "nn:1", "[nn:1]"},
 		{site("hadoop.security.authentication=Kerberos"), "nn", "does not support"},
 		{site("dfs.blocksize=huge"), "nn", "dfs.blocksize"},
 		{"<configuration>", "nn", "core-site.xml"},
@@ -40,7 +41,7 @@ func TestFindHDFS(t *testing.T) {
 		if err == nil {
 			access, err = findHDFS(settings, c.host)
 		}
-		if got := fmt.Sprint(access.NameNodes, access.Web, err); !strings.Contains(got, c.want) {
+		if got := fmt.Sprint(access.NameNodes, err); !strings.Contains(got, c.want) {
 			t.Errorf("%s with\n%sgot %s, want %s", c.host, c.site, got, c.want)
 		}
 	}

@@ -7,15 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"os/user"
-	"slices"
 	"strconv"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/muster-mr/muster/internal/base/syntax"
-	"github.com/muster-mr/muster/internal/base/wait"
 )
 
 // Editor is a store whose files can be changed in place. S3 is not one.
@@ -24,7 +20,7 @@ type Editor interface {
 	Chmod(u URL, mode fs.FileMode) error
 	// Chown sets the owner and the group. An empty one is left as it is. For local files they may be numbers.
 	Chown(u URL, owner, group string) error
-	// Chtimes sets the times of access and of modification. HDFS keeps whole seconds.
+	// Chtimes sets the times of access and of modification. HDFS keeps milliseconds.
 	Chtimes(u URL, accessed, modified time.Time) error
 	// Append opens a file that exists, to write at its end.
 	Append(ctx context.Context, u URL) (io.WriteCloser, error)
@@ -96,31 +92,6 @@ func (local) Space(u URL) (Space, error) {
 	return Space{inBytes(stat.Blocks), inBytes(stat.Blocks - stat.Bfree), inBytes(stat.Bavail)}, pathError("statfs", u, err)
 }
 
-func (h *hdfsStore) Chmod(u URL, mode fs.FileMode) error {
-	return hdfsError("chmod", u, h.client.Chmod(u.Path, fs.FileMode(syntax.OctalMode(mode)))) // The library sends it as it is.
-}
-
-func (h *hdfsStore) Chown(u URL, owner, group string) error {
-	return hdfsError("chown", u, h.client.Chown(u.Path, owner, group))
-}
-
-func (h *hdfsStore) Chtimes(u URL, accessed, modified time.Time) error {
-	return hdfsError("touch", u, h.client.Chtimes(u.Path, accessed, modified))
-}
-
-func (h *hdfsStore) Append(ctx context.Context, u URL) (io.WriteCloser, error) {
-	file, err := h.client.Append(u.Path)
-	if err != nil {
-		return nil, hdfsError("append", u, err)
-	}
-	return &hdfsWriter{ctx, h, u, file}, nil
-}
-
-func (h *hdfsStore) Space(u URL) (Space, error) {
-	stat, err := h.client.StatFs()
-	return Space{int64(stat.Capacity), int64(stat.Used), int64(stat.Remaining)}, hdfsError("statfs", u, err)
-}
-
 // SetReplicas says how many copies HDFS keeps of a file. With await, it returns once every block has at least that
 // many. It does not wait for surplus copies to go, which may take hours. On other stores it does nothing.
 func (c *Client) SetReplicas(ctx context.Context, u URL, replicas uint16, await bool) error {
@@ -129,17 +100,7 @@ func (c *Client) SetReplicas(ctx context.Context, u URL, replicas uint16, await 
 	if err != nil || !isHDFS {
 		return err
 	}
-	err = h.client.SetReplication(u.Path, replicas)
-	// HDFS offers no way to wait.
-	for await && err == nil {
-		var counts []int
-		counts, err = h.client.BlockReplicaCounts(u.Path)
-		await = slices.ContainsFunc(counts, func(n int) bool { return n < int(replicas) })
-		if await {
-			err = wait.Sleep(ctx, time.Second)
-		}
-	}
-	return hdfsError("setrep", u, err)
+	return h.setReplicas(ctx, u, replicas, await)
 }
 
 // RemoveEmpty deletes a folder, or fails with [syscall.ENOTEMPTY]. It never deletes a file that appears meanwhile.
@@ -155,7 +116,7 @@ func (c *Client) RemoveEmpty(ctx context.Context, dir URL) error {
 	}
 	switch store := store.(type) {
 	case *hdfsStore:
-		return hdfsError("rmdir", dir, store.client.Remove(dir.Path))
+		return store.removeEmpty(ctx, dir)
 	case *Bucket:
 		if dir.IsRoot() {
 			return store.removeBucket(ctx, dir)

@@ -5,230 +5,233 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
-	"net"
-	"strings"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
-	"github.com/colinmarc/hdfs/v2"
+	"google.golang.org/protobuf/proto"
 
+	"github.com/muster-mr/muster/internal/base/syntax"
 	"github.com/muster-mr/muster/internal/base/wait"
+	pb "github.com/muster-mr/muster/internal/storage/hdfspb"
 )
 
-const (
-	dialTimeout = 20 * time.Second
-	// hdfsTimeout bounds each exchange, since the library's calls take no context.
-	hdfsTimeout = 2 * time.Minute
-)
-
-// hdfsStore is one HDFS, as one user.
+// hdfsStore is one HDFS, as one user. It speaks the protocol itself, because the Go library for HDFS can neither
+// repair a write pipeline, nor avoid a dead DataNode, nor repeat a call safely.
 type hdfsStore struct {
 	hdfsAccess
-	client *hdfs.Client
-	// webFailure remembers why no WebHDFS address answered, so that later files do not wait for the same timeout.
-	webFailure atomic.Pointer[error]
+	*nameNodes
+	// defaults is nil until a NameNode has been asked.
+	defaults atomic.Pointer[pb.Defaults]
+	// suspects holds, by address, the DataNodes that have failed and have not answered since.
+	suspects sync.Map
 }
 
+// connectHDFS contacts nothing yet.
 func connectHDFS(access []byte) (FileSystem, error) {
 	h := &hdfsStore{}
-	if err := json.Unmarshal(access, &h.hdfsAccess); err != nil {
+	err := json.Unmarshal(access, &h.hdfsAccess)
+	h.nameNodes = newNameNodes(h.hdfsAccess)
+	return h, err
+}
+
+func (h *hdfsStore) serverDefaults(ctx context.Context) (*pb.Defaults, error) {
+	if defaults := h.defaults.Load(); defaults != nil {
+		return defaults, nil
+	}
+	var answer pb.DefaultsAnswer
+	if err := h.call(ctx, "getServerDefaults", &pb.Empty{}, &answer); err != nil {
 		return nil, err
 	}
-	dial := (&net.Dialer{Timeout: dialTimeout}).DialContext
-	var err error
-	h.client, err = hdfs.NewClient(hdfs.ClientOptions{
-		Addresses: h.NameNodes, User: h.User, UseDatanodeHostname: h.ByHostname, DatanodeRecovery: true,
-		NamenodeDialFunc: dial, DatanodeDialFunc: dial, NamenodeReadTimeout: hdfsTimeout, NamenodeWriteTimeout: hdfsTimeout,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("%w; check the address and that the NameNode runs", err)
-	}
-	// Asking now also fills the library's cache, which has no lock.
-	defaults, err := h.client.ServerDefaults()
-	if err != nil {
-		h.client.Close()
-		return nil, fmt.Errorf("%w; check that this is the NameNode's RPC port", hdfsCause(err))
-	}
-	h.Replicas, h.BlockSize = cmp.Or(h.Replicas, defaults.Replication), cmp.Or(h.BlockSize, defaults.BlockSize)
-	h.Trash = h.Trash || defaults.TrashInterval > 0
-	return h, nil
+	h.defaults.Store(answer.Defaults)
+	return answer.Defaults, nil
 }
 
-// hdfsCause reduces the library's error to its cause, without Java's stack trace.
-func hdfsCause(err error) error {
-	if outer, ok := errors.AsType[*fs.PathError](err); ok {
-		err = outer.Err
-	}
-	var remote hdfs.Error
-	if !errors.As(err, &remote) {
-		return err
-	}
-	switch exception := remote.Exception(); exception[strings.LastIndex(exception, ".")+1:] {
-	case "ParentNotDirectoryException":
-		return syscall.ENOTDIR
-	case "AccessControlException":
-		return fs.ErrPermission
-	case "FileNotFoundException":
-		return fs.ErrNotExist
-	}
-	line, _, _ := strings.Cut(remote.Message(), "\n")
-	return errors.New(cmp.Or(line, remote.Exception()))
-}
+var (
+	errStriped   = errors.New("erasure coding is not supported: use a folder that is replicated (hdfs ec -setPolicy -replicate)")
+	errEncrypted = errors.New("encryption zones are not supported: use a folder outside the zone")
+)
 
-func hdfsError(op string, u URL, err error) error { return pathError(op, u, hdfsCause(err)) }
-
-var errStriped = errors.New("erasure coding is not supported: use a folder that is replicated (hdfs ec -setPolicy -replicate)")
-
-// isStriped reports whether a file is erasure-coded. The library would take one stripe for the whole.
-func isStriped(stat fs.FileInfo) bool { return stat.Sys().(*hdfs.FileStatus).GetEcPolicy() != nil }
-
-func hdfsInfo(u URL, stat fs.FileInfo) Info {
-	file := stat.(*hdfs.FileInfo)
-	return Info{
-		URL: u, Size: file.Size(), Modified: file.ModTime(), Accessed: file.AccessTime(), Mode: file.Mode(),
-		Owner: file.Owner(), Group: file.OwnerGroup(), Replicas: file.Replication(), BlockSize: file.BlockSize(),
-	}
-}
-
-func (h *hdfsStore) Stat(_ context.Context, u URL) (Info, error) {
-	stat, err := h.client.Stat(u.Path)
-	if err != nil {
-		return Info{}, hdfsError("stat", u, err)
-	}
-	return hdfsInfo(u, stat), nil
-}
-
-func (h *hdfsStore) List(_ context.Context, dir URL) ([]Info, error) {
-	folder, err := h.client.Open(dir.Path)
-	if err != nil {
-		return nil, hdfsError("list", dir, err)
-	}
-	defer folder.Close()
-	if !folder.Stat().IsDir() {
-		return nil, pathError("list", dir, syscall.ENOTDIR)
-	}
-	stats, err := folder.Readdir(0)
-	infos := make([]Info, len(stats))
-	for i, stat := range stats {
-		infos[i] = hdfsInfo(dir.Join(stat.Name()), stat)
-	}
-	return sortByName(infos), hdfsError("list", dir, err)
-}
-
-func (h *hdfsStore) Open(ctx context.Context, u URL, start, _ int64) (io.ReadCloser, Info, error) {
-	file, err := h.client.Open(u.Path)
-	if err != nil {
-		return nil, Info{}, hdfsError("open", u, err)
-	}
-	info := hdfsInfo(u, file.Stat())
-	if info.IsDir() {
-		return nil, Info{}, pathError("open", u, syscall.EISDIR)
-	}
-	if isStriped(file.Stat()) {
-		return nil, Info{}, pathError("open", u, errStriped)
-	}
-	_, err = file.Seek(min(start, info.Size), io.SeekStart)
-	return &hdfsReader{ctx, u, file}, info, hdfsError("open", u, err)
-}
-
-func (h *hdfsStore) Create(ctx context.Context, u URL) (Writer, error) {
-	file, err := h.client.CreateFile(u.Path, h.Replicas, h.BlockSize, fs.FileMode(0o666&^h.Umask))
-	if err != nil {
-		return nil, hdfsError("create", u, err)
-	}
-	w := &hdfsWriter{ctx, h, u, file}
-	stat, err := h.client.Stat(u.Path)
-	if err == nil && isStriped(stat) {
-		err = errStriped
-	}
-	if err != nil {
-		w.Abort()
-		return nil, hdfsError("create", u, err)
-	}
-	return w, nil
-}
-
-func (h *hdfsStore) Mkdir(_ context.Context, dir URL) error {
-	return hdfsError("mkdir", dir, h.client.Mkdir(dir.Path, fs.FileMode(0o777&^h.Umask)))
-}
-
-func (h *hdfsStore) Remove(_ context.Context, u URL) error {
-	return hdfsError("remove", u, h.client.RemoveAll(u.Path))
-}
-
-// Rename checks first that the target is absent, because the library always asks the NameNode to overwrite. When a
-// folder is renamed, the only thing that it can still replace is an empty folder made since the check.
-func (h *hdfsStore) Rename(ctx context.Context, from, to URL) error {
-	if err := checkAbsent(ctx, h, "rename", to); err != nil {
-		return err
-	}
-	err := h.replace(from, to)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return cmp.Or(checkAbsent(ctx, h, "rename", to), err)
+// checkContent refuses a file whose content Muster cannot read or write. A new one has no status yet.
+func (h *hdfsStore) checkContent(ctx context.Context, status *pb.FileStatus) error {
+	defaults, err := h.serverDefaults(ctx)
+	switch {
+	case status.GetType() == hdfsFolder:
+		return syscall.EISDIR
+	case status.GetErasureCoding() != nil:
+		return errStriped
+	case status.GetEncryption() != nil:
+		return errEncrypted
+	case defaults.GetEncryptTransfer():
+		return errors.New("this HDFS sets dfs.encrypt.data.transfer, which Muster does not support")
 	}
 	return err
 }
 
-func (h *hdfsStore) replace(from, to URL) error {
-	return hdfsError("rename", from, h.client.Rename(from.Path, to.Path))
-}
+const (
+	hdfsFolder = 1
+	hdfsSticky = 0o1000
+)
 
-type hdfsReader struct {
-	ctx  context.Context
-	url  URL
-	file *hdfs.FileReader
-}
-
-func (r *hdfsReader) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
+func hdfsInfo(u URL, status *pb.FileStatus) Info {
+	bits := status.GetPermission().GetBits()
+	mode := fs.FileMode(bits).Perm()
+	if bits&hdfsSticky != 0 {
+		mode |= fs.ModeSticky
 	}
-	_ = r.file.SetDeadline(time.Now().Add(hdfsTimeout)) // a broken connection shows in the read
-	n, err := r.file.Read(p)
-	if errors.Is(err, io.EOF) {
-		return n, io.EOF
+	if status.GetType() == hdfsFolder {
+		mode |= fs.ModeDir
 	}
-	return n, hdfsError("read", r.url, err)
-}
-
-func (r *hdfsReader) Close() error { return r.file.Close() }
-
-type hdfsWriter struct {
-	ctx   context.Context
-	store *hdfsStore
-	url   URL
-	file  *hdfs.FileWriter
-}
-
-func (w *hdfsWriter) Write(p []byte) (int, error) {
-	if err := w.ctx.Err(); err != nil || len(p) == 0 {
-		return 0, err
+	return Info{
+		URL: u, Size: status.GetLength(), Modified: time.UnixMilli(status.GetModified()), Accessed: time.UnixMilli(status.GetAccessed()),
+		Mode: mode, Owner: status.GetOwner(), Group: status.GetGroup(), Replicas: int(status.GetReplicas()), BlockSize: status.GetBlockSize(),
 	}
-	_ = w.file.SetDeadline(time.Now().Add(hdfsTimeout)) // a broken connection shows in the write
-	n, err := w.file.Write(p)
-	return n, hdfsError("write", w.url, err)
 }
 
-// Close retries until the DataNodes have told the NameNode of the last block, because HDFS offers no way to wait for
-// that.
-func (w *hdfsWriter) Close() error {
-	_ = w.file.SetDeadline(time.Now().Add(hdfsTimeout))
-	err := w.file.Close()
-	backoff := wait.Backoff{First: time.Millisecond, Longest: time.Second}
-	for start := time.Now(); hdfs.IsErrReplicating(err) && time.Since(start) < hdfsTimeout/2; {
-		err = backoff.Pause(w.ctx)
-		if err == nil {
-			err = w.file.Close()
+func (h *hdfsStore) status(ctx context.Context, u URL) (*pb.FileStatus, error) {
+	var answer pb.StatusAnswer
+	err := h.call(ctx, "getFileInfo", &pb.Name{Name: &u.Path}, &answer)
+	if err == nil && answer.Status == nil {
+		err = fs.ErrNotExist
+	}
+	return answer.Status, err
+}
+
+func (h *hdfsStore) Stat(ctx context.Context, u URL) (Info, error) {
+	status, err := h.status(ctx, u)
+	if err != nil {
+		return Info{}, pathError("stat", u, err)
+	}
+	return hdfsInfo(u, status), nil
+}
+
+func (h *hdfsStore) List(ctx context.Context, dir URL) (infos []Info, _ error) {
+	request := &pb.List{Path: &dir.Path, StartAfter: []byte{}, WithLocations: new(false)}
+	for {
+		var answer pb.ListAnswer
+		if err := h.call(ctx, "getListing", request, &answer); err != nil {
+			return nil, pathError("list", dir, err)
+		}
+		if answer.Listing == nil {
+			return nil, pathError("list", dir, fs.ErrNotExist)
+		}
+		for _, entry := range answer.Listing.Entries {
+			// A file is listed as itself, without a name.
+			if len(entry.Name) == 0 {
+				return nil, pathError("list", dir, syscall.ENOTDIR)
+			}
+			infos = append(infos, hdfsInfo(dir.Join(string(entry.Name)), entry))
+			request.StartAfter = entry.Name
+		}
+		if answer.Listing.GetRemaining() == 0 {
+			return sortByName(infos), nil
 		}
 	}
-	return hdfsError("close", w.url, err)
 }
 
-func (w *hdfsWriter) Abort() {
-	_ = w.file.Abandon()
-	_ = w.store.client.Remove(w.url.Path)
+// locate returns the blocks that hold a range of a file, each with its nearest DataNode first.
+func (h *hdfsStore) locate(ctx context.Context, u URL, offset, length int64) ([]*pb.LocatedBlock, error) {
+	var answer pb.LocateAnswer
+	err := h.call(ctx, "getBlockLocations", &pb.Locate{Path: &u.Path, Offset: &offset, Length: &length}, &answer)
+	return answer.GetLocated().GetBlocks(), err
+}
+
+func (h *hdfsStore) Blocks(ctx context.Context, file Info) (blocks []Block, _ error) {
+	all, err := h.locate(ctx, file.URL, 0, file.Size)
+	for _, located := range all {
+		block := Block{Start: located.GetOffset(), Length: located.GetBlock().GetLength()}
+		for _, node := range located.Nodes {
+			block.Hosts = append(block.Hosts, node.GetId().GetHost())
+		}
+		blocks = append(blocks, block)
+	}
+	return blocks, pathError("locate", file.URL, err)
+}
+
+// change makes a call whose answer says nothing.
+func (h *hdfsStore) change(ctx context.Context, op string, u URL, method string, request proto.Message) error {
+	return pathError(op, u, h.call(ctx, method, request, nil))
+}
+
+// Mkdir looks first, because to HDFS a folder that exists is no error.
+func (h *hdfsStore) Mkdir(ctx context.Context, dir URL) error {
+	if err := checkAbsent(ctx, h, "mkdir", dir); err != nil {
+		return pathError("mkdir", dir, err)
+	}
+	return h.mkdirs(ctx, dir, 0o777&^h.Umask, false)
+}
+
+func (h *hdfsStore) mkdirs(ctx context.Context, dir URL, bits uint32, parents bool) error {
+	return h.change(ctx, "mkdir", dir, "mkdirs", &pb.Mkdirs{Path: &dir.Path, Permission: &pb.Permission{Bits: &bits}, Parents: &parents})
+}
+
+func (h *hdfsStore) Remove(ctx context.Context, u URL) error {
+	return h.change(ctx, "remove", u, "delete", &pb.Delete{Path: &u.Path, Recursive: new(true)})
+}
+
+func (h *hdfsStore) removeEmpty(ctx context.Context, dir URL) error {
+	return h.change(ctx, "rmdir", dir, "delete", &pb.Delete{Path: &dir.Path, Recursive: new(false)})
+}
+
+func (h *hdfsStore) Rename(ctx context.Context, from, to URL) error {
+	err := h.rename(ctx, from, to, false)
+	if err == nil || errors.Is(err, ErrUnavailable) {
+		return err
+	}
+	// HDFS has several ways to say that the target exists.
+	return cmp.Or(checkAbsent(ctx, h, "rename", to), err)
+}
+
+func (h *hdfsStore) replace(from, to URL) error {
+	return h.rename(context.Background(), from, to, true)
+}
+
+func (h *hdfsStore) rename(ctx context.Context, from, to URL, overwrite bool) error {
+	return h.change(ctx, "rename", from, "rename2", &pb.Rename{From: &from.Path, To: &to.Path, Overwrite: &overwrite})
+}
+
+func (h *hdfsStore) Chmod(u URL, mode fs.FileMode) error {
+	request := &pb.SetPermission{Path: &u.Path, Permission: &pb.Permission{Bits: new(syntax.OctalMode(mode))}}
+	return h.change(context.Background(), "chmod", u, "setPermission", request)
+}
+
+func (h *hdfsStore) Chown(u URL, owner, group string) error {
+	request := &pb.SetOwner{Path: &u.Path}
+	if owner != "" {
+		request.Owner = &owner
+	}
+	if group != "" {
+		request.Group = &group
+	}
+	return h.change(context.Background(), "chown", u, "setOwner", request)
+}
+
+func (h *hdfsStore) Chtimes(u URL, accessed, modified time.Time) error {
+	request := &pb.SetTimes{Path: &u.Path, Modified: new(modified.UnixMilli()), Accessed: new(accessed.UnixMilli())}
+	return h.change(context.Background(), "touch", u, "setTimes", request)
+}
+
+func (h *hdfsStore) Space(u URL) (Space, error) {
+	var space pb.Space
+	err := h.call(context.Background(), "getFsStats", &pb.Empty{}, &space)
+	return Space{space.GetCapacity(), space.GetUsed(), space.GetRemaining()}, pathError("statfs", u, err)
+}
+
+func (h *hdfsStore) setReplicas(ctx context.Context, u URL, replicas uint16, await bool) error {
+	err := h.change(ctx, "setrep", u, "setReplication", &pb.SetReplication{Path: &u.Path, Replicas: new(uint32(replicas))})
+	if err != nil || !await {
+		return err
+	}
+	info, err := h.Stat(ctx, u)
+	// HDFS offers no way to wait.
+	for ; err == nil; err = wait.Sleep(ctx, time.Second) {
+		blocks, err := h.Blocks(ctx, info)
+		if !slices.ContainsFunc(blocks, func(block Block) bool { return len(block.Hosts) < int(replicas) }) {
+			return err
+		}
+	}
+	return err
 }

@@ -11,33 +11,26 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"slices"
 	"strings"
-
-	"github.com/colinmarc/hdfs/v2/hadoopconf"
 
 	"github.com/muster-mr/muster/conf"
 )
 
-// The ports that Hadoop takes where a configuration names none.
-const (
-	nameNodePort = "8020"
-	webPort      = "9870"
-)
+// nameNodePort is the port that Hadoop takes where a configuration names none.
+const nameNodePort = "8020"
 
 // hdfsAccess is all that a host without Hadoop's configuration needs to act as the submitter.
 type hdfsAccess struct {
-	Version   int
-	User      string
-	NameNodes []string
-	// Web holds the NameNodes' WebHDFS addresses, where the configuration gives them.
-	Web        []string
+	Version    int
+	User       string
+	NameNodes  []string
 	ByHostname bool
 	Replicas   int
 	BlockSize  int64
 	Umask      uint32
 	// Trash means that the configuration keeps deleted files for a while.
-	Trash bool
+	Trash    bool
+	Patience Patience
 }
 
 // overHadoopConf returns properties on top of the site files in $HADOOP_CONF_DIR.
@@ -92,7 +85,7 @@ func hadoopUser() (string, error) {
 // findHDFS works out how the user reaches a NameNode or a name service.
 func findHDFS(settings conf.Properties, host string) (hdfsAccess, error) {
 	if strings.EqualFold(settings["hadoop.security.authentication"], "kerberos") {
-		return hdfsAccess{}, errors.New("this HDFS asks for Kerberos, which Muster does not support: use one with simple authentication")
+		return hdfsAccess{}, errKerberos
 	}
 	// The site files have not been validated yet. A umask that cannot be read would otherwise count as zero.
 	if _, err := settings.ForStorage(); err != nil {
@@ -102,49 +95,34 @@ func findHDFS(settings conf.Properties, host string) (hdfsAccess, error) {
 	access := hdfsAccess{
 		Version:    accessVersion,
 		User:       name,
-		NameNodes:  hadoopconf.HadoopConf(settings).NamenodesForNameservice(host),
+		NameNodes:  serviceNameNodes(settings, host),
 		ByHostname: conf.HDFSByHostname.Get(settings),
 		Replicas:   conf.HDFSReplicas.Get(settings),
 		BlockSize:  conf.HDFSBlockSize.Get(settings),
 		Umask:      conf.HDFSUmask.Get(settings),
 		Trash:      strings.Trim(settings["fs.trash.interval"], "0. ") != "",
+		Patience:   PatienceOf(settings),
 	}
 	if len(access.NameNodes) > 0 {
-		access.Web = serviceWebAddresses(settings, host)
 		return access, err
 	}
-	address := &url.URL{Host: host}
-	port, web := nameNodePort, cmp.Or(settings["dfs.namenode.http-address"], settings["dfs.http.address"])
-	if root, _ := defaultStore(settings); root.Scheme == SchemeHDFS {
-		if configured := (&url.URL{Host: root.Host}); configured.Hostname() == address.Hostname() {
-			port, web = cmp.Or(configured.Port(), port), cmp.Or(web, ":"+webPort)
-		} else {
-			web = "" // the configuration describes another cluster
-		}
+	address, port := &url.URL{Host: host}, ""
+	root, _ := defaultStore(settings)
+	if configured := (&url.URL{Host: root.Host}); root.Scheme == SchemeHDFS && configured.Hostname() == address.Hostname() {
+		port = configured.Port()
 	}
-	access.NameNodes = []string{net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), port))}
-	if web != "" {
-		access.Web = []string{webAddress(web, host)}
-	}
+	access.NameNodes = []string{net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), port, nameNodePort))}
 	return access, err
 }
 
-// serviceWebAddresses returns the WebHDFS address of each NameNode of a name service.
-func serviceWebAddresses(settings conf.Properties, service string) (addresses []string) {
-	for name, rpc := range settings {
-		if id, ok := strings.CutPrefix(name, "dfs.namenode.rpc-address."); ok && (id == service || strings.HasPrefix(id, service+".")) {
-			addresses = append(addresses, webAddress(cmp.Or(settings["dfs.namenode.http-address."+id], ":"+webPort), rpc))
+// serviceNameNodes returns the addresses of a name service's NameNodes, or none if there is no such service.
+func serviceNameNodes(settings conf.Properties, service string) (addresses []string) {
+	for id := range strings.SplitSeq(settings["dfs.ha.namenodes."+service], ",") {
+		// A service with one NameNode has no ids.
+		name := strings.TrimSuffix("dfs.namenode.rpc-address."+service+"."+strings.TrimSpace(id), ".")
+		if address := (&url.URL{Host: strings.TrimSpace(settings[name])}); address.Host != "" {
+			addresses = append(addresses, net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), nameNodePort)))
 		}
 	}
-	slices.Sort(addresses)
 	return addresses
-}
-
-// webAddress turns the address that a NameNode listens on into one to dial.
-func webAddress(listen, nameNode string) string {
-	host, port, _ := net.SplitHostPort(listen)
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = (&url.URL{Host: nameNode}).Hostname()
-	}
-	return net.JoinHostPort(host, cmp.Or(port, webPort))
 }

@@ -13,7 +13,11 @@ import (
 func (c *Client) MoveToTrash(ctx context.Context, u URL) (URL, bool, error) {
 	store, err := c.Store(u)
 	h, ok := store.(*hdfsStore)
-	if !ok || !h.Trash {
+	if !ok {
+		return URL{}, false, err
+	}
+	defaults, err := h.serverDefaults(ctx)
+	if err != nil || !h.Trash && defaults.GetTrashInterval() == 0 {
 		return URL{}, false, err
 	}
 	trash := u.root().Join("user/" + h.User + "/.Trash")
@@ -24,8 +28,8 @@ func (c *Client) MoveToTrash(ctx context.Context, u URL) (URL, bool, error) {
 		return URL{}, false, errors.New("it holds the trash: add -skipTrash to delete it for good")
 	}
 	target := trash.Join("Current" + u.Path)
-	if err := h.client.MkdirAll(target.Parent().Path, 0o700); err != nil {
-		return URL{}, false, hdfsError("mkdir", target.Parent(), err)
+	if err := h.mkdirs(ctx, target.Parent(), 0o700, true); err != nil {
+		return URL{}, false, err
 	}
 	err = h.Rename(ctx, u, target)
 	if errors.Is(err, fs.ErrExist) {

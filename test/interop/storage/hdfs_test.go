@@ -19,8 +19,18 @@ import (
 	"github.com/muster-mr/muster/test/servers"
 )
 
+// startHDFS starts a cluster, and makes it the test's default store.
+func startHDFS(t *testing.T, settings ...string) *servers.HDFSCluster {
+	dir := t.TempDir()
+	cluster, err := installed.HDFSCluster(dir, settings...)
+	must(t, err)
+	t.Cleanup(cluster.Stop)
+	t.Setenv("HADOOP_CONF_DIR", dir)
+	return cluster
+}
+
 func TestHDFS(t *testing.T) {
-	t.Setenv("HADOOP_CONF_DIR", startHDFS(t))
+	cluster := startHDFS(t)
 	t.Setenv("HADOOP_USER_NAME", "alice")
 	home, err := storage.ForUser(nil).Resolve(".")
 	must(t, err)
@@ -35,6 +45,8 @@ func TestHDFS(t *testing.T) {
 	t.Run("verbs", hdfsVerbs)
 	t.Run("jobs", func(t *testing.T) { jobs(t, harness.New(t), "hdfs:///user/alice/jobs") })
 	t.Run("locality", hdfsLocality)
+	t.Run("wrong-address", func(t *testing.T) { hdfsWrongAddress(t, cluster) })
+	t.Run("lost-answers", func(t *testing.T) { hdfsLostAnswers(t, cluster, home.Join("lost")) })
 }
 
 func hdfsStripes(t *testing.T) {

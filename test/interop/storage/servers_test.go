@@ -29,15 +29,6 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// startHDFS returns the HADOOP_CONF_DIR of a new cluster.
-func startHDFS(t *testing.T) string {
-	dir := t.TempDir()
-	server, err := installed.HDFS(dir)
-	must(t, err)
-	t.Cleanup(server.Stop)
-	return dir
-}
-
 // startSeaweedFS returns the endpoint of a new server.
 func startSeaweedFS(t *testing.T) string {
 	server, endpoint, err := installed.S3(t.Context(), t.TempDir())

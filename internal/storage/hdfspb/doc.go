@@ -1,0 +1,2 @@
+// Package hdfspb holds the messages of HDFS's wire protocol, generated from hdfs.proto.
+package hdfspb

@@ -23,6 +23,10 @@ func (p Properties) Resolved() (Properties, error) {
 		KeyComparator.Set(resolved, KeyFieldComparator)
 	}
 	namesFields := strings.TrimSpace(resolved[PartitionerOptions.Name()]) != "" || PartitionFields.Get(resolved) > 0
+	if namesFields && Reduces.Get(resolved) > 1 && Partitioner.Get(resolved) == TotalOrderPartitioner {
+		return nil, fmt.Errorf("a total order partitions by whole keys, so it would part the groups that %s or %s keeps together: drop one of them",
+			PartitionerOptions.Name(), PartitionFields.Name())
+	}
 	if namesFields && !Partitioner.IsSet(resolved) {
 		Partitioner.Set(resolved, KeyFieldPartitioner)
 	}

@@ -43,6 +43,9 @@ const (
 	KeyFieldComparator  = "KeyFieldBasedComparator"
 )
 
+// TotalOrderPartitioner is the value of [Partitioner] that chooses ranges of keys from a sample.
+const TotalOrderPartitioner = "TotalOrderPartitioner"
+
 // separator is text that must not be empty.
 var separator = valueType[string]{"text", func(s string) (string, error) {
 	if s == "" {
@@ -109,8 +112,8 @@ var (
 // Properties that partition and order keys.
 var (
 	Partitioner = define("mapreduce.job.partitioner.class mapred.partitioner.class mapreduce.partitioner.class",
-		class("HashPartitioner", KeyFieldPartitioner), "HashPartitioner",
-		"The partitioner decides which reduce gets a key.")
+		class("HashPartitioner", KeyFieldPartitioner, TotalOrderPartitioner), "HashPartitioner",
+		"The partitioner decides which reduce gets a key. TotalOrderPartitioner gives each a range of keys, as --total-order does.")
 	PartitionerOptions = define("mapreduce.partition.keypartitioner.options mapred.text.key.partitioner.options", keyOptions, "",
 		"KeyFieldBasedPartitioner hashes these fields of the key. For example, -k1,2 means the first two.")
 	PartitionFields = define("num.key.fields.for.partition", integer(0, math.MaxInt32), "0",
@@ -122,26 +125,4 @@ var (
 		"KeyFieldBasedComparator sorts by these fields of the key. For example, -k1,1 -k2,2nr sorts by the first field, and then by the second as a number, largest first.")
 	KeyFieldSeparator = define("mapreduce.map.output.key.field.separator map.output.key.field.separator", separator, "\t",
 		"KeyFieldBasedPartitioner and KeyFieldBasedComparator cut a key into fields at this text.")
-)
-
-// NullOutput is the value of [OutputFormat] that discards all records.
-const NullOutput = "NullOutputFormat"
-
-// Properties that decide how records are written.
-var (
-	OutputFormat = define("mapreduce.job.outputformat.class mapred.output.format.class mapreduce.outputformat.class",
-		class("TextOutputFormat", NullOutput), "TextOutputFormat",
-		"The output format decides how records are written. NullOutputFormat discards them.")
-	OutputSeparator = define("mapreduce.output.textoutputformat.separator mapred.textoutputformat.separator", text, "\t",
-		"This text is written between a key and its value in the output.")
-	OutputCompress = define("mapreduce.output.fileoutputformat.compress mapred.output.compress", boolean, "false",
-		"If true, the output files are compressed.")
-	OutputCodec = define("mapreduce.output.fileoutputformat.compress.codec mapred.output.compression.codec",
-		class("DefaultCodec", "DeflateCodec", "GzipCodec", "BZip2Codec", "ZStandardCodec", "SnappyCodec", "Lz4Codec",
-			"deflate", "gzip", "bzip2", "zstd", "snappy"), "DefaultCodec",
-		"The output is compressed with this codec, if compression is turned on.")
-	LazyOutput = define("muster.output.lazy", boolean, "false",
-		"If true, a task that writes no records creates no part file.")
-	OutputPipe = define("muster.output.pipe", text, "",
-		"'muster job rerun-task' sets this to a named pipe. The records go to the pipe instead of a part file.")
 )

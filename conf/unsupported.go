@@ -33,7 +33,7 @@ var unsupportedProperties = []refusedFamily{
 		"mapred.input.dir.formats mapred.input.dir.mappers mapreduce.input.multipleinputs.*",
 		reason: pathsAreArguments},
 	{patterns: "mapreduce.output.basename mapreduce.multipleoutputs mapred.outputformat.numOfTrailingLegs", harmless: "part 0",
-		reason: "records go to files called part-N; a task writes any other file in $mapreduce_task_output_dir"},
+		reason: "records go to files called part-N, in the folders that --named-outputs or --partition-by choose; a task writes any other file in $mapreduce_task_output_dir"},
 	{patterns: "mapred.lazy.output.format mapreduce.output.lazyoutputformat.*", reason: "use -lazyOutput or muster.output.lazy=true"},
 	{patterns: "mapred*.skip.*records mapred*.skip.*groups mapreduce.job.skiprecords mapred.skip.on", harmless: "0 false",
 		reason: "use --skip-bad N, which sets aside exactly the bad records"},
@@ -51,8 +51,9 @@ var unsupportedProperties = []refusedFamily{
 	{patterns: "stream.addenvironment", reason: "set variables with -cmdenv"},
 	{patterns: "stream.recordreader.slowmatch", harmless: "false", reason: "the marks of XML records are plain text, and CDATA sections are always respected"},
 	{patterns: "stream.recordreader.class", reason: "use -inputreader StreamXmlRecordReader,begin=TEXT,end=TEXT"},
+	{patterns: "mapreduce.totalorderpartitioner.path total.order.partitioner.path", reason: "--total-order samples the keys itself, and reads no partition file"},
 	{patterns: "mapred*.join.* mapreduce.chain.* mapred*.jdbc.* hadoop.pipes.* mapred*.pipes.* " +
-		"mapreduce.totalorderpartitioner.path total.order.partitioner.path mapred*.binary*partitioner.* mapreduce.mapper.multithreadedmapper.mapclass " +
+		"mapred*.binary*partitioner.* mapreduce.mapper.multithreadedmapper.mapclass " +
 		"aggregate.max.num.unique.values mapreduce.aggregate.* aggregator.descriptor.*", harmless: "false",
 		reason: "it belongs to a class that is not built in, and Muster runs no Java"},
 	{patterns: anyClass, reason: "the class is not built in, and Muster runs no Java"},

@@ -62,6 +62,10 @@ func (d *Driver) Property(name string) string {
 
 // List returns the files that inputs stand for, named as by [Task.InputFile]. It reads archives to name their members.
 func (d *Driver) List(inputs ...string) ([]string, error) {
+	inputs, err := driver.WithStdin(d.command, inputs, driver.Stream)
+	if err != nil {
+		return nil, err
+	}
 	files, err := d.list(inputs, d.setting.Properties)
 	if err != nil {
 		return nil, driver.Refusal(err.Error())

@@ -85,4 +85,8 @@ func (t *trial) Run(request job.Request) ([]mr.Counter, error) {
 	return t.counters, err
 }
 
+func (t *trial) Stdin(string) (string, error) {
+	return "", errors.New("a trial has no stdin: name a file as the input")
+}
+
 func (t *trial) Scratch(beside string) (string, error) { return t.folders.Beside(beside) }

@@ -166,6 +166,11 @@ func (b *Bucket) Complete(ctx context.Context, u URL, owner string, upload Pendi
 	return b.complete(ctx, u, owner, false, upload)
 }
 
+// Replace is [Bucket.Complete] that takes the place of any object at u.
+func (b *Bucket) Replace(ctx context.Context, u URL, owner string, upload Pending) error {
+	return b.complete(ctx, u, owner, true, upload)
+}
+
 func (b *Bucket) complete(ctx context.Context, u URL, owner string, replace bool, upload Pending) error {
 	var parts types.CompletedMultipartUpload
 	for i, etag := range upload.ETags {

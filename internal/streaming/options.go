@@ -12,6 +12,7 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/base/syntax"
+	"github.com/muster-mr/muster/internal/job/driver"
 	"github.com/muster-mr/muster/internal/proto/job"
 	"github.com/muster-mr/muster/internal/storage"
 	"github.com/muster-mr/muster/internal/streaming/pipe"
@@ -62,6 +63,8 @@ func ParseOptions(args []string) (Options, error) {
 		}
 		switch {
 		case slices.Contains(switches, name) && !attached:
+		case name == driver.Stream && list == "-input":
+			name, value = list, name
 		case !strings.HasPrefix(name, "-") && list != "" && !startsWithLongDash(name):
 			name, value = list, name
 		case !strings.HasPrefix(name, "-"):
@@ -150,6 +153,9 @@ func (o Options) setProperties(p conf.Properties) error {
 		if err := setRecordReader(p, spec); err != nil {
 			return err
 		}
+	}
+	if o.Has("-partitioner") && conf.Partitioner.Get(p) == conf.TotalOrderPartitioner && conf.ClassName(o["-partitioner"][0]) != conf.TotalOrderPartitioner {
+		return errors.New("--total-order is a partitioner, so it cannot go with -partitioner: keep one")
 	}
 	for option, property := range propertyOptions {
 		if !o.Has(option) {

@@ -39,14 +39,17 @@ type attempt struct {
 
 func prepare(base *engine.Attempt) (engine.Stages, error) {
 	a := &attempt{Attempt: base, props: base.Job.Properties, id: identityOf(base.Job, base.Task.Attempt)}
-	var errs [3]error
+	var errs [4]error
 	a.mapper, errs[0] = step.Mapper.In(a.props)
 	if a.Job.Reduces > 0 {
 		a.combiner, errs[1] = step.Combiner.In(a.props)
 		a.reducer, errs[2] = step.Reducer.In(a.props)
 	}
-	stages := engine.Stages{Map: a.runMap, Partition: record.NewPartitioner(a.props), Order: record.NewOrder(a.props)}
-	stages.ReadsAhead = a.mapper.Kind == step.Command
+	stages := engine.Stages{Map: a.runMap, ReadsAhead: a.mapper.Kind == step.Command, Order: record.NewOrder(a.props)}
+	stages.Partition, errs[3] = a.partitioner()
+	if conf.SampleStep.Get(a.props) > 0 {
+		stages.Map = a.mapSample
+	}
 	if a.combiner.Kind == step.Command {
 		stages.Combine = a.combine
 	}

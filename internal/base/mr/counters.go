@@ -39,6 +39,7 @@ const (
 	ReducesLeavingInput
 	RejectedRecords
 	DroppedLines
+	FormulaCells
 	builtinCount
 )
 
@@ -76,6 +77,7 @@ var builtinNames = [builtinCount]Counter{
 	ReducesLeavingInput:  {Group: jobGroup, Name: "Reducers that left input unread"},
 	RejectedRecords:      {Group: jobGroup, Name: "Bad records set aside"},
 	DroppedLines:         {Group: jobGroup, Name: "Long lines dropped"},
+	FormulaCells:         {Group: jobGroup, Name: "CSV cells that look like formulas"},
 }
 
 // Counter is one named figure of a job.

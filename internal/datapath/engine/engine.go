@@ -58,7 +58,7 @@ func Runner(prepare func(*Attempt) (Stages, error)) task.Runner {
 	return func(ctx context.Context, j *task.JobContext, t *task.Task, host task.Host) (mr.Result, error) {
 		switch t.Attempt.Task.Kind {
 		case mr.Commit:
-			return mr.Result{}, commit.Commit(ctx, &j.Spec, t.Winners)
+			return mr.Result{}, newAttempt(ctx, j, t, host).commit()
 		case mr.Abort:
 			return mr.Result{}, commit.Abort(ctx, &j.Spec)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/muster-mr/muster/internal/datapath/record"
 	"github.com/muster-mr/muster/internal/datapath/sortbuf"
 	"github.com/muster-mr/muster/internal/format"
+	"github.com/muster-mr/muster/internal/job/sample"
 	"github.com/muster-mr/muster/internal/proto/task"
 	"github.com/muster-mr/muster/internal/storage"
 )
@@ -24,6 +25,7 @@ func (a *Attempt) runMap(stages *Stages) (mr.Result, error) {
 func (a *Attempt) mapInto(stages *Stages, to record.Sink) error {
 	out := &countingSink{attempt: a, to: to}
 	a.read.Progress, a.read.ScratchDir = a.Progress, a.Task.ScratchDir
+	sample.Restrict(&a.read, a.Job.Properties, a.Task.Split)
 	in := format.Open(a.Context, storage.ForJob(a.Job.Secrets), a.Task.Split, a.Job.Properties, a.read)
 	err := a.callMap(stages, in, out)
 	if isCrash(err) && out.err == nil && in.Err() == nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/muster-mr/muster/internal/datapath/record"
 	"github.com/muster-mr/muster/internal/format/output"
 	"github.com/muster-mr/muster/internal/format/row"
+	"github.com/muster-mr/muster/internal/storage/commit"
 )
 
 // parts is what an attempt writes to the job's output.
@@ -50,6 +51,7 @@ func (a *Attempt) sink(name string) output.Sink {
 		}
 		a.parts.writer = output.NewWriter(output.Task{
 			Properties: a.Job.Properties, Part: fmt.Sprintf(part, a.Task.Attempt.Task.Index),
+			ScratchDir: a.Task.ScratchDir, Memory: a.sortBytes() / 4, Tick: a.Tick,
 			Create: func(name string) (io.WriteCloser, error) { return a.output.Create(a.Context, name) },
 		})
 	}
@@ -63,10 +65,14 @@ func (a *Attempt) writePart(produce func(record.Sink) error) error { return prod
 func (a *Attempt) finishOutput() ([]byte, error) {
 	if w := a.parts.writer; w != nil {
 		a.parts.writer = nil
-		if err := w.Close(); err != nil {
+		if err := w.Close(a.Context); err != nil {
 			return nil, err
 		}
+		a.output.Describe(w.Report())
 		a.Add(mr.BytesWritten, w.Bytes())
+		if w.Formulas() > 0 {
+			a.Add(mr.FormulaCells, w.Formulas())
+		}
 	}
 	switch {
 	case a.Job.Reduces == 0:
@@ -79,10 +85,17 @@ func (a *Attempt) finishOutput() ([]byte, error) {
 	return manifest, err
 }
 
+// commit publishes the job's output.
+func (a *Attempt) commit() error {
+	defer a.close()
+	alive := func() { _ = a.Tick() } // The commit learns of a kill from its context.
+	return commit.Commit(a.Context, &a.Job.Spec, commit.Outcome{Winners: a.Task.Winners, Gaps: a.Task.Gaps, Alive: alive})
+}
+
 // discardOutput frees what an attempt that did not finish has written.
 func (a *Attempt) discardOutput() {
 	if a.parts.writer != nil {
-		_ = a.parts.writer.Close() // The attempt has failed already.
+		a.parts.writer.Discard()
 	}
 	a.output.Discard()
 }

@@ -12,9 +12,8 @@ import (
 	"github.com/muster-mr/muster/internal/format"
 	"github.com/muster-mr/muster/internal/format/row"
 	"github.com/muster-mr/muster/internal/storage"
+	"github.com/muster-mr/muster/internal/storage/commit"
 )
-
-const rejectedFolder, incompleteName = "_rejected", "_INCOMPLETE"
 
 // loggedRejects is how many of its bad records a map also names in its log, which outlives a job that fails.
 const loggedRejects = 20
@@ -41,7 +40,7 @@ func (r *rejects) add(bad format.BadRecord) error {
 		return nil
 	}
 	if r.file == nil {
-		file, err := a.output.Create(a.Context, fmt.Sprintf("%s/part-%05d.jsonl", rejectedFolder, a.Task.Attempt.Task.Index))
+		file, err := a.output.Create(a.Context, fmt.Sprintf("%s/part-%05d.jsonl", commit.RejectedFolder, a.Task.Attempt.Task.Index))
 		if err != nil {
 			return err
 		}
@@ -75,11 +74,11 @@ func (a *Attempt) inheritGaps() error {
 	}
 	return storage.Walk(a.Context, store, earlier, func(info storage.Info) error {
 		name, _ := info.URL.Below(earlier)
-		inner, isRejected := info.URL.Below(earlier.Join(rejectedFolder))
+		inner, isRejected := info.URL.Below(earlier.Join(commit.RejectedFolder))
 		if isRejected {
 			name = inner
 		}
-		if info.IsDir() || !isRejected && name != incompleteName {
+		if info.IsDir() || !isRejected && name != commit.IncompleteName {
 			return nil
 		}
 		from, _, err := store.Open(a.Context, info.URL, 0, storage.ToEnd)
@@ -87,7 +86,7 @@ func (a *Attempt) inheritGaps() error {
 			return err
 		}
 		defer from.Close()
-		to, err := a.output.Create(a.Context, path.Join(rejectedFolder, "earlier", name))
+		to, err := a.output.Create(a.Context, path.Join(commit.RejectedFolder, "earlier", name))
 		if err != nil {
 			return err
 		}

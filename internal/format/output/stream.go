@@ -12,10 +12,13 @@ const bufferSize = 256 << 10
 
 var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
+// opener makes a file.
+type opener func() (io.WriteCloser, error)
+
 // stream buffers and compresses the lines of one file. It opens the file when it first has bytes for it, or when it is
 // closed. After an error it drops what it is given and keeps returning that error.
 type stream struct {
-	open      func() (io.WriteCloser, error)
+	open      opener
 	codec     *content.Codec
 	separator string
 
@@ -24,7 +27,7 @@ type stream struct {
 	err              error
 }
 
-func newStream(open func() (io.WriteCloser, error), codec *content.Codec, separator string) *stream {
+func newStream(open opener, codec *content.Codec, separator string) *stream {
 	return &stream{open: open, codec: codec, separator: separator, buf: buffers.Get().(*[bufferSize]byte)[:0]}
 }
 
@@ -51,6 +54,17 @@ func (s *stream) Put(key, value []byte) error {
 	}
 	s.buf = append(append(buf, value...), '\n')
 	return s.err
+}
+
+// Write adds bytes as they are.
+func (s *stream) Write(p []byte) (int, error) {
+	if len(s.buf)+len(p) > bufferSize {
+		s.flush()
+		s.send(p)
+	} else {
+		s.buf = append(s.buf, p...)
+	}
+	return len(p), s.err
 }
 
 // close completes the file. A stream without lines makes one only if evenEmpty is set. It must be called once, also

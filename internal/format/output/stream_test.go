@@ -33,14 +33,14 @@ func TestEachCodecRoundTrips(t *testing.T) {
 			var f fakeFile
 			p := conf.Properties{conf.OutputCompress.Name(): "true", conf.OutputCodec.Name(): class, conf.OutputSeparator.Name(): "=>"}
 			w := NewWriter(Task{Properties: p, Part: "part-00007", Create: f.create})
-			want := ""
+			out, want := w.Output(""), ""
 			for _, r := range records {
 				want = "a=>\nb=>" + long + "\nc\n"
-				if err := w.Output("").Put(r[0], r[1]); err != nil {
+				if err := out.Put(r[0], r[1]); err != nil {
 					t.Fatal(err)
 				}
 			}
-			if err := w.Close(); err != nil || f.name != "part-00007"+suffix || w.Bytes() != int64(f.Len()) || f.Len() == 0 {
+			if err := w.Close(t.Context()); err != nil || f.name != "part-00007"+suffix || w.Bytes() != int64(f.Len()) || f.Len() == 0 {
 				t.Fatalf("%s: wrote %d bytes as %s, counted %d: %v", class, f.Len(), f.name, w.Bytes(), err)
 			}
 			r, err := content.CodecOfFile(f.name).NewReader(bufio.NewReader(&f))
@@ -61,7 +61,9 @@ func TestOnlyLazyAndNullOutputMakeNoFile(t *testing.T) {
 	} {
 		for _, p := range p {
 			var f fakeFile
-			if err := NewWriter(Task{Properties: p, Part: "part-00000", Create: f.create}).Close(); err != nil || f.name != want {
+			w := NewWriter(Task{Properties: p, Part: "part-00000", Create: f.create})
+			w.Output("")
+			if err := w.Close(t.Context()); err != nil || f.name != want {
 				t.Errorf("%v: created %q, %v", p, f.name, err)
 			}
 		}
@@ -71,7 +73,7 @@ func TestOnlyLazyAndNullOutputMakeNoFile(t *testing.T) {
 func TestFailureToCreateIsReported(t *testing.T) {
 	full := errors.New("full")
 	w := NewWriter(Task{Create: func(string) (io.WriteCloser, error) { return nil, full }})
-	if err := errors.Join(w.Output("").Put([]byte("k"), nil), w.Close()); !errors.Is(err, full) {
+	if err := errors.Join(w.Output("").Put([]byte("k"), nil), w.Close(t.Context())); !errors.Is(err, full) {
 		t.Fatalf("got %v", err)
 	}
 }

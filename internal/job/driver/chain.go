@@ -2,7 +2,6 @@ package driver
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -24,10 +23,13 @@ type Step struct {
 // RunChain runs one or more steps in order and returns the counters of the last. The first step reads the input of
 // whole and the last writes its output. Every other output is a scratch folder, whose lines the next step reads.
 func RunChain(ctx context.Context, setting Setting, command Command, whole job.Request, steps ...Step) (counters []mr.Counter, err error) {
-	if err := checkChain(ctx, setting, whole.Output, len(steps)); err != nil {
+	if err := checkChain(ctx, setting, whole, len(steps)); err != nil {
 		return nil, err
 	}
-	inputs := whole.Inputs
+	inputs, err := WithStdin(command, whole.Inputs, whole.Output)
+	if err != nil {
+		return nil, err
+	}
 	var earlier string
 	for i, step := range steps {
 		request := whole
@@ -45,7 +47,8 @@ func RunChain(ctx context.Context, setting Setting, command Command, whole job.R
 			}
 		}
 		if i < len(steps)-1 {
-			setting.reset(request.Properties, conf.OutputFormat.Definition, conf.OutputSeparator.Definition)
+			setting.reset(request.Properties, conf.OutputSeparator.Definition)
+			setting.reset(request.Properties, conf.OutputShape...)
 			request.Output, err = command.Scratch(whole.Output)
 			if err != nil {
 				return nil, err
@@ -70,7 +73,7 @@ func noteGaps(ctx context.Context, p conf.Properties, earlier string) error {
 	if err != nil {
 		return err
 	}
-	isIncomplete, err := storage.Exists(ctx, store, u.Join("_INCOMPLETE"))
+	isIncomplete, err := storage.Exists(ctx, store, u.Join(commit.IncompleteName))
 	if isIncomplete {
 		conf.EarlierStep.Set(p, u.String())
 	}
@@ -78,7 +81,8 @@ func noteGaps(ctx context.Context, p conf.Properties, earlier string) error {
 }
 
 // checkChain refuses what would otherwise fail only after some of the steps have run.
-func checkChain(ctx context.Context, setting Setting, output string, steps int) error {
+func checkChain(ctx context.Context, setting Setting, whole job.Request, steps int) error {
+	output := whole.Output
 	switch {
 	case steps > 1 && setting.Detach:
 		return Refusal("--detach cannot run a chain of jobs, because each waits for the one before")
@@ -86,7 +90,7 @@ func checkChain(ctx context.Context, setting Setting, output string, steps int) 
 		return Refusal("the output is an empty argument: name a new folder")
 	case steps > 1 && output == "":
 		return Refusal("a chain of jobs needs an output")
-	case steps == 1 || setting.Keyed:
+	case steps == 1 || setting.Keyed || output == Stream:
 		return nil
 	}
 	store := storage.ForUser(setting.Properties)
@@ -94,9 +98,8 @@ func checkChain(ctx context.Context, setting Setting, output string, steps int) 
 	if err != nil {
 		return Refusal(err.Error())
 	}
-	// If the store does not answer, the first job will report that.
-	if commit.Occupied(ctx, store, u) {
-		return Refusal(fmt.Sprintf("output %s already exists: remove it or choose another folder", u.Display()))
+	if err := commit.CheckFree(ctx, store, u, setting.Properties.With(whole.Properties)); err != nil {
+		return Refusal(err.Error())
 	}
 	return nil
 }

@@ -7,9 +7,11 @@ package driver
 
 import (
 	"context"
+	"slices"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/base/mr"
+	"github.com/muster-mr/muster/internal/job/plan"
 	"github.com/muster-mr/muster/internal/proto/job"
 )
 
@@ -33,6 +35,26 @@ type Command interface {
 	Run(job.Request) ([]mr.Counter, error)
 	// Scratch names a folder beside a path that does not exist yet, and that is removed when the program ends.
 	Scratch(beside string) (string, error)
+	// Stdin saves the command's stdin beside a path, unless it has done so before, and returns it as an input.
+	Stdin(beside string) (string, error)
+}
+
+// Stream stands for stdin as an input, and for stdout as an output.
+const Stream = "-"
+
+// WithStdin returns inputs with a file in the place of each [Stream].
+func WithStdin(command Command, inputs []string, beside string) ([]string, error) {
+	inputs = slices.Clone(inputs)
+	for i, input := range inputs {
+		if path, _ := plan.CutFormat(input); path == Stream {
+			saved, err := command.Stdin(beside)
+			if err != nil {
+				return nil, err
+			}
+			inputs[i] = saved + input[len(path):]
+		}
+	}
+	return inputs, nil
 }
 
 // Program drives jobs.

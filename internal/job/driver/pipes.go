@@ -30,13 +30,15 @@ const (
 // take xz, tar and UTF-16 files for plain text.
 const sdkVersion = 1
 
-// call is one of: a job to run, a request for a scratch folder, the program's end.
+// call is one of: a job to run, a request for a scratch folder or for stdin, the program's end.
 type call struct {
 	// SDK is the program's sdkVersion.
 	SDK     int
 	Run     *job.Request
 	Scratch string
-	End     *ending
+	// Stdin means that Scratch says where to save stdin.
+	Stdin bool
+	End   *ending
 }
 
 type ending struct {
@@ -100,9 +102,12 @@ func answer(calls *gob.Decoder, replies *gob.Encoder, setting Setting, command C
 		}
 		var r reply
 		var err error
-		if c.Run != nil {
+		switch {
+		case c.Run != nil:
 			r.Counters, err = command.Run(*c.Run)
-		} else {
+		case c.Stdin:
+			r.Path, err = command.Stdin(c.Scratch)
+		default:
 			r.Path, err = command.Scratch(c.Scratch)
 		}
 		failures = append(failures, err)
@@ -191,6 +196,11 @@ func (r *remote) Run(request job.Request) ([]mr.Counter, error) {
 
 func (r *remote) Scratch(beside string) (string, error) {
 	reply, err := r.call(call{Scratch: beside})
+	return reply.Path, err
+}
+
+func (r *remote) Stdin(beside string) (string, error) {
+	reply, err := r.call(call{Scratch: beside, Stdin: true})
 	return reply.Path, err
 }
 

@@ -65,6 +65,8 @@ func (c command) Run(request job.Request) ([]mr.Counter, error) {
 	return []mr.Counter{{Name: request.Output}}, nil
 }
 
+func (command) Stdin(string) (string, error) { return "stdin", nil }
+
 func (command) Scratch(beside string) (string, error) { return beside + ".tmp", nil }
 
 func TestHowAProgramEnds(t *testing.T) {

@@ -27,6 +27,14 @@ type stagedOutput struct {
 
 func recordsDir() string { return filepath.Join(client.HomeDir(), "staged") }
 
+// openRecords makes the runner's folder if need be, and reports whether it has one.
+func (r *Runner) openRecords() bool {
+	if r.records.File == nil {
+		r.records, _ = folder.Create(recordsDir(), "")
+	}
+	return r.records.File != nil
+}
+
 // recordStaged records an embedded job's output. If that fails, the job still runs.
 // Only local output is recorded, because removing any other would need this run's credentials.
 func (r *Runner) recordStaged(spec job.Spec) {
@@ -34,10 +42,7 @@ func (r *Runner) recordStaged(spec job.Spec) {
 	if err != nil || !output.IsLocal() || !r.cluster.Embedded {
 		return
 	}
-	if r.records.File == nil {
-		r.records, _ = folder.Create(recordsDir(), "")
-	}
-	if r.records.File != nil {
+	if r.openRecords() {
 		content, _ := json.Marshal(stagedOutput{spec.Output, spec.Nonce, r.Options.Key != ""}) // Text and a boolean always encode.
 		_ = os.WriteFile(filepath.Join(r.records.Name(), spec.Nonce), content, 0o600)
 	}

@@ -75,6 +75,7 @@ func (u *uploads) loadPath(ctx context.Context, m *manifest, typed string, unpac
 		return err
 	}
 	for _, info := range matches {
+		u.sources = append(u.sources, info.URL)
 		file := job.File{Name: job.Path(cmp.Or(alias, info.URL.Name()))}
 		if info.IsDir() {
 			file.Archive = info.URL.Name() + ".tar"
@@ -107,7 +108,7 @@ func (u *uploads) addFolder(ctx context.Context, folder storage.URL) (job.Blob, 
 		if !entry.IsDir() && !entry.Mode.IsRegular() {
 			return fmt.Errorf("%s: %w", entry.URL.Display(), errNotRegular)
 		}
-		entries = append(entries, entry)
+		entries, u.sources = append(entries, entry), append(u.sources, entry.URL)
 		return u.charge(entry.Size)
 	})
 	if err != nil {

@@ -33,11 +33,11 @@ type MapRerun struct {
 }
 
 // placement holds the properties that fit a job to the cluster that it was written for, or to its output.
-var placement = []*conf.Definition{
+var placement = append([]*conf.Definition{
 	conf.QueueName.Definition, conf.Labels.Definition, conf.Resources[mr.Map].Definition, conf.Cores[mr.Map].Definition,
-	conf.MemoryMB[mr.Map].Definition, conf.FailuresPercent[mr.Map].Definition, conf.OutputCompress.Definition, conf.OutputFormat.Definition,
+	conf.MemoryMB[mr.Map].Definition, conf.FailuresPercent[mr.Map].Definition, conf.OutputCompress.Definition,
 	conf.TaskLabels[mr.Map].Definition, conf.JobTimeout.Definition, conf.Fingerprint.Definition,
-}
+}, conf.OutputShape...)
 
 // Submit gets the map's split, properties and files from origin, which knows its job, and submits them to target.
 func (m MapRerun) Submit(ctx context.Context, origin, target *client.Client, warn func(string)) (api.JobSummary, error) {

@@ -19,6 +19,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"time"
@@ -49,6 +50,9 @@ type Options struct {
 	Detach bool
 	// Warnings are reported before the first job.
 	Warnings []string
+	// Stdin and Stdout are what a program's jobs name as [driver.Stream]. Stdout is nil if it is taken.
+	Stdin  io.Reader
+	Stdout io.Writer
 	// OnResult, if set, is given the last known state of each job that was accepted, however it ended.
 	OnResult func(api.JobDetail) error
 }
@@ -67,6 +71,8 @@ type Runner struct {
 	// jobs counts the calls of Run.
 	jobs  int
 	chain chainState
+	// read holds the files that the jobs have read, which none of them may overwrite.
+	read map[job.Path]bool
 	// leftRunning means that a job may outlive the runner, and so still needs its input.
 	leftRunning bool
 	// records is a folder with a [stagedOutput] for each embedded job.
@@ -82,7 +88,7 @@ func Open(ctx context.Context, cluster *client.Session, reporter Reporter) (*Run
 	if err != nil {
 		return nil, err
 	}
-	return &Runner{cluster: cluster, reporter: reporter, summary: summary, defaults: summary.Properties}, nil
+	return &Runner{cluster: cluster, reporter: reporter, summary: summary, defaults: summary.Properties, read: map[job.Path]bool{}}, nil
 }
 
 // Close removes the runner's records. It leaves the session open.
@@ -186,25 +192,33 @@ func (r *Runner) submit(ctx context.Context, own *submission) (api.JobSummary, e
 		return earlier, err
 	}
 	r.recordStaged(own.Spec)
-	if err := own.prepare(ctx, r.summary.MapSlots); err != nil {
+	if err := own.prepare(ctx, r.summary.MapSlots, r.read); err != nil {
 		return api.JobSummary{}, refuse(err)
 	}
 	if own.Note != "" {
 		r.reporter.Note(own.Note)
 	}
-	var accepted api.JobSummary
-	err = r.retry(ctx, func() (err error) {
-		accepted, err = own.send(ctx, r.cluster.Client, earlier.ID)
-		return err
-	})
-	if err == nil && own.is(accepted) {
-		return accepted, nil
-	}
-	r.unstage(ctx, own)
-	if err != nil {
+	if err := r.addRanges(ctx, own); err != nil {
+		r.unstage(ctx, own)
 		return api.JobSummary{}, err
 	}
+	accepted, err := r.send(ctx, own, earlier.ID)
+	if err != nil || own.is(accepted) {
+		return accepted, err
+	}
 	return accepted, r.join(ctx, accepted, own)
+}
+
+// send submits a staged job, and unstages it unless the cluster accepts it as a new one.
+func (r *Runner) send(ctx context.Context, own *submission, after mr.JobID) (accepted api.JobSummary, err error) {
+	err = r.retry(ctx, func() (err error) {
+		accepted, err = own.send(ctx, r.cluster.Client, after)
+		return err
+	})
+	if err != nil || !own.is(accepted) {
+		r.unstage(ctx, own)
+	}
+	return accepted, err
 }
 
 func (r *Runner) unstage(ctx context.Context, own *submission) {

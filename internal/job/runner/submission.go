@@ -8,10 +8,13 @@ import (
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/base/mr"
+	"github.com/muster-mr/muster/internal/format/output"
 	"github.com/muster-mr/muster/internal/job/client"
 	"github.com/muster-mr/muster/internal/job/plan"
 	"github.com/muster-mr/muster/internal/proto/api"
 	"github.com/muster-mr/muster/internal/proto/job"
+	"github.com/muster-mr/muster/internal/storage"
+	"github.com/muster-mr/muster/internal/storage/commit"
 )
 
 // submission is a planned job together with the blobs that it ships.
@@ -29,6 +32,9 @@ func newSubmission(ctx context.Context, request job.Request, platforms []string)
 	if err != nil {
 		return nil, err
 	}
+	if err := output.Check(planned.Spec.Properties); err != nil {
+		return nil, err
+	}
 	s := &submission{Plan: planned, request: request, uploads: newUploads(planned)}
 	s.Spec.Files, err = s.uploads.loadFiles(ctx, request)
 	if err == nil && request.Executable != "" {
@@ -41,10 +47,26 @@ func newSubmission(ctx context.Context, request job.Request, platforms []string)
 	return s, nil
 }
 
-// prepare splits the input and stages the output. After an error nothing has changed.
-func (s *submission) prepare(ctx context.Context, mapSlots int) error {
+// prepare splits the input and stages the output. After an error nothing has changed. read holds the files that the
+// jobs before this one have read, and gains this job's.
+func (s *submission) prepare(ctx context.Context, mapSlots int, read map[job.Path]bool) error {
 	if err := s.SplitInput(ctx, mapSlots); err != nil {
 		return err
+	}
+	for _, split := range s.Splits {
+		for _, piece := range split.Pieces {
+			read[piece.URL] = true
+		}
+	}
+	if conf.Overwrite.Get(s.Spec.Properties) {
+		var inputs []storage.URL
+		for path := range read {
+			u, _ := storage.Parse(string(path)) // The planner has made it.
+			inputs = append(inputs, u)
+		}
+		if err := cmp.Or(commit.CheckApart(&s.Spec, inputs, "the input"), commit.CheckApart(&s.Spec, s.uploads.sources, "the shipped file")); err != nil {
+			return err
+		}
 	}
 	return s.Stage(ctx)
 }

@@ -45,7 +45,7 @@ func stage(t *testing.T, request job.Request, platforms ...string) (*submission,
 		return nil, err
 	}
 	t.Cleanup(j.uploads.close)
-	return j, j.prepare(t.Context(), 2)
+	return j, j.prepare(t.Context(), 2, map[job.Path]bool{})
 }
 
 func prepare(t *testing.T, request job.Request) *submission {

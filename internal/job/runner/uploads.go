@@ -29,6 +29,8 @@ type uploads struct {
 	limit, room int64
 	blobs       map[job.Blob]blob
 	files       []*os.File
+	// sources are the files and folders that are shipped.
+	sources []storage.URL
 }
 
 type blob struct {

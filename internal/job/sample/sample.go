@@ -34,15 +34,52 @@ func Properties(p conf.Properties) conf.Properties {
 	return p
 }
 
-// Windows places windows at even steps through the files of a job with that many reduces. It returns the pieces to
-// read, and how many windows each stands for. A compressed file can be read only from its start, so all its windows
-// make one piece.
-func Windows(files []format.File, reduces int) (pieces []job.Piece, windows []int) {
+// stepOf returns how many bytes of the files each window stands for.
+func stepOf(files []format.File, reduces int) int64 {
 	var total int64
 	for _, file := range files {
 		total += file.Size
 	}
-	step := max(total/int64(min(32+4*reduces, 1000)), 1)
+	return max(total/int64(min(32+4*reduces, 1000)), 1)
+}
+
+// Job returns the splits and the properties of a map-only job that samples the keys of the job with the properties p.
+func Job(files []format.File, p conf.Properties, mapSlots int) ([]job.Split, conf.Properties) {
+	reduces := conf.Reduces.Get(p)
+	pieces, _ := Windows(files, reduces)
+	splits := make([]job.Split, min(len(pieces), max(mapSlots, 1)))
+	for i, piece := range pieces {
+		split := &splits[i%len(splits)]
+		split.Pieces = append(split.Pieces, piece)
+	}
+	p = Properties(p)
+	for _, d := range append([]*conf.Definition{conf.OutputCompress.Definition, conf.Fingerprint.Definition}, conf.OutputShape...) {
+		delete(p, d.Name())
+	}
+	conf.JobName.Set(p, conf.JobName.Get(p)+" (sample)")
+	conf.Reduces.Set(p, 0)
+	conf.SampleStep.Set(p, int(stepOf(files, reduces)))
+	return splits, p
+}
+
+// Restrict ends each piece of a split after its windows, if p are the properties of a [Job].
+func Restrict(options *format.ReadOptions, p conf.Properties, split job.Split) {
+	step := int64(conf.SampleStep.Get(p))
+	if step == 0 {
+		return
+	}
+	options.SampleBytes = UsualWindowBytes
+	options.Limit = func(piece int) (records, bytes int) {
+		windows := int(max(split.Pieces[piece].Length/step, 1))
+		return windows * WindowRecords, windows * WindowBytes
+	}
+}
+
+// Windows places windows at even steps through the files of a job with that many reduces. It returns the pieces to
+// read, and how many windows each stands for. A compressed file can be read only from its start, so all its windows
+// make one piece.
+func Windows(files []format.File, reduces int) (pieces []job.Piece, windows []int) {
+	step := stepOf(files, reduces)
 	at := step / 2
 	for _, file := range files {
 		piece := file.Piece(0, file.Size)

@@ -7,19 +7,28 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/muster-mr/muster/internal/format/output"
 	"github.com/muster-mr/muster/internal/proto/job"
 	"github.com/muster-mr/muster/internal/proto/task"
 	"github.com/muster-mr/muster/internal/storage"
 )
 
 // AttemptOutput is the output of one map or reduce attempt. It touches no store until it is asked for a file
-// or a work folder. Its methods are for one goroutine, but each file may be written by another.
+// or a work folder. Create may be called from any goroutine, and the other methods once those are done.
 type AttemptOutput struct {
 	spec      *job.Spec
 	task      *task.Task
 	committer committer
-	writers   []*writer
+	// mu guards committer and writers.
+	mu      sync.Mutex
+	writers []*writer
+	// closing runs the late closes of small files.
+	closing   errgroup.Group
+	report    *output.Report
 	workDir   string
 	finished  bool
 	sideBytes int64
@@ -27,8 +36,17 @@ type AttemptOutput struct {
 
 // NewAttempt begins an attempt's output. Defer [AttemptOutput.Discard], and call [AttemptOutput.Finish] on success.
 func NewAttempt(spec *job.Spec, t *task.Task) *AttemptOutput {
-	return &AttemptOutput{spec: spec, task: t}
+	a := &AttemptOutput{spec: spec, task: t}
+	a.closing.SetLimit(promptFiles)
+	return a
 }
+
+// To close a file is to wait for a disk or a server. An attempt does so for its first promptFiles files and for large
+// ones. It closes the others several at a time, and syncs them together when it finishes.
+const (
+	promptFiles    = 16
+	largeFileBytes = 1 << 20
+)
 
 func (a *AttemptOutput) connect() (err error) {
 	if a.spec.Output == "" {
@@ -43,6 +61,8 @@ func (a *AttemptOutput) connect() (err error) {
 // Create starts the file that will have this path inside the output, such as "part-00003".
 // Writes are not buffered. Closing it is optional: Finish does.
 func (a *AttemptOutput) Create(ctx context.Context, name string) (io.WriteCloser, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	if err := errors.Join(checkName(name), a.connect()); err != nil {
 		return nil, asFailure(err)
 	}
@@ -51,6 +71,9 @@ func (a *AttemptOutput) Create(ctx context.Context, name string) (io.WriteCloser
 		return nil, asFailure(err)
 	}
 	w := &writer{staged: staged}
+	if len(a.writers) >= promptFiles {
+		w.closing = &a.closing
+	}
 	a.writers = append(a.writers, w)
 	return w, nil
 }
@@ -58,6 +81,8 @@ func (a *AttemptOutput) Create(ctx context.Context, name string) (io.WriteCloser
 // WorkDir returns a local folder whose files join the output if this attempt wins: Hadoop's
 // mapreduce.task.output.dir. It is empty for a job without output.
 func (a *AttemptOutput) WorkDir(ctx context.Context) (string, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	if a.workDir != "" || a.spec.Output == "" {
 		return a.workDir, nil
 	}
@@ -80,25 +105,59 @@ func (a *AttemptOutput) inPlace() (*folderCommitter, bool) {
 	return f, ok && f.output.IsLocal()
 }
 
+// Describe gives the commit the report of the attempt's parts.
+func (a *AttemptOutput) Describe(report *output.Report) { a.report = report }
+
 // Finish makes all files durable and returns the attempt's manifest, which is nil if it wrote none.
 func (a *AttemptOutput) Finish(ctx context.Context) ([]byte, error) {
 	files, err := a.collectSideFiles(ctx)
 	if err != nil {
 		return nil, asFailure(err)
 	}
+	if err := a.closeAll(); err != nil {
+		return nil, asFailure(err)
+	}
+	for _, w := range a.writers {
+		files = append(files, w.record())
+	}
+	content, err := a.manifestOf(ctx, files)
+	a.finished = err == nil
+	return content, asFailure(err)
+}
+
+func (a *AttemptOutput) closeAll() error {
+	var unsynced []storage.URL
 	for _, w := range a.writers {
 		if err := w.Close(); err != nil {
-			return nil, err
+			return err
 		}
-		f := w.staged.record()
-		f.Size = w.size
-		files = append(files, f)
+		if w.unsynced != nil {
+			unsynced = append(unsynced, w.unsynced.url)
+		}
 	}
-	a.finished = true
+	if err := a.closing.Wait(); err != nil {
+		return err
+	}
+	return storage.SyncAll(unsynced)
+}
+
+func (a *AttemptOutput) manifestOf(ctx context.Context, files []file) ([]byte, error) {
 	if len(files) == 0 {
 		return nil, nil
 	}
-	return json.Marshal(manifest{manifestVersion, files})
+	m := manifest{Version: manifestVersion, Files: files, Report: a.report}
+	if a.report != nil {
+		m.Version = tablesVersion
+	}
+	content, err := json.Marshal(m)
+	if err != nil || len(content) <= maxManifestBytes {
+		return content, err
+	}
+	m = manifest{Version: tablesVersion, Stored: a.task.Attempt.String() + storedSuffix}
+	if err := a.committer.keep(ctx, m.Stored, content); err != nil {
+		return nil, err
+	}
+	return json.Marshal(m)
 }
 
 // SideBytes returns the size of the files that [AttemptOutput.Finish] found in the work folder.
@@ -121,11 +180,14 @@ func (a *AttemptOutput) collectSideFiles(ctx context.Context) (files []file, err
 		case info.IsDir():
 			return nil
 		}
+		if err := checkSideName(name); err != nil {
+			return err
+		}
 		a.sideBytes += info.Size
 		if !inPlace {
 			return a.copyIn(ctx, info.URL.Path, name)
 		}
-		if err := errors.Join(checkName(name), storage.Sync(info.URL)); err != nil {
+		if err := storage.Sync(info.URL); err != nil {
 			return err
 		}
 		info, err := local.Stat(ctx, info.URL) // on NFS the time is final only after the sync
@@ -157,6 +219,7 @@ func (a *AttemptOutput) Discard() {
 		return
 	}
 	a.finished = true
+	_ = a.closing.Wait() // The attempt has failed already.
 	for _, w := range a.writers {
 		w.staged.Abort()
 	}
@@ -169,9 +232,14 @@ func (a *AttemptOutput) Discard() {
 // written.
 type writer struct {
 	staged stagedWriter
-	size   int64
-	closed bool
-	err    error
+	// onWrite, if set, is called for each write.
+	onWrite func()
+	// closing, if set, may close the file later. unsynced is then the file, if it is one of a folder.
+	closing  *errgroup.Group
+	unsynced *stagedFile
+	size     int64
+	closed   bool
+	err      error
 }
 
 func (w *writer) Write(p []byte) (n int, err error) {
@@ -180,12 +248,30 @@ func (w *writer) Write(p []byte) (n int, err error) {
 		w.size += int64(n)
 		w.err = asFailure(err)
 	}
+	if w.onWrite != nil {
+		w.onWrite()
+	}
 	return n, w.err
 }
 
 func (w *writer) Close() error {
-	if !w.closed && w.err == nil {
-		w.closed, w.err = true, asFailure(w.staged.Close())
+	switch {
+	case w.closed || w.err != nil:
+	case w.closing == nil || w.size >= largeFileBytes:
+		w.err = asFailure(w.staged.Close())
+	default:
+		if file, inFolder := w.staged.(*stagedFile); inFolder {
+			file.Writer, w.unsynced = storage.Unsynced(file.Writer), file
+		}
+		w.closing.Go(w.staged.Close)
 	}
+	w.closed = true
 	return w.err
+}
+
+// record describes the file once it is closed.
+func (w *writer) record() file {
+	f := w.staged.record()
+	f.Size = w.size
+	return f
 }

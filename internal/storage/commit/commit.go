@@ -28,16 +28,22 @@ import (
 	"github.com/muster-mr/muster/internal/storage"
 )
 
-// successName is the empty file that marks complete output.
-const successName = "_SUCCESS"
+const (
+	// successName is the empty file that marks complete output.
+	successName = "_SUCCESS"
+	// RejectedFolder holds the records that a job has set aside, and IncompleteName says what input its output lacks.
+	RejectedFolder = "_rejected"
+	IncompleteName = "_INCOMPLETE"
+)
 
 // committer stages and publishes output on one kind of store.
 type committer interface {
 	prepare(ctx context.Context) error
 	// create starts a file of an attempt.
 	create(ctx context.Context, attempt mr.AttemptID, name string) (stagedWriter, error)
-	// commit publishes files, whose names are distinct.
-	commit(ctx context.Context, files []file) error
+	// keep puts a file for the commit to read into the staging folder, once the attempt has created another.
+	keep(ctx context.Context, name string, content []byte) error
+	commit(ctx context.Context, o *Outcome) error
 	abort(ctx context.Context) error
 }
 
@@ -48,7 +54,7 @@ type stagedWriter interface {
 	record() file
 }
 
-// Prepare checks that the job's output does not exist and makes its staging folder. Whoever calls it
+// Prepare checks that the job's output does not exist, or may be replaced, and makes its staging folder. Whoever calls it
 // calls [Abort] if the job is then refused.
 func Prepare(ctx context.Context, store *storage.Client, spec *job.Spec) error {
 	// A job travels as JSON, which would change the name.
@@ -58,21 +64,29 @@ func Prepare(ctx context.Context, store *storage.Client, spec *job.Spec) error {
 	return run(store, spec, func(p committer) error { return p.prepare(ctx) })
 }
 
-// Commit publishes what the winners wrote. Winners without a manifest wrote nothing.
-func Commit(ctx context.Context, spec *job.Spec, winners []task.Winner) error {
-	return run(storage.ForJob(spec.Secrets), spec, func(p committer) error {
-		files, err := readManifests(winners)
-		if err != nil {
-			return err
-		}
-		if conf.Fingerprint.IsSet(spec.Properties) {
-			files = append(files, receipt(spec.Nonce, files))
-		}
-		return p.commit(ctx, files)
-	})
+// Outcome is what a job has to publish.
+type Outcome struct {
+	// Winners without a manifest wrote nothing.
+	Winners []task.Winner `json:"winners"`
+	// Gaps, if set, is the content of [IncompleteName].
+	Gaps string `json:"gaps,omitempty"`
+	// Alive, if set, is called often while a long commit makes progress, from any goroutine.
+	Alive func() `json:"-"`
 }
 
-// Abort removes all that the job has staged. It never touches published output.
+func (o *Outcome) alive() {
+	if o.Alive != nil {
+		o.Alive()
+	}
+}
+
+// Commit publishes what the winners wrote.
+func Commit(ctx context.Context, spec *job.Spec, o Outcome) error {
+	return run(storage.ForJob(spec.Secrets), spec, func(p committer) error { return p.commit(ctx, &o) })
+}
+
+// Abort removes all that the job has staged. It never touches published output, and never leaves an output
+// half replaced.
 func Abort(ctx context.Context, spec *job.Spec) error {
 	return run(storage.ForJob(spec.Secrets), spec, func(p committer) error { return p.abort(ctx) })
 }
@@ -102,9 +116,9 @@ func committerFor(client *storage.Client, spec *job.Spec) (committer, error) {
 		return nil, err
 	}
 	if bucket, ok := store.(*storage.Bucket); ok {
-		return &objectCommitter{bucket: bucket, destination: destination{output, spec.Nonce}}, nil
+		return &objectCommitter{bucket: bucket, destination: destination{output, spec.Nonce, spec.Properties}}, nil
 	}
-	f := &folderCommitter{store: store, destination: destination{output, spec.Nonce}}
+	f := &folderCommitter{store: store, destination: destination{output, spec.Nonce, spec.Properties}}
 	if conf.HDFSUmask.IsSet(spec.Properties) {
 		f.umask = new(fs.FileMode(conf.HDFSUmask.Get(spec.Properties)))
 	}
@@ -113,9 +127,12 @@ func committerFor(client *storage.Client, spec *job.Spec) (committer, error) {
 
 // destination is where a job's output goes.
 type destination struct {
-	output storage.URL
-	nonce  string
+	output     storage.URL
+	nonce      string
+	properties conf.Properties
 }
+
+func (d destination) overwrites() bool { return conf.Overwrite.Get(d.properties) }
 
 func (d destination) stagingName() string { return ".muster-" + d.nonce }
 
@@ -133,7 +150,11 @@ const CausePublished mr.Cause = "published"
 // checkNotComplete is called when the staging folder is gone, and fails with [CausePublished] if the output is
 // complete. That happens when a JobTracker is restored from a backup and runs a job that has since succeeded.
 func (d destination) checkNotComplete(ctx context.Context, store storage.FileSystem) error {
-	_, err := store.Stat(ctx, d.output.Join(successName))
+	sign := successName
+	if d.overwrites() {
+		sign = d.jobMark().Name
+	}
+	_, err := store.Stat(ctx, d.output.Join(sign))
 	if errors.Is(err, storage.ErrUnavailable) {
 		return err
 	} else if err == nil {

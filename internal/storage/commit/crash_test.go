@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -21,12 +22,15 @@ var errCrashed = errors.New("crashed")
 // process has crashed, and the store does nothing more.
 type interrupted struct {
 	storage.FileSystem
+	mu        sync.Mutex
 	n         int
 	meanwhile func() error
 	err       error
 }
 
 func (s *interrupted) step() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.n--
 	if s.n == 0 {
 		s.err = s.meanwhile()

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"syscall"
 
+	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/base/mr"
 	"github.com/muster-mr/muster/internal/storage"
 )
@@ -19,6 +20,7 @@ import (
 //
 //	ATTEMPT.N    the Nth file of an attempt
 //	ATTEMPT/     its side files
+//	ATTEMPT.json its manifest, if that is large
 //	ready/       the future output folder
 //	parent.N/    an empty folder for each parent that the output lacks
 //
@@ -55,7 +57,9 @@ func (f *folderCommitter) prepare(ctx context.Context) error {
 	case err != nil:
 		return err
 	case exists:
-		return f.errExists()
+		if _, err := f.replaceable(ctx, f.store); err != nil {
+			return err
+		}
 	}
 	for dir, missing := f.output, 0; ; dir, missing = dir.Parent(), missing+1 {
 		if storage.IsBrokenLink(dir) {
@@ -70,6 +74,9 @@ func (f *folderCommitter) prepare(ctx context.Context) error {
 			return permanent("cannot create output %s: %s: %v", f.output.Display(), dir.Parent().Display(), cause.Err)
 		}
 		inside := []storage.URL{f.staging.Join(readyName)}
+		if f.overwrites() {
+			inside = append(inside, f.staging.Join(swapName))
+		}
 		for height := range missing {
 			inside = append(inside, f.stagedParent(height))
 		}
@@ -107,9 +114,9 @@ func (f *folderCommitter) explain(ctx context.Context, err error) error {
 			return err
 		}
 		return &mr.Failure{Cause: mr.CauseOutput, Message: fmt.Sprintf(
-			"this tracker does not see the folder %s that the client made for output %s: "+
-				"put the output on a file system that all hosts share at one path, or on HDFS or S3, and keep that folder until the job ends",
-			f.stagingName(), f.output.Display())}
+			"this tracker does not see the folder %s that the client made for output %s: put the output (for stdout, %s) "+
+				"on a file system that all hosts share at one path, or on HDFS or S3, and keep that folder until the job ends",
+			f.stagingName(), f.output.Display(), conf.ScratchDir.Name())}
 	case errors.Is(err, fs.ErrPermission):
 		return fmt.Errorf("%w: the account that runs the tasks must be able to write beside the output", err)
 	}
@@ -121,7 +128,16 @@ func (f *folderCommitter) create(ctx context.Context, attempt mr.AttemptID, name
 		return nil, f.explain(ctx, err)
 	}
 	f.created++
-	staged := f.staging.Join(attempt.String() + "." + strconv.Itoa(f.created))
+	return f.stage(ctx, name, attempt.String()+"."+strconv.Itoa(f.created))
+}
+
+func (f *folderCommitter) keep(ctx context.Context, name string, content []byte) error {
+	return f.explain(ctx, storage.WriteFile(ctx, f.store, f.staging.Join(name), content))
+}
+
+// stage starts a file under a name in the staging folder.
+func (f *folderCommitter) stage(ctx context.Context, name, stagedName string) (stagedWriter, error) {
+	staged := f.staging.Join(stagedName)
 	w, err := f.store.Create(ctx, staged)
 	if err != nil {
 		return nil, f.explain(ctx, err)
@@ -137,9 +153,11 @@ func (f *folderCommitter) makeWorkDir(ctx context.Context, attempt mr.AttemptID)
 	return dir.Path, f.explain(ctx, f.store.Mkdir(ctx, dir))
 }
 
-func (f *folderCommitter) commit(ctx context.Context, files []file) error {
-	files = append(slices.Clip(files), file{Name: successName})
-	err := f.publish(ctx, files)
+func (f *folderCommitter) commit(ctx context.Context, o *Outcome) error {
+	files, err := f.finalFiles(ctx, o)
+	if err == nil {
+		err = f.publish(ctx, files, o)
+	}
 	// Whatever went wrong, an earlier or concurrent commit may have done the work. While the store is away
 	// nobody can tell, so the commit runs again.
 	if err != nil && !errors.Is(err, storage.ErrUnavailable) {
@@ -159,12 +177,34 @@ func (f *folderCommitter) commit(ctx context.Context, files []file) error {
 	return nil
 }
 
-func (f *folderCommitter) publish(ctx context.Context, files []file) error {
-	if err := f.locate(ctx); err != nil {
-		return err
+// finalFiles returns all that the output will hold, and stages what of it the commit has to write. If the staging
+// folder is gone, it returns the files with that error, as far as it can know them.
+func (f *folderCommitter) finalFiles(ctx context.Context, o *Outcome) ([]file, error) {
+	lost := f.locate(ctx)
+	files, needsStaging, err := f.files(ctx, f.store, f.staging, o)
+	if err == nil && needsStaging {
+		err = lost
+	}
+	if err == nil {
+		source := func(staged file) storage.URL { return f.staging.Join(staged.Staged) }
+		err = rewriter{f.store, source, f.stage, o.alive}.rewriteAll(ctx, files)
+	}
+	if err != nil {
+		return nil, cmp.Or(lost, err)
+	}
+	return append(append(files, f.marks(files, needsStaging)...), file{Name: successName}), lost
+}
+
+func (f *folderCommitter) publish(ctx context.Context, files []file, o *Outcome) error {
+	if f.overwrites() {
+		if taken, found, err := f.takenBefore(ctx); found {
+			return f.replace(ctx, taken)
+		} else if err != nil {
+			return err
+		}
 	}
 	ready := f.staging.Join(readyName)
-	if err := f.gather(ctx, ready, files); err != nil {
+	if err := f.gather(ctx, ready, files, o); err != nil {
 		return err
 	}
 	found, err := f.verify(ctx, ready, files, func(want file, got storage.Info) bool { return want.Size == got.Size })
@@ -177,6 +217,9 @@ func (f *folderCommitter) publish(ctx context.Context, files []file) error {
 	if err := f.placeParent(ctx, f.output.Parent(), 0); err != nil {
 		return err
 	}
+	if f.overwrites() {
+		return f.replace(ctx, ready)
+	}
 	err = f.store.Rename(ctx, ready, f.output)
 	if errors.Is(err, fs.ErrExist) {
 		return f.errAppeared()
@@ -186,14 +229,17 @@ func (f *folderCommitter) publish(ctx context.Context, files []file) error {
 
 // gather moves the files into ready. It skips those that it does not find, since another commit may have moved them.
 // verify then checks that none is missing.
-func (f *folderCommitter) gather(ctx context.Context, ready storage.URL, files []file) error {
-	dirs := subfolders(files)
-	for _, dir := range dirs {
+func (f *folderCommitter) gather(ctx context.Context, ready storage.URL, files []file, o *Outcome) error {
+	dirs := []storage.URL{ready}
+	for _, dir := range subfolders(files) {
+		o.alive()
+		dirs = append(dirs, ready.Join(dir))
 		if err := f.store.Mkdir(ctx, ready.Join(dir)); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 	}
 	for _, file := range files {
+		o.alive()
 		err := fs.ErrNotExist
 		if file.Staged != "" {
 			err = f.store.Rename(ctx, f.staging.Join(file.Staged), ready.Join(file.Name))
@@ -206,12 +252,7 @@ func (f *folderCommitter) gather(ctx context.Context, ready storage.URL, files [
 			return err
 		}
 	}
-	for _, dir := range append(dirs, ".") {
-		if err := storage.Sync(ready.Join(dir)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return storage.SyncAll(dirs)
 }
 
 // subfolders returns the folders that files need, parents first.
@@ -246,6 +287,9 @@ func (f *folderCommitter) verify(ctx context.Context, dir storage.URL, files []f
 
 // checkPublished returns nil if the output is this job's own.
 func (f *folderCommitter) checkPublished(ctx context.Context, files []file) error {
+	if _, err := f.store.Stat(ctx, f.output.Join(f.jobMark().Name)); !errors.Is(err, fs.ErrNotExist) || files == nil {
+		return err
+	}
 	if f.staging != (storage.URL{}) {
 		if waiting, err := storage.Exists(ctx, f.store, f.staging.Join(readyName)); waiting || err != nil {
 			return cmp.Or(err, errors.New("the output is still staged"))
@@ -278,8 +322,10 @@ func (f *folderCommitter) abort(ctx context.Context) error {
 		return err
 	}
 	// Taking ready/ away in one step keeps a concurrent commit from publishing it half deleted.
-	err = f.store.Rename(ctx, f.staging.Join(readyName), f.staging.Join(withdrawnName))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
+	if err := f.withdraw(ctx, readyName, withdrawnName); err != nil {
+		return err
+	}
+	if err := f.restore(ctx); err != nil {
 		return err
 	}
 	for range removeTries {
@@ -287,6 +333,15 @@ func (f *folderCommitter) abort(ctx context.Context) error {
 		if err == nil || errors.Is(err, storage.ErrUnavailable) {
 			break
 		}
+	}
+	return err
+}
+
+// withdraw renames a folder in the staging folder, unless that has been done.
+func (f *folderCommitter) withdraw(ctx context.Context, from, to string) error {
+	err := f.store.Rename(ctx, f.staging.Join(from), f.staging.Join(to))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist) {
+		return nil
 	}
 	return err
 }

@@ -18,13 +18,15 @@ import (
 
 // objectCommitter is the protocol for S3, which cannot rename. Attempts upload to the final keys but leave the
 // uploads pending, so a commit copies nothing. A commit claims the output to keep other jobs out, completes the
-// winners' uploads, completes one more for _SUCCESS, and gives up its claim. None of those writes replaces an object.
+// winners' uploads, completes one more for _SUCCESS, and gives up its claim. None of those writes replaces another
+// job's object, unless the job overwrites: see [decision].
 //
 // Every object that a job makes in the output carries its nonce. That is how a repeated commit, or an abort, tells
 // the job's own objects from anyone else's. The staging prefix holds:
 //
 //	live             exists from prepare until the job is committed or aborted
 //	ATTEMPT.N        the record of an upload, by which it can be cancelled
+//	ATTEMPT.json     its manifest, if that is large
 //	replaces.NONCE   names a job whose unfinished commit was at the output when this job was submitted
 //
 // A writer records an upload and then looks for live. The clean-up removes live and then reads the records. So at
@@ -61,24 +63,15 @@ func (o *objectCommitter) staging() storage.URL { return o.output.Parent().Join(
 
 func (o *objectCommitter) prepare(ctx context.Context) error {
 	exists, err := storage.Exists(ctx, o.bucket, o.output)
-	if exists {
+	if exists && o.overwrites() {
+		err = o.prepareToReplace(ctx)
+	} else if exists {
 		err = o.noteUnfinished(ctx)
 	}
 	if err != nil {
 		return err
 	}
 	return o.claim(ctx, o.staging().Join(liveName))
-}
-
-// Occupied reports whether [Prepare] is sure to find an output in its way. It is false if the store does not answer.
-func Occupied(ctx context.Context, client *storage.Client, output storage.URL) bool {
-	exists, _ := storage.Exists(ctx, client, output)
-	store, _ := client.Store(output)
-	if bucket, ok := store.(*storage.Bucket); ok && exists {
-		jobs, _ := (&objectCommitter{bucket: bucket, destination: destination{output: output}}).unfinished(ctx)
-		return len(jobs) == 0
-	}
-	return exists
 }
 
 // noteUnfinished accepts an output that holds nothing but unfinished commits. Those may still be running, so they
@@ -93,26 +86,40 @@ func (o *objectCommitter) noteUnfinished(ctx context.Context) error {
 	if err := o.checkOwners(ctx, jobs, o.errExists()); err != nil {
 		return err
 	}
+	return o.noteReplaced(ctx, jobs)
+}
+
+func (o *objectCommitter) noteReplaced(ctx context.Context, jobs []string) error {
 	return storage.Each(ctx, jobs, func(ctx context.Context, nonce string) error {
 		return o.claim(ctx, o.staging().Join(replacesPrefix+nonce))
 	})
 }
 
 // unfinished returns the nonces of the jobs that have claimed the output, unless it is complete.
-func (o *objectCommitter) unfinished(ctx context.Context) (nonces []string, _ error) {
-	entries, err := o.bucket.List(ctx, o.output)
-	if errors.Is(err, fs.ErrNotExist) || slices.ContainsFunc(entries, func(e storage.Info) bool { return e.URL.Name() == successName }) {
-		return nil, nil
-	} else if err != nil {
+func (o *objectCommitter) unfinished(ctx context.Context) ([]string, error) {
+	nonces, isComplete, err := o.claimants(ctx)
+	if isComplete {
 		return nil, err
 	}
+	return nonces, err
+}
+
+// claimants returns the nonces of the jobs that have claimed the output, and whether it has a _SUCCESS.
+func (o *objectCommitter) claimants(ctx context.Context) (nonces []string, isComplete bool, _ error) {
+	entries, err := o.bucket.List(ctx, o.output)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, false, nil
+	} else if err != nil {
+		return nil, false, err
+	}
 	for _, entry := range entries {
+		isComplete = isComplete || entry.URL.Name() == successName
 		if !strings.HasPrefix(entry.URL.Name(), claimName) {
 			continue
 		}
 		nonce, err := o.bucket.Owner(ctx, entry.URL)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		// The nonce becomes the name of a folder that is deleted.
 		plain := nonce != "" && !strings.ContainsAny(nonce, "/.")
@@ -120,7 +127,7 @@ func (o *objectCommitter) unfinished(ctx context.Context) (nonces []string, _ er
 			nonces = append(nonces, nonce)
 		}
 	}
-	return nonces, nil
+	return nonces, isComplete, nil
 }
 
 // checkOwners returns refusal if anything at the output belongs to none of the jobs.
@@ -172,6 +179,18 @@ func (o *objectCommitter) create(ctx context.Context, attempt mr.AttemptID, name
 	return o.stage(ctx, name, attempt.String()+"."+strconv.Itoa(o.created)), nil
 }
 
+func (o *objectCommitter) keep(ctx context.Context, name string, content []byte) error {
+	u := o.staging().Join(name)
+	if err := storage.WriteFile(ctx, o.bucket, u, content); err != nil {
+		return err
+	}
+	err := o.checkLive(ctx)
+	if err != nil {
+		_ = o.bucket.Delete(ctx, u) // The attempt fails in any case.
+	}
+	return err
+}
+
 // stage starts the upload of a file. No other upload may have the same recordName.
 func (o *objectCommitter) stage(ctx context.Context, name, recordName string) *stagedObject {
 	upload := o.bucket.NewUpload(ctx, o.output.Join(name), o.nonce, func(id string) error {
@@ -189,8 +208,9 @@ func (o *objectCommitter) stage(ctx context.Context, name, recordName string) *s
 	return &stagedObject{upload, file{Name: name, Staged: recordName}}
 }
 
-func (o *objectCommitter) commit(ctx context.Context, files []file) error {
-	if err := o.publish(ctx, files); errors.Is(err, storage.ErrUnavailable) {
+func (o *objectCommitter) commit(ctx context.Context, outcome *Outcome) error {
+	files, err := o.publish(ctx, outcome)
+	if errors.Is(err, storage.ErrUnavailable) {
 		return err
 	} else if err != nil {
 		if published, ownerErr := o.owns(ctx, o.output.Join(successName)); !published {
@@ -217,30 +237,83 @@ func (o *objectCommitter) cleanUpIfAborted(ctx context.Context) {
 	}
 }
 
-func (o *objectCommitter) publish(ctx context.Context, files []file) error {
+// publish returns the files whose uploads it has completed.
+func (o *objectCommitter) publish(ctx context.Context, outcome *Outcome) ([]file, error) {
 	if err := o.checkLive(ctx); err != nil {
-		return err
+		return nil, err
 	}
+	files, _, err := o.files(ctx, o.bucket, o.staging(), outcome)
+	if err != nil {
+		return nil, err
+	}
+	earlier, err := o.takeOutput(ctx, outcome)
+	if err != nil {
+		return nil, err
+	}
+	complete := func(ctx context.Context, f file) error {
+		outcome.alive()
+		return o.complete(ctx, f, earlier != nil)
+	}
+	// A part can be read, to be rewritten, only once its upload is complete.
+	if err := storage.Each(ctx, files, complete); err != nil {
+		return nil, err
+	}
+	if err := o.rewrite(ctx, files, outcome); err != nil {
+		return nil, err
+	}
+	err = storage.Each(ctx, o.marks(files, false), complete)
+	if err == nil && earlier != nil {
+		err = storage.Each(ctx, earlier.Names, func(ctx context.Context, name string) error {
+			outcome.alive()
+			return o.bucket.DeleteOwned(ctx, o.output.Join(name), earlier.Owner)
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return files, o.complete(ctx, file{Name: successName}, false)
+}
+
+// takeOutput claims the output, and checks that it holds nothing of another job's, or only what this job replaces.
+func (o *objectCommitter) takeOutput(ctx context.Context, outcome *Outcome) (earlier *decision, err error) {
 	if err := o.abortReplaced(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	for _, name := range claimNames(o.nonce) {
 		if err := o.claim(ctx, o.output.Join(name)); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	if err := o.checkOwners(ctx, []string{o.nonce}, o.errAppeared()); err != nil {
+	if o.overwrites() {
+		earlier, err = o.beginReplacing(ctx, outcome)
+	}
+	if earlier != nil || err != nil {
+		return earlier, err
+	}
+	return nil, o.checkOwners(ctx, []string{o.nonce}, o.errAppeared())
+}
+
+// rewrite replaces the job's own objects that need other content.
+func (o *objectCommitter) rewrite(ctx context.Context, files []file, outcome *Outcome) error {
+	source := func(f file) storage.URL { return o.output.Join(f.Name) }
+	stage := func(ctx context.Context, name, record string) (stagedWriter, error) {
+		return o.stage(ctx, name, record), nil
+	}
+	if err := (rewriter{o.bucket, source, stage, outcome.alive}).rewriteAll(ctx, files); err != nil {
 		return err
 	}
-	if err := storage.Each(ctx, files, o.complete); err != nil {
-		return err
-	}
-	return o.complete(ctx, file{Name: successName})
+	return storage.Each(ctx, files, func(ctx context.Context, f file) error {
+		if f.rewrite == nil {
+			return nil
+		}
+		// That the job owns the object does not show that this upload has made it, so no owner is named.
+		return o.bucket.Replace(ctx, source(f), rand.Text(), f.Upload)
+	})
 }
 
 // abortReplaced aborts the jobs whose commits were unfinished when this job was submitted, and still are.
 func (o *objectCommitter) abortReplaced(ctx context.Context) error {
-	jobs, err := o.unfinished(ctx)
+	jobs, _, err := o.claimants(ctx)
 	if errors.Is(err, syscall.ENOTDIR) {
 		return o.errAppeared() // Some servers would turn the file into a folder when a key is made below it.
 	} else if err != nil {
@@ -250,13 +323,12 @@ func (o *objectCommitter) abortReplaced(ctx context.Context) error {
 		if replaced, err := o.owns(ctx, o.staging().Join(replacesPrefix+nonce)); !replaced {
 			return err
 		}
-		earlier := objectCommitter{bucket: o.bucket, destination: destination{output: o.output, nonce: nonce}}
-		return earlier.abort(ctx)
+		return o.of(nonce).abort(ctx)
 	})
 }
 
 // complete makes a file appear. One without an upload is empty, and gets its upload here.
-func (o *objectCommitter) complete(ctx context.Context, f file) error {
+func (o *objectCommitter) complete(ctx context.Context, f file, replace bool) error {
 	if f.Upload.ID == "" {
 		empty := o.stage(ctx, f.Name, "commit."+rand.Text())
 		if err := empty.Close(); err != nil {
@@ -264,6 +336,9 @@ func (o *objectCommitter) complete(ctx context.Context, f file) error {
 			return err
 		}
 		f = empty.record()
+	}
+	if replace {
+		return o.bucket.Replace(ctx, o.output.Join(f.Name), o.nonce, f.Upload)
 	}
 	return o.asAppeared(o.bucket.Complete(ctx, o.output.Join(f.Name), o.nonce, f.Upload))
 }
@@ -288,18 +363,13 @@ func (o *objectCommitter) cancelUploads(ctx context.Context, completed map[strin
 		return err
 	}
 	return storage.Each(ctx, records, func(ctx context.Context, info storage.Info) error {
-		if completed[info.URL.Name()] || info.Size == 0 {
+		if completed[info.URL.Name()] || info.Size == 0 || strings.HasSuffix(info.URL.Name(), storedSuffix) {
 			return nil
 		}
-		r, _, err := o.bucket.Open(ctx, info.URL, 0, storage.ToEnd)
-		if errors.Is(err, fs.ErrNotExist) {
+		var record uploadRecord
+		if err := readJSON(ctx, o.bucket, info.URL, &record); errors.Is(err, fs.ErrNotExist) {
 			return nil
 		} else if err != nil {
-			return err
-		}
-		defer r.Close()
-		var record uploadRecord
-		if err := json.NewDecoder(r).Decode(&record); err != nil {
 			return err
 		}
 		return o.bucket.Cancel(ctx, o.output.Join(record.Name), record.ID)
@@ -307,6 +377,9 @@ func (o *objectCommitter) cancelUploads(ctx context.Context, completed map[strin
 }
 
 func (o *objectCommitter) abort(ctx context.Context) error {
+	if finished, err := o.finishInstead(ctx); finished || err != nil {
+		return err
+	}
 	if err := o.cancelUploads(ctx, nil); errors.Is(err, fs.ErrNotExist) {
 		return nil // there is no bucket
 	} else if err != nil {

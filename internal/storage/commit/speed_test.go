@@ -34,7 +34,7 @@ func BenchmarkPart(b *testing.B) {
 				winners[i].Manifest, err = attempt.Finish(b.Context())
 				must(err)
 			}
-			must(commit.Commit(b.Context(), spec, winners))
+			must(commit.Commit(b.Context(), spec, commit.Outcome{Winners: winners}))
 		})
 	}
 }

@@ -31,6 +31,7 @@ func Contract(t *testing.T, store *storage.Client, dir storage.URL) {
 		"names": names, "ranges": ranges, "missing": missing, "exclusive": exclusive, "whole": whole,
 		"listing": listing, "rename": rename, "remove": remove, "globs": globs,
 		"publish": publish, "existing": existing, "appeared": appeared, "aborted": aborted, "rivals": rivals, "clash": clash,
+		"overwrite": overwrite, "partitions": partitions,
 	} {
 		t.Run(name, func(t *testing.T) { test(NewFolder(t, store, dir.Join(name))) })
 	}
@@ -75,12 +76,12 @@ func (f Folder) read(u storage.URL, start, length int64) ([]byte, storage.Info) 
 	return content, info
 }
 
-// Files returns the content of each file, hidden ones too.
+// Files returns the content of each file, hidden ones too, but not the marks of a commit.
 func (f Folder) Files() map[string]string {
 	f.Helper()
 	files := map[string]string{}
 	f.Must(storage.Walk(f.Context(), f.Store, f.URL, func(info storage.Info) error {
-		if name, _ := info.URL.Below(f.URL); !info.IsDir() {
+		if name, _ := info.URL.Below(f.URL); !info.IsDir() && !strings.HasPrefix(info.URL.Name(), ".muster-") {
 			content, _ := f.read(info.URL, 0, storage.ToEnd)
 			files[name] = string(content)
 		}

@@ -70,9 +70,16 @@ func (j *StagedJob) run(files map[string]string) (task.Winner, error) {
 // Win runs an attempt whose files count.
 func (j *StagedJob) Win(files map[string]string) {
 	j.Helper()
+	j.Must(j.TryToWin(files))
+}
+
+// TryToWin is Win for an attempt that may fail.
+func (j *StagedJob) TryToWin(files map[string]string) error {
 	winner, err := j.run(files)
-	j.Must(err)
-	j.Winners = append(j.Winners, winner)
+	if err == nil {
+		j.Winners = append(j.Winners, winner)
+	}
+	return err
 }
 
 // Work runs winning and losing attempts, and returns what their commit must leave, below output.
@@ -91,7 +98,9 @@ func (j *StagedJob) Work(output string) map[string]string {
 }
 
 // Commit publishes the winners.
-func (j *StagedJob) Commit() error { return commit.Commit(j.Context(), &j.Spec, j.Winners) }
+func (j *StagedJob) Commit() error {
+	return commit.Commit(j.Context(), &j.Spec, commit.Outcome{Winners: j.Winners})
+}
 
 // Abort gives the job up.
 func (j *StagedJob) Abort() error { return commit.Abort(j.Context(), &j.Spec) }

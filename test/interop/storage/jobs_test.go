@@ -46,11 +46,21 @@ func jobs(t *testing.T, u *harness.User, dir string) {
 	if got := u.Run("fs", "-text", dir+"/upper/part-*").Stdout; strings.ReplaceAll(got, "\t", "") != strings.ToUpper(sorted) {
 		t.Errorf("streaming wrote %d bytes that are not the input in capitals", len(got))
 	}
-	if got := names(dir + "/upper"); len(got) != 3 || got[0] != "_SUCCESS" || got[2] != "side-0" {
+	if got := names(dir + "/upper"); len(got) != 4 || got[1] != "_SUCCESS" || got[3] != "side-0" {
 		t.Errorf("the output holds %q", got)
 	}
 	if result := u.Try(upper...); result.Code != 2 || !strings.Contains(result.Stderr, "already exists") {
 		t.Errorf("a second run: %+v", result)
+	}
+
+	// The two maps see different columns, so the commit rewrites a part.
+	u.Write("rows/a", `{"day":"a/b","n":1}`+"\n")
+	u.Write("rows/b", `{"day":"a/b","n":0.5,"more":true}`+"\n")
+	u.Run("streaming", "--overwrite", "-input", "rows", "-output", dir+"/upper", "-mapper", "cat", "-reducer", "NONE",
+		"-outputformat", "parquet", "--partition-by", "day")
+	got := u.Run("streaming", "-input", dir+"/upper", "-output", "-", "-mapper", "cat", "-reducer", "cut -f1", "-outputformat", "jsonl", "-D", "muster.scratch.dir="+dir+"/new").Stdout
+	if want := `{"n":0.5,"more":true,"day":"a/b"}` + "\n" + `{"n":1.0,"more":null,"day":"a/b"}` + "\n"; got != want {
+		t.Errorf("the table that replaced the output holds %q", got)
 	}
 
 	u.Run("example", "sort", "-D", "mapreduce.job.reduces=3", input, dir+"/new/sorted")

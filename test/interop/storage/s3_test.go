@@ -25,6 +25,7 @@ func TestS3(t *testing.T) {
 	root := storage.URL{Scheme: storage.SchemeS3A, Host: "data", Path: "/"}
 	t.Run("contract", func(t *testing.T) { storagetest.Contract(t, servers.S3Client(endpoint), root.Join("contract")) })
 	t.Run("crashes", func(t *testing.T) { s3Crashes(t, endpoint, root.Join("crashes")) })
+	t.Run("replacements", func(t *testing.T) { s3Replacements(t, endpoint, root.Join("crashes/replacements")) })
 	t.Run("jobs", func(t *testing.T) { jobs(t, s3User(t, endpoint), "s3://data/jobs") })
 	t.Run("verbs", func(t *testing.T) { s3Verbs(t, s3User(t, endpoint)) })
 	t.Run("cluster", func(t *testing.T) { s3Cluster(t, s3User(t, endpoint)) })

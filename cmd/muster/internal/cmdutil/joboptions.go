@@ -23,6 +23,10 @@ const JobOptionsHelp = `Options of every job, in any order:
   -files A,B#NAME     ship files or folders into each task's folder
   -archives A,B#NAME  ship archives and unpack them there
   --skip-bad N        set up to N bad records aside, in _rejected in the output
+  -outputformat NAME  write csv, jsonl or parquet instead of text; NullOutputFormat writes nothing
+  --partition-by A,B  write the rows into folders A=VALUE/B=VALUE
+  --total-order       give each reduce a range of keys, so that the parts are in order
+  --overwrite         replace an earlier job's output, once the new one is whole
   --detach            print the job's id and return
   --timeout TIME      kill the job after this long, such as 90m
   --key NAME          attach to the job with this key if it runs, or has succeeded and its output is there
@@ -75,6 +79,8 @@ func ParseJobOptions(args []string, valued ...string) (o *JobOptions, rest []str
 			o.Help = true
 		case switches[args[i]] != nil:
 			*switches[args[i]] = true
+		case propertySwitches[args[i]] != "":
+			_ = o.Typed.Define(propertySwitches[args[i]]) // Each is a definition.
 		case setters[name] == nil:
 			rest = append(rest, args[i])
 		default:
@@ -94,6 +100,13 @@ func ParseJobOptions(args []string, valued ...string) (o *JobOptions, rest []str
 		return o, rest, nil
 	}
 	return o, rest, Refuse(o.layerProperties())
+}
+
+// propertySwitches are the options without a value that stand for a -D.
+var propertySwitches = map[string]string{
+	"--overwrite":     conf.Overwrite.Name() + "=true",
+	"--named-outputs": conf.NamedOutputs.Name() + "=true",
+	"--total-order":   conf.Partitioner.Name() + "=" + conf.TotalOrderPartitioner,
 }
 
 // splitOption separates an option from a value in the same argument: -Dk=v or --name=value.
@@ -126,13 +139,18 @@ func (o *JobOptions) setters() map[string]func(string) error {
 			}
 			return nil
 		},
+		"-outputformat": func(name string) error { return o.Typed.Define(conf.OutputFormat.Name() + "=" + name) },
+		"--partition-by": func(columns string) error {
+			all := strings.Join(append(conf.PartitionBy.Get(o.Typed), columns), ",")
+			return cmp.Or(setNonEmpty(new(string))(columns), o.Typed.Define(conf.PartitionBy.Name()+"="+all))
+		},
 		"--cluster": setNonEmpty(&o.Cluster),
 		"--config":  setNonEmpty(&o.Config),
 		"--key":     setNonEmpty(&o.Key),
 		"--timeout": func(text string) (err error) { o.Timeout, err = ParseTimeout(text); return err },
 	}
 	// Hadoop's parser takes its options with two dashes as well.
-	for _, name := range []string{"-conf", "-files", "-archives", "-fs", "-libjars", "-jt"} {
+	for _, name := range []string{"-conf", "-files", "-archives", "-fs", "-libjars", "-jt", "-outputformat"} {
 		setters["-"+name] = setters[name]
 	}
 	return setters

@@ -69,7 +69,12 @@ func withRunner(cmd *cobra.Command, options *cmdutil.JobOptions, use func(contex
 
 // runnerOptions turns a command line's options into a runner's.
 func runnerOptions(cmd *cobra.Command, o *cmdutil.JobOptions) runner.Options {
+	stdout := cmd.OutOrStdout()
+	if o.JSON {
+		stdout = nil
+	}
 	return runner.Options{
+		Stdin: cmd.InOrStdin(), Stdout: stdout,
 		Properties: o.Properties, Typed: o.Typed, Files: o.Files, Archives: o.Archives,
 		Key: o.Key, Detach: o.Detach, Warnings: o.Warnings(false),
 		OnResult: func(job api.JobDetail) error {

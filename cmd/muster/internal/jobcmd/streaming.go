@@ -8,23 +8,24 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster-mr/muster/cmd/muster/internal/cmdutil"
+	"github.com/muster-mr/muster/internal/job/driver"
 	"github.com/muster-mr/muster/internal/job/runner"
 	"github.com/muster-mr/muster/internal/proto/job"
 	"github.com/muster-mr/muster/internal/streaming"
 )
 
 const streamingHelp = `Streaming options:
-  -input PATH         a file, folder, glob or comma list; may be repeated
-  -output DIR         the folder to create
+  -input PATH         a file, folder, glob or comma list, or - for stdin; may be repeated
+  -output DIR         the folder to create, or - for stdout
   -mapper COMMAND     reads input lines, writes KEY<tab>VALUE lines
   -combiner COMMAND   condenses a map's sorted output
   -reducer COMMAND    reads lines sorted by key; also NONE or aggregate
   -numReduceTasks N   the number of reducers (default 1); 0 is map-only
   -file PATH          ship a file into each task's folder
   -cmdenv NAME=VALUE  set a variable for the commands
-  -partitioner CLASS  KeyFieldBasedPartitioner
+  -partitioner CLASS  KeyFieldBasedPartitioner or TotalOrderPartitioner
   -inputformat CLASS  KeyValueTextInputFormat, NLineInputFormat or CombineTextInputFormat
-  -outputformat CLASS TextOutputFormat or NullOutputFormat
+  --named-outputs     the first field of each output line names the folder for the rest
   -lazyOutput         create no empty part files
 
 Commands run without a shell. A pipeline needs none: -mapper 'cut -f2 | sort'
@@ -104,8 +105,10 @@ func runStreaming(cmd *cobra.Command, args []string, hadoopLog bool) error {
 		}
 		generic.Files, generic.Archives = nil, nil // The request has them now.
 		r.Options = runnerOptions(cmd, generic)
-		_, err = r.Run(ctx, request)
-		return err
+		return r.RunProgram(ctx, runner.Program{Drive: func(_ context.Context, _ driver.Setting, command driver.Command) error {
+			_, err := command.Run(request)
+			return err
+		}})
 	})
 }
 

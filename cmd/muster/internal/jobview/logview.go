@@ -9,6 +9,7 @@ import (
 
 	"github.com/muster-mr/muster/cmd/muster/internal/cmdutil"
 	"github.com/muster-mr/muster/internal/base/mr"
+	"github.com/muster-mr/muster/internal/job/driver"
 	"github.com/muster-mr/muster/internal/proto/api"
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
@@ -63,7 +64,7 @@ func (v *logView) Finish(job api.JobDetail) {
 	f := job.Failure
 	switch {
 	case job.State == model.JobSucceeded:
-		if job.Output != "" {
+		if job.Output != "" && !driver.IsScratch(job.Output) {
 			v.Note("Output directory: " + job.Output)
 		}
 	case f != nil && f.Attempt != mr.AttemptID{} && f.Attempt.Task.Kind.Scheduled():

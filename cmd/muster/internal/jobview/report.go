@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/muster-mr/muster/cmd/muster/internal/cmdutil"
+	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/base/mr"
 	"github.com/muster-mr/muster/internal/base/syntax"
 	"github.com/muster-mr/muster/internal/proto/api"
@@ -93,6 +94,9 @@ func Remarks(job api.JobDetail) (remarks []string) {
 		switch {
 		case builtIn && id == mr.RejectedRecords:
 			remarks = append(remarks, "Set aside "+syntax.Count(int(counter.Value), "bad record")+"; see _rejected in the output")
+		case builtIn && id == mr.FormulaCells:
+			remarks = append(remarks, fmt.Sprintf("A spreadsheet would run %s of the output as a formula; -D %s=true writes CSV for spreadsheets",
+				syntax.Count(int(counter.Value), "cell"), conf.CSVForSpreadsheet.Name()))
 		case builtIn && id == mr.DroppedLines:
 			remarks = append(remarks, "Dropped "+syntax.Count(int(counter.Value), "long line"))
 		case builtIn && commands[id] != "" && counter.Value > 0:

@@ -9,6 +9,7 @@ import (
 	"github.com/muster-mr/muster/cmd/muster/internal/cmdutil"
 	"github.com/muster-mr/muster/internal/base/mr"
 	"github.com/muster-mr/muster/internal/base/syntax"
+	"github.com/muster-mr/muster/internal/job/driver"
 	"github.com/muster-mr/muster/internal/job/runner"
 	"github.com/muster-mr/muster/internal/proto/api"
 	"github.com/muster-mr/muster/taskscheduler/model"
@@ -76,7 +77,7 @@ func (v *terminalView) Finish(job api.JobDetail) {
 	switch job.State {
 	case model.JobSucceeded:
 		text = fmt.Sprintf("Succeeded in %s%s\n", took, throughput(job)) + counterGroups(userCounters(job), "  ")
-		if job.Output != "" {
+		if job.Output != "" && !driver.IsScratch(job.Output) {
 			notes = append(notes, "Output: "+runner.Location(job.Output))
 		}
 	case model.JobKilled:

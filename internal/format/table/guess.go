@@ -40,7 +40,7 @@ func bestGuess(head []byte, isAll bool, wanted map[string]bool, o Options) (gues
 			continue
 		}
 		for _, q := range Quotings(head, separator) {
-			g := guess{quoting: q, rows: sample(head, isAll, q, sampleRows)}
+			g := guess{quoting: q, rows: sample(head, isAll, q)}
 			if len(g.rows) == 0 || !g.findHeader(wanted, o) {
 				continue
 			}
@@ -73,10 +73,7 @@ func Quotings(head []byte, separator byte) []lines.Quoting {
 
 // findHeader drops the rows above the header and scores the guess. It reports whether the dialect is possible at all.
 func (g *guess) findHeader(wanted map[string]bool, o Options) bool {
-	width, count := usualWidth(g.rows)
-	first := slices.IndexFunc(g.rows, func(r sampleRow) bool { return len(r.cells) == width })
-	isTable := first == 0 || first > 0 && count > 1 && 2*count > len(g.rows)-first
-	g.width = max(width, 1)
+	g.width = usualWidth(g.rows)
 	header := 0
 	if o.Names == nil && o.HeaderLine == 0 {
 		header = g.headerByShape()
@@ -87,8 +84,7 @@ func (g *guess) findHeader(wanted map[string]bool, o Options) bool {
 	if o.Names != nil {
 		columns, matches = len(o.Names), 0
 	}
-	isNarrow := columns == 1 && (g.rival == nil || matches > 0)
-	if o.Separator == 0 && g.quoting.Separator != oneColumn && (isNarrow || width == 0 || !isTable && matches == 0) {
+	if o.Separator == 0 && g.quoting.Separator != oneColumn && g.isOneColumn(header, columns, matches) {
 		return false
 	}
 	if matches > 0 {
@@ -111,6 +107,22 @@ func (g *guess) findHeader(wanted map[string]bool, o Options) bool {
 		-g.rows[0].start, -misfits, count01(g.quoting.Separator == '\t'), count01(!g.quoting.IsOff), columns, data,
 	}
 	return true
+}
+
+// isOneColumn reports whether the separator is just a character in some values of a table that has one column.
+func (g *guess) isOneColumn(above, columns, matches int) bool {
+	separated := 0
+	for _, r := range g.rows {
+		separated += count01(len(r.cells) > 1)
+	}
+	isUsual := separated > 1 && 2*separated > len(g.rows)
+	switch {
+	case columns == 1:
+		return g.rival == nil || matches > 0 || !isUsual
+	case above == 0 || matches > 0:
+		return separated == 0
+	}
+	return !isUsual || separated < above && !labelsData(g.rows, 1)
 }
 
 func count01(b bool) int {
@@ -169,9 +181,12 @@ func (g *guess) isComment(i int) bool {
 	if r.text[0] != '#' || i+1 == len(g.rows) {
 		return false
 	}
-	isSpaced := bytes.HasPrefix(r.text, []byte("# ")) || bytes.HasPrefix(r.text, []byte("##"))
-	return len(r.cells) != g.width || g.rows[i+1].text[0] == '#' && isSpaced ||
-		isSpaced && g.rows[i+1].data == 0 && (g.width == 1 || labelsData(g.rows[i+1:], 1))
+	return len(r.cells) != g.width || startsComment(r.text) && g.rows[i+1].data == 0 && (g.width == 1 || labelsData(g.rows[i+1:], 1))
+}
+
+// startsComment leaves out lines such as #ff0000, which are often data.
+func startsComment(text []byte) bool {
+	return len(text) > 1 && text[0] == '#' && bytes.ContainsAny(text[1:2], "# \r\n")
 }
 
 // headerByNames returns the row with the most wanted names. A row below the header by shape needs more evidence than

@@ -32,7 +32,7 @@ func (r *Reader) readHeader(wanted []string) error {
 	for size := leastHead; ; size *= 4 {
 		head = s.Peek(size)
 		g, err = bestGuess(head, len(head) < size, folded, o)
-		if len(head) < size || size == mostHead || len(g.rows) > 2 && g.rows[len(g.rows)-1].text[0] != '#' {
+		if len(head) < size || size == mostHead || len(g.rows) > 2 {
 			break
 		}
 	}
@@ -67,8 +67,8 @@ func (r *Reader) readHeader(wanted []string) error {
 	return nil
 }
 
-// skipAbove passes over the lines that the job puts above the table, or else over the line in which Excel names the
-// separator. It returns that separator, or 0.
+// skipAbove passes over the lines that the job puts above the table, or else over comments and the line in which Excel
+// names the separator. It returns that separator, or 0.
 func (r *Reader) skipAbove() (separator byte) {
 	s := r.scanner
 	first, _ := lines.ScanBytes(s.Peek(leastHead)).Next()
@@ -78,6 +78,16 @@ func (r *Reader) skipAbove() (separator byte) {
 		separator, above = first[4], max(above, 1)
 	}
 	for r.skipped < above && s.Skip() {
+		r.skipped++
+	}
+	for r.options.HeaderLine == 0 && startsComment(s.Peek(2)) {
+		// The last comment may be the header.
+		ahead := s.Peek(leastHead)
+		end := bytes.IndexAny(ahead, "\r\n")
+		isLast := end < 0 || !startsComment(bytes.TrimPrefix(ahead[end+1:], []byte("\n")))
+		if isLast && r.options.Names == nil || !s.Skip() {
+			break
+		}
 		r.skipped++
 	}
 	return separator

@@ -9,7 +9,7 @@ import (
 	"github.com/muster-mr/muster/internal/format/row"
 )
 
-// sampleRows is how many rows, comments aside, decide on a table's dialect and header.
+// sampleRows is how many rows decide on a table's dialect and header.
 const sampleRows = 100
 
 // sampleRow is a row that is not blank, at the start of a text, as one dialect reads it.
@@ -23,12 +23,12 @@ type sampleRow struct {
 	isBroken, afterBlank bool
 }
 
-// sample returns about the first most rows of a head. If that is not all of the text, its last row may be a stump.
-func sample(head []byte, isAll bool, q lines.Quoting, most int) (rows []sampleRow) {
+// sample returns the first rows of a head. Unless that is all of the text, it leaves out the last, which may be a stump.
+func sample(head []byte, isAll bool, q lines.Quoting) (rows []sampleRow) {
 	var ends []int32
 	var spare []byte
 	s, afterBlank := lines.ScanBytes(head), false
-	for most > 0 {
+	for len(rows) < sampleRows {
 		start := int(s.Offset())
 		text, ok := s.NextRow(q)
 		if !ok || !isAll && int(s.Offset()) == len(head) {
@@ -55,9 +55,6 @@ func sample(head []byte, isAll bool, q lines.Quoting, most int) (rows []sampleRo
 			}
 		}
 		rows, afterBlank = append(rows, r), false
-		if text[0] != '#' {
-			most--
-		}
 	}
 	return rows
 }
@@ -82,20 +79,20 @@ func isData(cell []byte) bool {
 	return !isYear && len(bytes.TrimLeft(digits, "0123456789+-.,:/ %eETZ\u00a0")) == 0
 }
 
-// usualWidth returns the number of fields, above 1, that most rows have, and how many have it. The earliest wins a tie.
-func usualWidth(rows []sampleRow) (width, count int) {
-	counts := map[int]int{}
+// usualWidth returns the number of fields, above 1, that most rows have, or else 1. The earliest wins a tie.
+func usualWidth(rows []sampleRow) int {
+	width, count, counts := 1, 0, map[int]int{}
 	for _, r := range rows {
 		if len(r.cells) > 1 && r.text[0] != '#' {
 			counts[len(r.cells)]++
 		}
 	}
 	for _, r := range rows {
-		if n := counts[len(r.cells)]; n > count || width == 0 && len(r.cells) > 1 {
+		if n := counts[len(r.cells)]; n > count || width == 1 && len(r.cells) > 1 {
 			width, count = len(r.cells), n
 		}
 	}
-	return width, count
+	return width
 }
 
 // labelsData reports whether the first of some rows has a word above a column that holds at least so many numbers or

@@ -97,11 +97,12 @@ func TestWhatIsNoRowIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"Our sales\n\na,b\n1,\"x\ny\"\n2\n3,z\n": "line 6: it has 1 field, but the header on line 3 names 2",
 		"{\"a\":1\n{\"a\":2}\n":                  "line 1: it ends in the middle",
-		"<html>\n<p>Not found</p>\n</html>\n":    "XML or HTML",
 	} {
 		_, err := read(asRows(), false, write(t, filepath.Join(t.TempDir(), "a"), text))
-		wantFailure(t, err, mr.CauseInput, want)
+		wantFailure(t, err, mr.CauseRecord, want)
 	}
+	_, err := read(asRows(), false, write(t, filepath.Join(t.TempDir(), "a"), "<html>\n<p>Not found</p>\n</html>\n"))
+	wantFailure(t, err, mr.CauseInput, "XML or HTML")
 }
 
 // FuzzRowCuts checks that no text, however broken, gives other rows for being cut.

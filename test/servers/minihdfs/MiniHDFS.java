@@ -13,6 +13,7 @@ import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.protocol.HdfsConstants.DatanodeReportType;
 import org.apache.hadoop.hdfs.server.datanode.DataNode;
+import org.apache.hadoop.hdfs.server.namenode.EditLogFileOutputStream;
 import org.apache.hadoop.hdfs.server.namenode.NameNode;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 
@@ -56,6 +57,7 @@ public class MiniHDFS {
   }
 
   static void runNameNode(Configuration conf) throws Exception {
+    EditLogFileOutputStream.setShouldSkipFsyncForTesting(true); // Only processes die here, never the host.
     // The first NameNode formats the file system, and leaves a copy from which the second starts.
     File own = new File("name"), formatted = new File("../formatted");
     if (!formatted.exists()) {

@@ -19,6 +19,17 @@ type storedParquet struct {
 	io.Closer
 }
 
+// leaps asks the store for only as much as the read that opens a stream, since the next may skip other columns.
+type leaps struct {
+	*storage.RangeReader
+	length int64
+}
+
+func (l *leaps) ReadAt(p []byte, offset int64) (int, error) {
+	l.length = int64(len(p))
+	return l.RangeReader.ReadAt(p, offset)
+}
+
 // openParquet reads the row groups whose midpoints lie in the piece. A sample takes any that reach into it.
 func (r *reader) openParquet(wanted []string) (table, error) {
 	file := r.file
@@ -32,7 +43,10 @@ func (r *reader) openParquet(wanted []string) (table, error) {
 	}
 	// The file is read in leaps, so its rows measure the progress.
 	options.Progress = file.Reached
-	ranges := storage.NewRangeReader(file.Piece.Size, file.Peek)
+	ranges := new(leaps)
+	ranges.RangeReader = storage.NewRangeReader(file.Piece.Size, func(offset, _ int64) (io.ReadCloser, error) {
+		return file.Peek(offset, ranges.length)
+	})
 	rows, err := parquet.Open(ranges, ranges.Size(), options)
 	if err != nil {
 		return nil, errors.Join(err, ranges.Close())
@@ -53,6 +67,13 @@ func (r *reader) openSequence() error {
 		return errors.New("the job asks for columns, but a SequenceFile has only keys and values")
 	}
 	start, end := r.file.Range()
+	isIndex, err := r.isMapFileIndex()
+	if err != nil {
+		return err
+	}
+	if isIndex {
+		end = start
+	}
 	records, err := sequence.NewReader(r.file, sequence.Options{
 		Start: start, End: end, From: r.file.From, MaxRecordBytes: conf.MaxRecordBytes.Get(r.props), RawBytes: r.Format() == conf.SequenceInput,
 	})
@@ -60,6 +81,14 @@ func (r *reader) openSequence() error {
 		r.decoder = records
 	}
 	return err
+}
+
+// isMapFileIndex finds the SequenceFile that lies beside a MapFile's data, and only repeats some of its keys.
+func (r *reader) isMapFileIndex() (bool, error) {
+	if r.file.URL.Name() != "index" || r.file.Member != "" {
+		return false, nil
+	}
+	return storage.Exists(r.ctx, r.store, r.file.URL.Parent().Join("data"))
 }
 
 // AsText returns a text as it is, and the records of a Parquet file or a SequenceFile as the lines that a mapper gets.

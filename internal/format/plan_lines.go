@@ -21,6 +21,9 @@ func (plan *planner) byLines(ctx context.Context, store storage.FileSystem) ([]j
 		if f.Format != "" {
 			return nil, fmt.Errorf("NLineInputFormat cuts lines, but %s has a format of its own: drop one of the two", f.URL.Display())
 		}
+		if f.kind == content.Parquet || f.kind == content.Sequence {
+			return nil, fmt.Errorf("NLineInputFormat cuts lines, but %s is a binary file: drop the input format", f.URL.Display())
+		}
 		if f.kind != content.Plain && f.kind != content.Encoded {
 			return nil, fmt.Errorf("NLineInputFormat cannot cut the compressed file or archive %s: unpack it first", f.URL.Display())
 		}

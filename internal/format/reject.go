@@ -22,8 +22,8 @@ var ErrPass = errors.New("the record is passed over")
 
 var errLimit = errors.New("the piece has reached its limit")
 
-// BadRecord is a record that a job cannot use, with its place. It has a Line in a text, a Row in a binary file, and
-// neither if it is a whole file or lies too deep in a text for the lines to be counted.
+// BadRecord is a record that a job cannot use, with its place. It has a Line in a text, a Row in Parquet, and
+// neither if it is a whole file, is in a SequenceFile, or lies too deep in a text for the lines to be counted.
 type BadRecord struct {
 	File   string `json:"file"`
 	Line   int64  `json:"line,omitempty"`
@@ -147,8 +147,10 @@ func (r *reader) Current() (_ BadRecord, ok bool) {
 	switch {
 	case IsWholeFile(r.Format()):
 		bad.Text = nil // The file itself is still there.
-	case r.file.Kind != content.Plain && r.file.Kind != content.Encoded && r.file.Kind != content.Unknown:
+	case r.file.Kind == content.Parquet:
 		bad.Row = r.Offset() + 1
+	case r.file.Kind == content.Sequence:
+		bad.Offset = r.Offset()
 	default:
 		bad.Offset, bad.Line = r.Offset(), r.counter.lineAt(r, r.Offset())
 	}

@@ -108,7 +108,7 @@ func (a *attempt) senderFor(in format.Reader) func(format.Reader, *feeder) error
 	case shape == format.Complete:
 	case !ignoreKey:
 		return sendRecords
-	case inputFormat == conf.KeyValueInput:
+	case inputFormat == conf.KeyValueInput || shape == format.Pair:
 		return sendValues
 	}
 	return sendLines

@@ -175,3 +175,21 @@ func TestRandomBytesAreNotText(t *testing.T) {
 		}
 	}
 }
+
+func TestArchivesWithSomethingBeforeThem(t *testing.T) {
+	files := made(t, `b"#!/usr/bin/env python3\n" + zipped(("a", T))`, `tar(("a", T))`, "T")
+	// pzstd starts with a frame to skip, and zstd --long=31 in a pipe declares a window of 2 GiB.
+	parallel := zstd.EncodeTo([]byte("\x50\x2a\x4d\x18\x04\x00\x00\x00\x01\x02\x03\x04"), files[1])
+	block := len(files[1])<<3 | 1
+	long := append([]byte{0x28, 0xb5, 0x2f, 0xfd, 0, 21 << 3, byte(block), byte(block >> 8), byte(block >> 16)}, files[1]...)
+	for i, file := range [][]byte{files[0], parallel, long, files[2]} {
+		var got strings.Builder
+		err := Members(Seekable{bytes.NewReader(file), bytes.NewReader(file)}, func(m Member) error {
+			_, err := io.Copy(&got, m)
+			return err
+		})
+		if isText := i == 3; isText != strings.HasPrefix(fmt.Sprint(err), "it is not a zip") || !isText && got.String() != text {
+			t.Errorf("file %d gave %q and %v", i, &got, err)
+		}
+	}
+}

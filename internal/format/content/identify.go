@@ -89,11 +89,12 @@ func Identify(name string, head []byte) Type {
 		return Type{Kind: Encoded, encoding: e}
 	}
 	runs := controlRuns(head)
-	if len(head) == 0 || runs == 0 && byName == nil && utf8.Valid(head) {
+	if len(head) == 0 || runs == 0 && byName == nil && suffix != ".parquet" && utf8.Valid(head) {
 		return Type{Kind: Plain}
 	}
 	found := detect()(head)
 	isSigned := found.Parent() != nil && !descends(found, "text/plain")
+	isBinary := runs >= minBinaryRuns && runs*binaryRunGap > len(head)
 	switch {
 	case isSigned && (runs > 0 || found.Extension() == suffix):
 		return typeOf(found)
@@ -102,10 +103,9 @@ func Identify(name string, head []byte) Type {
 	case byName != nil:
 		// The name promises compression, so anything else is damage, such as the error page of a failed download.
 		return Type{Kind: Compressed, codec: byName}
-	case runs >= minBinaryRuns && runs*binaryRunGap > len(head):
-		if bytes.HasPrefix(head, []byte("PARE")) { // It is encrypted, as its reader will say.
-			return Type{Kind: Parquet}
-		}
+	case suffix == ".parquet" || isBinary && bytes.HasPrefix(head, []byte("PARE")):
+		return Type{Kind: Parquet} // Its reader will say that it is damaged or encrypted.
+	case isBinary:
 		return Type{Kind: Unknown}
 	}
 	return Type{Kind: Plain}

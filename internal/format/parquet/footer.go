@@ -62,7 +62,7 @@ func readFooter(file io.ReaderAt, size int64) (*footer, int64, error) {
 		return nil, 0, errEncrypted
 	}
 	if end != magic || size < trailer+int64(len(magic)) {
-		return nil, 0, damaged("it has no footer, so it was cut short or is still being written")
+		return nil, 0, damaged("it has no footer, so it was cut short, is still being written, or is not Parquet")
 	}
 	tail = tail[:len(tail)-len(magic)]
 	tail, length := tail[:len(tail)-4], int64(binary.LittleEndian.Uint32(tail[len(tail)-4:]))

@@ -16,7 +16,7 @@ type window struct {
 	// unread is the end of buffer, and offset is that of the byte after it.
 	unread []byte
 	offset int64
-	// end is where the chunk says that it ends. Old writers said too little, so only limit is binding.
+	// end is where the chunk says that it ends. Old writers said too little, so its last page may run on up to limit.
 	end, limit int64
 	// step is how much is read at once.
 	step int64
@@ -43,6 +43,9 @@ func (w *window) peek(n int64) error {
 
 // nextPage returns a page's header and its stored bytes, which are valid until the next call.
 func (w *window) nextPage() (header format.PageHeader, stored []byte, _ error) {
+	if w.offset-int64(len(w.unread)) >= w.end {
+		return header, nil, damaged("its pages have fewer values than the footer says")
+	}
 	for want := int64(1); ; {
 		if err := w.peek(want); err != nil {
 			return header, nil, err

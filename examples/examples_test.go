@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/muster-mr/muster/examples/grep"
+	"github.com/muster-mr/muster/examples/groupby"
 	"github.com/muster-mr/muster/examples/join"
 	"github.com/muster-mr/muster/examples/sleep"
 	"github.com/muster-mr/muster/examples/sort"
@@ -55,6 +56,18 @@ func TestWordcount(t *testing.T) {
 func TestGrep(t *testing.T) {
 	enter(t, map[string]string{"in": "id=7 id=12\nnone\nid=12 id=3\n"})
 	want(t, run(t, grep.Program, `in out id=(\d+) 1`), "2\t12\n1\t3\n1\t7\n")
+}
+
+func TestGroupby(t *testing.T) {
+	const table = "key,count\nbig,9223372036854775807\ncents,12.50\ntenths,0.1\n\"a\t1\t1\nb\",7\nbig,9223372036854775807\n" +
+		"cents,1\nnone,\ntenths,0.2\n,5\ntenths,\n"
+	for _, maps := range []string{"1", "5"} {
+		enter(t, map[string]string{"in.csv": table})
+		want(t, run(t, groupby.Program, "in.csv out key count", "mapreduce.job.maps="+maps),
+			"\t1\t5\n\"a\\t1\\t1\\nb\"\t1\t7\nbig\t2\t18446744073709551614\ncents\t2\t13.50\nnone\t1\t0\ntenths\t3\t0.3\n")
+	}
+	enter(t, map[string]string{"in.jsonl": `{"count":2}` + "\n" + `{"count":2}` + "\n{}\n"})
+	want(t, run(t, groupby.Program, "in.jsonl out count count", "mapreduce.outputformat.class=csv"), "count,rows,sum_count\n\"\",1,0\n2,2,4\n")
 }
 
 func TestJoin(t *testing.T) {

@@ -23,6 +23,8 @@ type Codec[T any] struct {
 
 	// width is the length of every encoding, or zero if that varies.
 	width int
+	// isStandard means that Text is of this package, so that a table may have typed columns in its place.
+	isStandard bool
 }
 
 // Nothing is the value type of a job whose records are only keys. The output then has no separator after the key.
@@ -30,13 +32,13 @@ type Nothing = struct{}
 
 // These are the codecs of the basic types. Each number takes eight bytes.
 var (
-	Bytes   = Codec[[]byte]{appendBytes[[]byte], decodeBytes, appendBytes[[]byte], 0}
-	String  = Codec[string]{appendBytes[string], func(data []byte) string { return string(data) }, appendBytes[string], 0}
-	Int     = Codec[int]{appendInteger[int], decodeInteger[int], integerText[int], 8}
-	Int64   = Codec[int64]{appendInteger[int64], decodeInteger[int64], integerText[int64], 8}
-	Float64 = Codec[float64]{shape.AppendFloat, shape.DecodeFloat, shape.AppendFloatText, 8}
+	Bytes   = Codec[[]byte]{appendBytes[[]byte], decodeBytes, appendBytes[[]byte], 0, true}
+	String  = Codec[string]{appendBytes[string], func(data []byte) string { return string(data) }, appendBytes[string], 0, true}
+	Int     = Codec[int]{appendInteger[int], decodeInteger[int], integerText[int], 8, true}
+	Int64   = Codec[int64]{appendInteger[int64], decodeInteger[int64], integerText[int64], 8, true}
+	Float64 = Codec[float64]{shape.AppendFloat, shape.DecodeFloat, shape.AppendFloatText, 8, true}
 
-	nothing = Codec[Nothing]{appendNothing, func([]byte) Nothing { return Nothing{} }, appendNothing, 0}
+	nothing = Codec[Nothing]{appendNothing, func([]byte) Nothing { return Nothing{} }, appendNothing, 0, true}
 )
 
 const signBit = 1 << 63

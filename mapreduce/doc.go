@@ -22,6 +22,8 @@
 // the driver and says which jobs to run. It also ships the same file to the trackers, where it runs the tasks.
 // Tasks share no memory with the driver, so give them what they need as properties or shipped files.
 //
+// A map reads a table with [Rows], and a reduce writes a type of its own with [Output]. Keys and values may be structs.
+//
 // A []byte that Muster hands to a job is valid only until the next turn of the job's loop, so copy one that you
 // want to keep. A []byte that a job emits is copied at once, so you may reuse it.
 //

@@ -82,19 +82,24 @@ func (d *Driver) list(inputs []string, p conf.Properties) ([]format.File, error)
 func (d *Driver) Scratch(beside string) (string, error) { return d.command.Scratch(beside) }
 
 // Run runs a job, shows its progress and returns its counters. Given several jobs it chains them:
-// the first reads the inputs, each other reads the lines of the one before, and the last writes the
+// the first reads the inputs, each other reads the lines or rows of the one before, and the last writes the
 // output and gives the counters.
 func (d *Driver) Run(spec Spec, jobs ...AnyJob) (Counters, error) {
 	if len(jobs) == 0 {
 		return nil, errors.New("the program called Driver.Run without a job: name at least one after the Spec")
 	}
 	var steps []driver.Step
-	for _, j := range jobs {
+	for i, j := range jobs {
 		name := j.outline().name
 		if !slices.Contains(d.program.Jobs, j) {
 			return nil, fmt.Errorf("the job %q is not in Program.Jobs, where its tasks look for it", name)
 		}
-		steps = append(steps, driver.Step{Entry: name, Adjust: func(request *job.Request) error { return d.adjust(j, request) }})
+		steps = append(steps, driver.Step{Entry: name, Adjust: func(request *job.Request) error {
+			if i < len(jobs)-1 {
+				conf.ChainLink.Set(request.Properties, true)
+			}
+			return d.adjust(j, request)
+		}})
 	}
 	properties, err := conf.FromMap(spec.Properties)
 	if err != nil {

@@ -22,7 +22,7 @@ type Job[K, V any] struct {
 	Value Codec[V]
 
 	// Map runs once for each map task. It loops over the lines of the task's input, which come without their line
-	// endings, and calls emit for each record that it produces.
+	// endings, and calls emit for each record that it produces. To read a table, it loops over [Rows] instead.
 	Map func(t *Task, lines iter.Seq[[]byte], emit func(K, V)) error
 
 	// Combine merges two values of one key, of which a was emitted first. It must be associative. Muster calls it in
@@ -30,7 +30,7 @@ type Job[K, V any] struct {
 	Combine func(a, b V) V
 
 	// Reduce runs once for each reduce task, and loops over the task's groups in sorted order. Each record that it
-	// emits becomes a line with the key, a tab and the value. Use [Task.Printf] to write a line of any other form.
+	// emits becomes a line with the key, a tab and the value. [Output] and [Task.Printf] write other forms.
 	//
 	// If Reduce is nil, the job writes one line for each group, with the values merged by Combine. If Combine is nil
 	// too, it writes every record.
@@ -75,7 +75,7 @@ const (
 type AnyJob interface {
 	outline() outline
 	stages(*Task) (engine.Stages, error)
-	sampleKeys(t *Task, lines iter.Seq[[]byte]) ([]record.Sample, error)
+	sampleKeys(t *Task) ([]record.Sample, error)
 }
 
 // Jobs is a list of jobs, whose types of key and value may differ.

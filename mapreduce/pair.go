@@ -33,6 +33,7 @@ type Pair[A, B any] struct {
 // PairOf returns the codec of a [Pair], given the codecs of its parts. Pairs sort by First, and then by Second. In
 // the output, a tab separates the two.
 func PairOf[A, B any](first Codec[A], second Codec[B]) Codec[Pair[A, B]] {
+	isStandard := (first.isStandard || first.Text == nil) && (second.isStandard || second.Text == nil)
 	first, second = first.shared(), second.shared()
 	if !first.complete() || !second.complete() {
 		return Codec[Pair[A, B]]{}
@@ -50,6 +51,7 @@ func PairOf[A, B any](first Codec[A], second Codec[B]) Codec[Pair[A, B]] {
 		Text: func(dst []byte, p Pair[A, B]) []byte {
 			return second.Text(append(first.Text(dst, p.First), '\t'), p.Second)
 		},
+		isStandard: isStandard,
 	}
 }
 

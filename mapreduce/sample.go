@@ -2,7 +2,6 @@ package mapreduce
 
 import (
 	"context"
-	"iter"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/datapath/engine"
@@ -31,10 +30,14 @@ func chooseRanges(ctx context.Context, j AnyJob, files []format.File, p conf.Pro
 	p = sample.Properties(p)
 	var keys []record.Sample
 	err := engine.RunStandalone(ctx, &task.JobContext{Spec: job.Spec{Properties: p}, Maps: 1, Reduces: reduces}, &task.Task{}, func(a *engine.Attempt) (err error) {
-		in := format.Open(ctx, storage.ForUser(p), job.Split{Pieces: pieces}, p, format.ReadOptions{SampleBytes: sample.UsualWindowBytes})
+		in := format.Open(ctx, storage.ForUser(p), job.Split{Pieces: pieces}, p, format.ReadOptions{
+			SampleBytes: sample.UsualWindowBytes,
+			Limit: func(i int) (records, bytes int) {
+				return windows[i] * sample.WindowRecords, windows[i] * sample.WindowBytes
+			},
+		})
 		defer in.Close()
-		t := &Task{attempt: a, generated: generated, reader: in}
-		keys, err = j.sampleKeys(t, readWindows(t.reader, windows))
+		keys, err = j.sampleKeys(&Task{attempt: a, generated: generated, reader: in})
 		return err
 	})
 	if err != nil {
@@ -50,26 +53,8 @@ func totalSize(files []format.File) (size int64) {
 	return size
 }
 
-// readWindows yields the first lines of each piece.
-func readWindows(r format.Reader, windows []int) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for i := 0; r.NextPiece(); i++ {
-			for lines, size := 0, 0; lines < windows[i]*sample.WindowRecords && size < windows[i]*sample.WindowBytes; lines++ {
-				line, ok := r.NextInPiece()
-				if !ok {
-					break
-				}
-				size += len(line)
-				if !yield(line) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (j *Job[K, V]) sampleKeys(t *Task, lines iter.Seq[[]byte]) ([]record.Sample, error) {
+func (j *Job[K, V]) sampleKeys(t *Task) ([]record.Sample, error) {
 	encode, keys := j.Key.encoder(asKey), sample.Keys{Order: j.sortKeyFunc(t), Group: j.onEncodedKey(j.GroupBy)}
-	err := j.Map(t, lines, func(k K, _ V) { keys.Add(encode(k)) })
-	return keys.Samples, err
+	err := j.Map(t, t.lines, func(k K, _ V) { keys.Add(encode(k)) })
+	return keys.Samples, t.finish(err)
 }

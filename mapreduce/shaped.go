@@ -63,7 +63,7 @@ func (c Codec[T]) shared() Codec[T] {
 			return appendTo(dst, v)
 		}
 	}
-	return Codec[T]{Append: locked(own.Append), Text: locked(own.Text), Decode: func(data []byte) T {
+	return Codec[T]{Append: locked(own.Append), Text: locked(own.Text), isStandard: c.Text == nil, Decode: func(data []byte) T {
 		mu.Lock()
 		defer mu.Unlock()
 		return own.Decode(data)

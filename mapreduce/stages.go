@@ -32,16 +32,10 @@ func (j *Job[K, V]) runMap(t *Task, in format.Reader, out record.Sink) error {
 	}
 	t.reader = in
 	err := j.Map(t, t.lines, emit)
-	if err == nil && in.HasUnread() {
+	if err == nil && t.err == nil && in.HasUnread() { // After an error the reader must stay on its record.
 		t.attempt.Add(mr.MapsLeavingInput, 1)
 	}
 	return t.finish(err)
-}
-
-// writer returns the emit function that writes the job's output.
-func (j *Job[K, V]) writer(t *Task, out record.Sink) func(K, V) {
-	t.output = out
-	return emitter(t, out, j.Key.printer(), j.Value.printer())
 }
 
 func emitter[K, V any](t *Task, out record.Sink, key func(K) []byte, value func(V) []byte) func(K, V) {

@@ -21,6 +21,7 @@ type Task struct {
 	reader    format.Reader // nil in a reduce
 	output    record.Sink   // nil in a map of a job with reduces
 	counters  map[[2]string]*Counter
+	hasRows   bool // Rows has been called
 	line      []byte
 	err       error
 }

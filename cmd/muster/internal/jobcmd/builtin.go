@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/muster-mr/muster/examples/grep"
+	"github.com/muster-mr/muster/examples/groupby"
 	"github.com/muster-mr/muster/examples/join"
 	"github.com/muster-mr/muster/examples/sleep"
 	"github.com/muster-mr/muster/examples/sort"
@@ -27,6 +28,7 @@ var builtinExamples = []builtinExample{
 	{"wordcount", "Count the words between white space", &wordcount.Program},
 	{"sort", "Sort lines by their bytes, across all parts", &sort.Program},
 	{"grep", "Count the matches of a regular expression, commonest first", &grep.Program},
+	{"groupby", "Count the rows of a table and sum a column, for each value of another", &groupby.Program},
 	{"join", "Join two tab-separated tables on their first column", &join.Program},
 	{"sleep", "Run tasks that only take time", &sleep.Program},
 	{"teragen", "Write rows of 100 bytes with random keys", &tera.Gen},

@@ -11,7 +11,7 @@ import (
 const (
 	// The table's total for a key is a two-byte count and the value. Both must fit inside the key's slot.
 	countBytes      = 2
-	maxCountedValue = sortbuf.InlineBytes - countBytes
+	maxCountedValue = sortbuf.InlineTotal - countBytes
 	maxCountedKey   = 1024
 	// trialRecords is the number of records after which the counter checks that it saves at least a quarter of them.
 	trialRecords = 50_000

@@ -94,16 +94,17 @@ func (b *Buffer) Sort(partitions int) *Cursor {
 		ends[added[i].partitionTimes>>timesBits]++
 	}
 	startOffsets(ends)
+	s := sorter{records: records{memory: b.memory}}
+	depth := s.skipShared(added)
 	// The index grows backwards, so this visits the records in the order in which they were added.
 	for i := len(added) - 1; i >= 0; i-- {
 		end := &ends[added[i].partitionTimes>>timesBits]
 		sorted[*end] = added[i]
 		*end++
 	}
-	s := sorter{records: records{memory: b.memory}}
 	start := uint32(0)
 	for _, end := range ends {
-		s.sort(sorted[start:end], added[start:end], 0, true)
+		s.sort(sorted[start:end], added[start:end], depth, true)
 		start = end
 	}
 	return &Cursor{records: s.records, entries: sorted}

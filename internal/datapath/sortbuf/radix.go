@@ -28,6 +28,34 @@ type sorter struct {
 	counts []uint32
 }
 
+// skipShared takes the prefixes again after the bytes that all keys start with, as ids and small numbers do, and returns
+// that depth. The entries are still in the order of their records, so this is far cheaper than breaking ties later.
+func (s *sorter) skipShared(entries []entry) (depth int) {
+	if len(entries) == 0 {
+		return 0
+	}
+	first, differing, shortest, longest := entries[0].prefix, uint64(0), uint8(record.PrefixBytes), uint8(0)
+	for i := range entries {
+		prefix := entries[i].prefix
+		differing |= prefix ^ first
+		shortest, longest = min(shortest, uint8(prefix)), max(longest, uint8(prefix))
+		if differing>>56 != 0 {
+			return 0
+		}
+	}
+	depth = min(bits.LeadingZeros64(differing)/8, int(shortest))
+	if depth == 0 || record.IsWhole(uint64(longest)) {
+		return 0
+	}
+	if depth == record.PrefixBytes {
+		return s.loadPrefixes(entries, depth)
+	}
+	for i := range entries {
+		entries[i].prefix = record.Prefix(s.key(entries[i], depth))
+	}
+	return depth
+}
+
 // sort orders entries whose keys agree before depth and whose prefixes start there. spare is as long
 // as entries and is overwritten. The result is left in entries if inPlace is set, and else in spare.
 func (s *sorter) sort(entries, spare []entry, depth int, inPlace bool) {

@@ -64,14 +64,14 @@ func (t *FoldTable) Flush() error {
 }
 
 // findInline returns the slot of a short key, adding the key if it is new.
-func (t *FoldTable) findInline(key *cell, hash uint32) *slot {
+func (t *FoldTable) findInline(low, high uint64, hash uint32) *slot {
 	for ; ; hash++ {
 		s := &t.slots[int(hash)&(len(t.slots)-1)]
-		if s.key.equals(key) {
+		if s.hasKey(low, high) {
 			return s
 		}
-		if s.key[tagAt] == tagEmpty {
-			s.key = *key
+		if s.key[keyTagAt] == tagEmpty {
+			s.key.setWords(low, high)
 			t.keys++
 			return s
 		}
@@ -82,18 +82,18 @@ func (t *FoldTable) findInline(key *cell, hash uint32) *slot {
 func (t *FoldTable) findLong(key []byte, hash uint32) *slot {
 	for at := hash; ; at++ {
 		s := &t.slots[int(at)&(len(t.slots)-1)]
-		if s.key[tagAt] == tagEmpty {
+		if s.key[keyTagAt] == tagEmpty {
 			offset, ok := t.allocate(len(key))
 			if !ok {
 				return nil
 			}
 			copy(t.heap[offset:], key)
-			s.key.setHeap(offset, len(key), hash)
+			s.key.setWords(heapWords(offset, len(key), hash))
 			t.keys++
 			return s
 		}
 		_, _, h := s.key.heap()
-		if s.key[tagAt] == tagHeap && h == hash && bytes.Equal(s.key.bytes(t.heap), key) {
+		if s.key[keyTagAt] == tagHeap && h == hash && bytes.Equal(s.keyBytes(t.heap), key) {
 			return s
 		}
 	}
@@ -104,7 +104,7 @@ func (t *FoldTable) merge(s *slot, key, value []byte) error {
 	if s == nil {
 		return t.out.Put(key, value)
 	}
-	switch s.total[tagAt] {
+	switch s.key[totalTagAt] {
 	case tagEmpty:
 		return t.store(s, key, value)
 	case tagHeap:
@@ -118,13 +118,13 @@ func (t *FoldTable) merge(s *slot, key, value []byte) error {
 		}
 		return t.store(s, key, total)
 	}
-	total, err := t.fold(key, s.total.inline(), value)
+	total, err := t.fold(key, s.total[:s.key[totalTagAt]-1], value)
 	if err != nil {
 		return err
 	}
 	if len(total) > 0 && &total[0] == &s.total[0] { // The fold has worked in place.
-		if tag := byte(len(total) + 1); tag != s.total[tagAt] {
-			s.total[tagAt] = tag
+		if tag := byte(len(total) + 1); tag != s.key[totalTagAt] {
+			s.key[totalTagAt] = tag
 		}
 		return nil
 	}
@@ -134,19 +134,20 @@ func (t *FoldTable) merge(s *slot, key, value []byte) error {
 // store makes total the slot's total, or passes it on if there is no room for it.
 func (t *FoldTable) store(s *slot, key, total []byte) error {
 	offset, _, capacity := s.total.heap()
-	if s.total[tagAt] != tagHeap && len(total) <= InlineBytes {
-		s.total.setInline(total)
+	if s.key[totalTagAt] != tagHeap && len(total) <= InlineTotal {
+		s.total.setWords(record.Head(total))
+		s.key[totalTagAt] = byte(len(total) + 1)
 		return nil
 	}
-	if s.total[tagAt] != tagHeap || len(total) > int(capacity) {
+	if s.key[totalTagAt] != tagHeap || len(total) > int(capacity) {
 		size, ok := len(total), false
-		if s.total[tagAt] != tagEmpty { // A total that has grown is likely to grow again.
+		if s.key[totalTagAt] != tagEmpty { // A total that has grown is likely to grow again.
 			size *= 2
 		}
 		offset, ok = t.allocate(size)
 		if !ok {
 			err := t.out.Put(key, total)
-			s.total = cell{}
+			s.key[totalTagAt] = tagEmpty
 			return err
 		}
 		capacity = uint32(size)
@@ -154,7 +155,8 @@ func (t *FoldTable) store(s *slot, key, total []byte) error {
 	if len(total) > 0 && &total[0] != &t.heap[offset] {
 		copy(t.heap[offset:], total)
 	}
-	s.total.setHeap(offset, len(total), capacity)
+	s.total.setWords(heapWords(offset, len(total), capacity))
+	s.key[totalTagAt] = tagHeap
 	return nil
 }
 

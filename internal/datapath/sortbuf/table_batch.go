@@ -26,25 +26,28 @@ func (t *FoldTable) Put(key, value []byte) error {
 	}
 	at := uint(t.batched) % batchSize
 	b := &t.batch[at]
-	if len(key) <= InlineBytes {
-		low, high := record.Head(key)
-		high |= uint64(len(key)+1) << 56
-		b.key.setWords(low, high)
+	var low, high uint64
+	if len(key) <= inlineKey {
+		low, high = record.Head(key)
+		high |= uint64(len(key)+1) << keyTagShift
 		t.hashes[at] = hashWords(low, high)
 	} else {
 		t.hashes[at] = hashLong(key)
-		t.setPending(&b.key, key, t.hashes[at])
+		low, high = t.addPending(key, t.hashes[at])
 	}
 	slots, first := t.slots, int(t.hashes[at])
 	prefetch(unsafe.Pointer(&slots[first&(len(slots)-1)]), unsafe.Pointer(&slots[(first+2)&(len(slots)-1)]))
+	tag := uint64(len(value) + 1)
 	switch {
 	case len(value) == 8: // Most values to fold are eight-byte numbers.
-		b.total.setWords(binary.LittleEndian.Uint64(value), (8+1)<<56)
-	case len(value) <= InlineBytes:
-		b.total.setInline(value)
+		b.total.setWords(binary.LittleEndian.Uint64(value), 0)
+	case len(value) <= InlineTotal:
+		b.total.setWords(record.Head(value))
 	default:
-		t.setPending(&b.total, value, 0)
+		b.total.setWords(t.addPending(value, 0))
+		tag = tagHeap
 	}
+	b.key.setWords(low, high|tag<<totalTagShift)
 	t.batched++
 	if t.batched < batchSize {
 		return nil
@@ -52,9 +55,10 @@ func (t *FoldTable) Put(key, value []byte) error {
 	return t.mergeBatch()
 }
 
-func (t *FoldTable) setPending(c *cell, data []byte, hash uint32) {
-	c.setHeap(len(t.pending), len(data), hash)
+// addPending keeps a long key or value for the batch, and returns the words of its cell.
+func (t *FoldTable) addPending(data []byte, hash uint32) (low, high uint64) {
 	t.pending = append(t.pending, data...)
+	return heapWords(len(t.pending)-len(data), len(data), hash)
 }
 
 func hashWords(low, high uint64) uint32 {
@@ -76,15 +80,15 @@ func (t *FoldTable) mergeBatch() error {
 			t.prefetchItems(i + heapLead)
 		}
 		b, hash := &batch[i], t.hashes[i%batchSize]
-		s, key := &slots[hash&mask], b.key.inline()
+		s, key := &slots[hash&mask], b.keyBytes(pending)
+		low, high := b.keyWords()
 		switch {
-		case b.key[tagAt] == tagHeap:
-			key = b.key.bytes(pending)
+		case len(key) > inlineKey:
 			s = t.findLong(key, hash)
-		case !s.key.equals(&b.key):
-			s = t.findInline(&b.key, hash)
+		case !s.hasKey(low, high):
+			s = t.findInline(low, high, hash)
 		}
-		if err := t.merge(s, key, b.total.bytes(pending)); err != nil {
+		if err := t.merge(s, key, b.totalBytes(pending)); err != nil {
 			return err
 		}
 	}
@@ -96,7 +100,7 @@ func (t *FoldTable) mergeBatch() error {
 // what a slot holds, it looks only at the key's first two slots.
 func (t *FoldTable) prefetchItems(i int) {
 	at, mask := t.hashes[i%batchSize], uint32(len(t.slots)-1)
-	if t.slots[at&mask].key.mark() != t.batch[i%batchSize].key.mark() {
+	if t.slots[at&mask].mark() != t.batch[i%batchSize].mark() {
 		at++
 	}
 	t.prefetchHeap(&t.slots[at&mask])
@@ -104,9 +108,9 @@ func (t *FoldTable) prefetchItems(i int) {
 
 // prefetchHeap asks for the first and the last byte of what a slot has in the heap. Mostly that is one stretch.
 func (t *FoldTable) prefetchHeap(s *slot) {
-	keyFirst, keyLast := s.key.span()
-	first, last := s.total.span()
-	if s.key[tagAt] == tagHeap {
+	keyFirst, keyLast := s.key.span(s.key[keyTagAt])
+	first, last := s.total.span(s.key[totalTagAt])
+	if s.key[keyTagAt] == tagHeap {
 		first, last = keyFirst, max(keyLast, last)
 	}
 	heap := unsafe.Pointer(unsafe.SliceData(t.heap))
@@ -127,10 +131,10 @@ func (t *FoldTable) putUnbatched(key, value []byte) error {
 		return t.out.Put(key, value)
 	}
 	var s *slot
-	if len(key) <= InlineBytes {
-		var short cell
-		short.setInline(key)
-		s = t.findInline(&short, hashWords(short.words()))
+	if len(key) <= inlineKey {
+		low, high := record.Head(key)
+		high |= uint64(len(key)+1) << keyTagShift
+		s = t.findInline(low, high, hashWords(low, high))
 	} else {
 		s = t.findLong(key, hashLong(key))
 	}

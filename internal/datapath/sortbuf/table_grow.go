@@ -35,14 +35,14 @@ func (t *FoldTable) grow() bool {
 	clear(t.slots)
 	for i := range old {
 		_, _, at := old[i].key.heap() // A key in the heap has its hash in its cell.
-		switch old[i].key[tagAt] {
+		switch old[i].key[keyTagAt] {
 		case tagEmpty:
 			continue
 		case tagHeap:
 		default:
-			at = hashWords(old[i].key.words())
+			at = hashWords(old[i].keyWords())
 		}
-		for t.slots[int(at)&(size-1)].key[tagAt] != tagEmpty {
+		for t.slots[int(at)&(size-1)].key[keyTagAt] != tagEmpty {
 			at++
 		}
 		t.slots[int(at)&(size-1)] = old[i]
@@ -57,8 +57,8 @@ func (t *FoldTable) drain() error {
 			if len(t.heap) > len(t.slots) {
 				t.prefetchHeap(&t.slots[(i+4*heapLead)&(len(t.slots)-1)])
 			}
-			if s := &t.slots[i]; s.total[tagAt] != tagEmpty {
-				if err := t.out.Put(s.key.bytes(t.heap), s.total.bytes(t.heap)); err != nil {
+			if s := &t.slots[i]; s.key[totalTagAt] != tagEmpty {
+				if err := t.out.Put(s.keyBytes(t.heap), s.totalBytes(t.heap)); err != nil {
 					return err
 				}
 			}

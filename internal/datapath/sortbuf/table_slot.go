@@ -1,35 +1,28 @@
 package sortbuf
 
-import (
-	"encoding/binary"
+import "encoding/binary"
 
-	"github.com/muster-mr/muster/internal/datapath/record"
-)
-
-// cell holds up to InlineBytes bytes, or says where in the heap they are. Its last byte is a tag.
+// cell holds a few bytes, or says where in the heap they are.
 type cell [16]byte
 
+// slot is a key and its total, in half a cache line. The key's cell ends with a tag for each, which leaves the total
+// room for two numbers. A total that finds no space in the heap is passed on, and leaves its tag empty.
+type slot struct{ key, total cell }
+
 const (
-	// InlineBytes is the length up to which keys and totals need no memory beyond their slot.
-	InlineBytes = 15
-	tagAt       = 15
+	// InlineTotal is the length up to which a total needs no memory beyond its slot, and inlineKey that for a key.
+	InlineTotal = 16
+	inlineKey   = 14
+
+	totalTagAt, keyTagAt       = 14, 15
+	totalTagShift, keyTagShift = 48, 56
 	// Any tag other than these two is the length of the inline bytes plus one.
 	tagEmpty = 0
 	tagHeap  = 0xff
 )
 
-// slot is a key and its total, in half a cache line. A total that finds no space in the heap is passed on, and leaves
-// its cell empty.
-type slot struct{ key, total cell }
-
 func (c *cell) words() (low, high uint64) {
 	return binary.LittleEndian.Uint64(c[:8]), binary.LittleEndian.Uint64(c[8:])
-}
-
-func (c *cell) equals(other *cell) bool {
-	low, high := c.words()
-	otherLow, otherHigh := other.words()
-	return (low^otherLow)|(high^otherHigh) == 0
 }
 
 func (c *cell) setWords(low, high uint64) {
@@ -37,17 +30,10 @@ func (c *cell) setWords(low, high uint64) {
 	binary.LittleEndian.PutUint64(c[8:], high)
 }
 
-// setInline stores data, which is at most InlineBytes long, padded with zeros.
-func (c *cell) setInline(data []byte) {
-	low, high := record.Head(data)
-	c.setWords(low, high|uint64(len(data)+1)<<56)
-}
-
-func (c *cell) inline() []byte { return c[: (c[tagAt]-1)&InlineBytes : InlineBytes] }
-
-// setHeap points the cell at length bytes of the heap. extra is a key's hash or a total's capacity.
-func (c *cell) setHeap(offset, length int, extra uint32) {
-	c.setWords(uint64(offset)|uint64(length)<<32, uint64(extra)|tagHeap<<56)
+// heapWords returns the words of a cell that points at length bytes of the heap. extra is a key's hash or a total's
+// capacity.
+func heapWords(offset, length int, extra uint32) (low, high uint64) {
+	return uint64(offset) | uint64(length)<<32, uint64(extra) | tagHeap<<keyTagShift
 }
 
 func (c *cell) heap() (offset, length int, extra uint32) {
@@ -55,29 +41,43 @@ func (c *cell) heap() (offset, length int, extra uint32) {
 	return int(uint32(low)), int(low >> 32), uint32(high)
 }
 
-// bytes returns what the cell holds, or what it points to in heap.
-func (c *cell) bytes(heap []byte) []byte {
-	if c[tagAt] != tagHeap {
-		return c.inline()
+// bytes returns what a cell with that tag holds, or what it points to in heap.
+func (c *cell) bytes(tag byte, heap []byte) []byte {
+	if tag != tagHeap {
+		return c[:tag-1]
 	}
 	offset, length, _ := c.heap()
 	return heap[offset : offset+length]
 }
 
+// span returns the heap's offsets of the first and the last byte of a cell with that tag, or zeros if it has none there.
+func (c *cell) span(tag byte) (first, last uint32) {
+	low, _ := c.words()
+	if tag != tagHeap {
+		low = 0
+	}
+	return uint32(low), uint32(low) + max(uint32(low>>32), 1) - 1
+}
+
+// keyWords returns the words of the key's cell without the total's tag.
+func (s *slot) keyWords() (low, high uint64) {
+	low, high = s.key.words()
+	return low, high &^ (0xff << totalTagShift)
+}
+
+func (s *slot) hasKey(low, high uint64) bool {
+	ownLow, ownHigh := s.keyWords()
+	return (low^ownLow)|(high^ownHigh) == 0
+}
+
 // mark is equal for equal keys, and seldom for others. Unlike the cell, it does not depend on where a long key lies.
-func (c *cell) mark() uint64 {
-	low, high := c.words()
-	if high>>56 == tagHeap {
+func (s *slot) mark() uint64 {
+	low, high := s.keyWords()
+	if high>>keyTagShift == tagHeap {
 		low = 0
 	}
 	return low ^ high
 }
 
-// span returns the heap's offsets of the cell's first and last byte, or zeros if it has none there.
-func (c *cell) span() (first, last uint32) {
-	low, high := c.words()
-	if high>>56 != tagHeap {
-		low = 0
-	}
-	return uint32(low), uint32(low) + max(uint32(low>>32), 1) - 1
-}
+func (s *slot) keyBytes(heap []byte) []byte   { return s.key.bytes(s.key[keyTagAt], heap) }
+func (s *slot) totalBytes(heap []byte) []byte { return s.total.bytes(s.key[totalTagAt], heap) }

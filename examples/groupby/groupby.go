@@ -32,7 +32,7 @@ var Program = mapreduce.Program{
 
 // input is a row of the table. Rows without a key form one group, and a row without an amount adds nothing.
 type input struct {
-	Key    string         `muster:",nullzero"`
+	Key    []byte
 	Amount decimal.Number `muster:",nullzero"`
 }
 
@@ -48,16 +48,16 @@ type result struct {
 	total
 }
 
-var job = &mapreduce.Job[string, total]{
+var job = &mapreduce.Job[[]byte, total]{
 	Name: "groupby",
-	Map: func(t *mapreduce.Task, _ iter.Seq[[]byte], emit func(string, total)) error {
+	Map: func(t *mapreduce.Task, _ iter.Seq[[]byte], emit func([]byte, total)) error {
 		for row := range mapreduce.Rows[input](t, t.Property(keyProperty), t.Property(sumProperty)) {
 			emit(row.Key, total{1, row.Amount})
 		}
 		return nil
 	},
 	Combine: add,
-	Reduce: func(t *mapreduce.Task, groups iter.Seq[*mapreduce.Group[string, total]], _ func(string, total)) error {
+	Reduce: func(t *mapreduce.Task, groups iter.Seq[*mapreduce.Group[[]byte, total]], _ func([]byte, total)) error {
 		key, count := t.Property(keyProperty), "count"
 		if strings.EqualFold(key, count) {
 			count = "rows"
@@ -68,7 +68,7 @@ var job = &mapreduce.Job[string, total]{
 			for part := range g.Values() {
 				all = add(all, part)
 			}
-			write(result{g.Key, all})
+			write(result{string(g.Key), all})
 		}
 		return nil
 	},

@@ -34,9 +34,7 @@ const chunkBytes = 256
 type binder struct {
 	field
 	// inner holds the fields of a struct, or else the element and then a map's key.
-	inner []binder
-	// isInner means that the value comes out of a decoder that the next element will use again.
-	isInner bool
+	inner   []binder
 	decoder row.JSONDecoder
 	// members says where each field of a struct was in the last object.
 	members []int
@@ -47,37 +45,63 @@ func (t *Type) Reader(names []string) (*Reader, error) {
 	columns, err := t.asRow(names)
 	r := &Reader{of: t}
 	for _, f := range columns {
-		r.Names, r.Optional, r.columns = append(r.Names, f.name), append(r.Optional, f.optional), append(r.columns, newBinder(f, false))
+		r.Names, r.Optional, r.columns = append(r.Names, f.name), append(r.Optional, f.optional), append(r.columns, newBinder(f))
 	}
 	return r, err
 }
 
-func newBinder(f field, isInner bool) binder {
-	b := binder{field: f, isInner: isInner}
+func newBinder(f field) binder {
+	b := binder{field: f}
 	for _, inner := range f.columns() {
-		b.inner = append(b.inner, newBinder(inner, true))
+		b.inner = append(b.inner, newBinder(inner))
 	}
 	for _, inner := range []*Type{f.elem, f.key} {
 		if inner != nil {
-			b.inner = append(b.inner, newBinder(field{Type: inner}, isInner || f.kind != pointerKind))
+			b.inner = append(b.inner, newBinder(field{Type: inner}))
 		}
 	}
 	return b
 }
 
-// Read sets the value at p from a row. Only a []byte points into the row. The error names the column and the value.
+// Read sets the value at p from a row. Only a []byte may point into the row. The error names the column and the value.
 func (r *Reader) Read(values []row.Value, p unsafe.Pointer) error {
 	if r.of.isList() {
 		r.of.clear(p)
 		p = r.of.extend(p, len(r.columns))
 	}
 	for i := range r.columns {
-		b := &r.columns[i]
-		if err := r.setField(b, &values[i], unsafe.Add(p, b.offset)); err != nil {
+		b, v := &r.columns[i], &values[i]
+		if r.setPlain(b, v, unsafe.Add(p, b.offset)) {
+			continue
+		}
+		if err := r.setField(b, v, unsafe.Add(p, b.offset)); err != nil {
 			return fmt.Errorf("column %q: %w", b.name, err)
 		}
 	}
 	return nil
+}
+
+// setPlain is a short way through set for the commonest columns. It reports whether it has set the field.
+func (r *Reader) setPlain(b *binder, v *row.Value, p unsafe.Pointer) bool {
+	isString := v.Kind == row.Cell || v.Kind == row.String || v.Kind == row.Bytes
+	switch {
+	case b.hasText:
+	case b.kind == bytesKind && isString:
+		*(*[]byte)(p) = slices.Clip(v.Text)
+		return true
+	case b.kind == stringKind && isString:
+		*(*string)(p) = r.keep(v.Text)
+		return true
+	case b.kind == intKind && b.size == 8:
+		n, ok := v.PlainInt()
+		*(*int64)(p) = n
+		return ok
+	case b.kind == decimalKind:
+		n, ok := v.PlainInt()
+		*(*decimal.Number)(p) = decimal.New(n, 0)
+		return ok
+	}
+	return false
 }
 
 // setField is set, and also decides what a missing value means.
@@ -107,10 +131,7 @@ func (r *Reader) set(b *binder, v *row.Value, p unsafe.Pointer) (err error) {
 	case stringKind:
 		*(*string)(p) = r.keep(r.text(v))
 	case bytesKind:
-		*(*[]byte)(p) = slices.Clip(v.Text)
-		if b.isInner || !isText(v) {
-			*(*[]byte)(p) = v.AppendText([]byte{})
-		}
+		*(*[]byte)(p) = v.AppendText([]byte{})
 	case intKind, uintKind:
 		return r.setInteger(b, v, p)
 	case floatKind:
@@ -210,10 +231,6 @@ func (b *binder) misfit(v *row.Value) error {
 }
 
 func (r *Reader) setDecimal(v *row.Value, n *decimal.Number) (err error) {
-	if whole, ok := v.PlainInt(); ok {
-		*n = decimal.New(whole, 0)
-		return nil
-	}
 	r.scratch, err = v.AppendNumber(r.scratch[:0])
 	if err != nil {
 		return err

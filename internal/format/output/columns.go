@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/muster-mr/muster/internal/base/syntax"
+	"github.com/muster-mr/muster/internal/format/parquet"
 	"github.com/muster-mr/muster/internal/format/row"
 )
 
@@ -69,8 +70,24 @@ func kindsOf(v *row.Value, given row.Kind) kinds {
 		return floats
 	case v.Kind == row.Number && given != row.Number:
 		return floats | inexact
+	case v.Kind == row.Number:
+		return kindsOfDecimal(v)
 	}
 	return 1 << v.Kind
+}
+
+// kindsOfDecimal keeps sums of integers integers, and makes text of what a decimal column would have to round.
+func kindsOfDecimal(v *row.Value) kinds {
+	whole, fraction, hasPoint := bytes.Cut(bytes.TrimPrefix(v.Text, []byte("-")), []byte("."))
+	if !hasPoint {
+		if _, err := v.Int64(); err == nil {
+			return integers | inexact
+		}
+	}
+	if len(whole) > parquet.DecimalDigits-parquet.DecimalScale || len(bytes.TrimRight(fraction, "0")) > parquet.DecimalScale {
+		return 1 << row.String
+	}
+	return decimals
 }
 
 // fitsFloat reports whether the nearest float has all the digits of a number.

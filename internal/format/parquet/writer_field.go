@@ -20,8 +20,8 @@ import (
 // All exact numbers get one type, so that the parts of an output agree whatever their values. It is what Spark gives
 // a BigDecimal, and it holds any uint64.
 const (
-	decimalDigits = 38
-	decimalScale  = 18
+	DecimalDigits = 38 // DecimalDigits is the precision of a column of the kind Number.
+	DecimalScale  = 18 // DecimalScale of those digits lie after the point.
 	decimalBytes  = 16
 )
 
@@ -47,8 +47,8 @@ func (f *field) element() format.SchemaElement {
 	case row.Float:
 		e.Type.Set(format.Double)
 	case row.Number:
-		annotate(format.FixedLenByteArray, &format.DecimalType{Scale: decimalScale, Precision: decimalDigits}, deprecated.Decimal)
-		e.TypeLength, e.Scale, e.Precision = thrift.New[int32](decimalBytes), thrift.New[int32](decimalScale), thrift.New[int32](decimalDigits)
+		annotate(format.FixedLenByteArray, &format.DecimalType{Scale: DecimalScale, Precision: DecimalDigits}, deprecated.Decimal)
+		e.TypeLength, e.Scale, e.Precision = thrift.New[int32](decimalBytes), thrift.New[int32](DecimalScale), thrift.New[int32](DecimalDigits)
 	case row.Date:
 		annotate(format.Int32, new(format.DateType), deprecated.Date)
 	case row.Time:
@@ -116,13 +116,13 @@ func (f *field) decimal(v row.Value) (_ []byte, err error) {
 	}
 	all := bytes.TrimLeft(append(whole, fraction...), "0")
 	digits := bytes.TrimRight(all, "0")
-	zeros += int64(decimalScale - len(fraction) + len(all) - len(digits))
+	zeros += int64(DecimalScale - len(fraction) + len(all) - len(digits))
 	if len(digits) == 0 {
 		digits, zeros = append(digits, '0'), 0
 	}
-	if zeros < 0 || int64(len(digits))+zeros > decimalDigits {
+	if zeros < 0 || int64(len(digits))+zeros > DecimalDigits {
 		return nil, fmt.Errorf("%s has more than %d digits before the point or %d after it: round it, or write it as a float or as text",
-			row.Quote(v.AppendText(nil)), decimalDigits-decimalScale, decimalScale)
+			row.Quote(v.AppendText(nil)), DecimalDigits-DecimalScale, DecimalScale)
 	}
 	for range zeros {
 		digits = append(digits, '0')

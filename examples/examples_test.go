@@ -70,6 +70,16 @@ func TestGroupby(t *testing.T) {
 	want(t, run(t, groupby.Program, "in.jsonl out count count", "mapreduce.outputformat.class=csv"), "count,rows,sum_count\n\"\",1,0\n2,2,4\n")
 }
 
+func TestGroupbyToParquetAndBack(t *testing.T) {
+	for amount, sum := range map[string]string{"3": "6", "1.25": "2.500000000000000000", "1e-30": "0.000000000000000000000000000002"} {
+		enter(t, map[string]string{"in.csv": "k,v\na," + amount + "\na," + amount + "\n"})
+		if _, err := groupby.Program.Try(strings.Fields("in.csv sums k v"), "mapreduce.outputformat.class=parquet"); err != nil {
+			t.Fatal(err)
+		}
+		want(t, run(t, groupby.Program, "sums out count sum_v"), "2\t1\t"+sum+"\n")
+	}
+}
+
 func TestJoin(t *testing.T) {
 	enter(t, map[string]string{"z-left": "1\tred\n2\tblue\n1\tpink\n4\tunused\n", "a-right": "2\tx\n1\ty\tz\n3\tunmatched\n"})
 	want(t, run(t, join.Program, "z-left a-right out"), "1\tred\ty\tz\n1\tpink\ty\tz\n2\tblue\tx\n")

@@ -128,9 +128,13 @@ func (d *Driver) adjust(j AnyJob, request *job.Request) error {
 	if !conf.JobName.IsSet(p) {
 		conf.JobName.Set(request.Properties, o.name)
 	}
+	totalOrder := o.totalOrder || asksForTotalOrder(p)
+	if totalOrder && o.hasPartition {
+		return Refusef("the job %q has a Partition of its own, so it cannot take --total-order", o.name)
+	}
 	fit := o.reduces == FitCluster && !conf.Reduces.IsSet(p)
 	var files []format.File
-	if len(request.Inputs) > 0 && (fit || o.totalOrder) {
+	if len(request.Inputs) > 0 && (fit || totalOrder) {
 		// Bad input is for the runner to report. A retry with a key may find that it needs no input.
 		files, _ = d.list(request.Inputs, p)
 	}
@@ -146,13 +150,18 @@ func (d *Driver) adjust(j AnyJob, request *job.Request) error {
 	}
 	conf.Reduces.Set(p, reduces)
 	conf.Reduces.Set(request.Properties, reduces)
-	if o.totalOrder && reduces > 1 {
+	if totalOrder && reduces > 1 {
 		if request.Generated == nil {
 			request.Generated = map[string][]byte{}
 		}
 		request.Generated[sample.RangesFile], err = chooseRanges(d.ctx, j, files, p, request.Generated)
 	}
 	return err
+}
+
+// asksForTotalOrder reports whether the user has asked for what [Job.TotalOrder] does. That concerns only the last job of a chain.
+func asksForTotalOrder(p conf.Properties) bool {
+	return conf.Partitioner.Get(p) == conf.TotalOrderPartitioner && !conf.ChainLink.Get(p)
 }
 
 func warnf(format string, args ...any) { fmt.Fprintf(os.Stderr, "warning: "+format+"\n", args...) }

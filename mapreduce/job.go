@@ -83,15 +83,15 @@ type Jobs []AnyJob
 
 // outline is what the driver needs to know of a job.
 type outline struct {
-	name       string
-	reduces    int
-	totalOrder bool
+	name                     string
+	reduces                  int
+	totalOrder, hasPartition bool
 	// problem says what is wrong with the job, if anything.
 	problem string
 }
 
 func (j *Job[K, V]) outline() outline {
-	o := outline{name: j.Name, reduces: j.Reduces, totalOrder: j.TotalOrder}
+	o := outline{name: j.Name, reduces: j.Reduces, totalOrder: j.TotalOrder, hasPartition: j.Partition != nil}
 	switch {
 	case j.Name == "":
 		o.problem = "has no Name"

@@ -59,6 +59,10 @@ func TestJobs(t *testing.T) {
 			job:  stringJob{Reduces: 3, TotalOrder: true, Order: mr.String.Descending, Reduce: listGroups},
 			want: "c\t\nb\t14\na\t2\nB\t3\n",
 		},
+		"total order as an option": {
+			job: stringJob{Reduces: 3, Reduce: listGroups}, properties: []string{"mapreduce.job.partitioner.class=TotalOrderPartitioner"},
+			want: "B\t3\na\t2\nb\t14\nc\t\n",
+		},
 		"total order of groups": {
 			job: stringJob{
 				Reduces: 3, TotalOrder: true, GroupBy: lower, Reduce: listGroups,

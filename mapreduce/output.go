@@ -3,7 +3,6 @@ package mapreduce
 import (
 	"reflect"
 	"slices"
-	"unicode/utf8"
 	"unsafe"
 
 	"github.com/muster-mr/muster/conf"
@@ -90,9 +89,6 @@ func (c Codec[T]) columns(t *Task, name string, isText bool) ([]row.Column, func
 		text, values := c.printer(), make([]row.Value, 1)
 		return []row.Column{{Name: name}}, func(v T) []row.Value {
 			values[0] = row.Value{Kind: row.String, Text: text(v)}
-			if !utf8.Valid(values[0].Text) {
-				values[0].Kind = row.Bytes
-			}
 			return values
 		}
 	}

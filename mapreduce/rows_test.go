@@ -96,7 +96,7 @@ func TestRowsAreTheSameInEveryFormat(t *testing.T) {
 		out, readErr := tryFile(t, "in."+format, content, mr.Jobs{first}, asJSON)
 		expected := want
 		if format == "parquet" { // It stores instants, and decimals of one scale.
-			expected = strings.NewReplacer("07:08:09+02:00", "05:08:09Z", `price":1,`, `price":1.00,`).Replace(want)
+			expected = strings.NewReplacer("07:08:09+02:00", "05:08:09Z", `price":1,`, `price":1.000000000000000000,`, "12.50", "12.500000000000000000").Replace(want)
 		}
 		wantParts(t, out, errors.Join(err, readErr), expected)
 	}

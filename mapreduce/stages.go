@@ -153,7 +153,7 @@ func (j *Job[K, V]) partitioner(t *Task) (record.Partitioner, error) {
 	case j.Partition != nil:
 		decode := j.Key.orDefault(asKey).Decode
 		return func(key []byte, n int) int { return j.Partition(decode(key), n) }, nil
-	case j.TotalOrder:
+	case j.TotalOrder || asksForTotalOrder(t.attempt.Job.Properties):
 		return j.readRanges(t)
 	case j.GroupBy != nil:
 		groupOf = j.onEncodedKey(j.GroupBy)

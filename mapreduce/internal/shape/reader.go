@@ -198,7 +198,9 @@ func (r *Reader) setInteger(b *binder, v *row.Value, p unsafe.Pointer) error {
 		fits = n >= 0
 		if err != nil {
 			r.scratch, _ = v.AppendNumber(r.scratch[:0])
-			if large, largeErr := strconv.ParseUint(string(r.scratch), 10, 64); largeErr == nil {
+			whole, fraction, _ := bytes.Cut(r.scratch, []byte("."))
+			large, largeErr := strconv.ParseUint(string(whole), 10, 64)
+			if largeErr == nil && len(bytes.Trim(fraction, "0")) == 0 {
 				bits, err = large, nil
 			}
 		}

@@ -7,7 +7,6 @@ import (
 	"math"
 	"strconv"
 	"time"
-	"unicode/utf8"
 	"unsafe"
 
 	"github.com/muster-mr/muster/internal/format/row"
@@ -130,9 +129,6 @@ func (w *Writer) value(v *row.Value, t *Type, p unsafe.Pointer) (err error) {
 	switch t.kind {
 	case stringKind:
 		v.Text = view(*(*string)(p))
-		if !w.isText && !utf8.Valid(v.Text) {
-			v.Kind = row.Bytes
-		}
 	case bytesKind:
 		v.Text = *(*[]byte)(p)
 	case intKind:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"net/http"
@@ -48,9 +49,12 @@ func (b *Bucket) head(ctx context.Context, u URL) (found object, _ error) {
 	}
 	err := b.do(ctx, "stat", u, func(with s3Options) error {
 		out, err := b.api.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &u.Host, Key: new(key(u))}, with)
-		if err == nil {
+		switch status := answerIn(err).status; {
+		case err == nil && aws.ToString(out.ETag) == `""` && aws.ToInt64(out.ContentLength) == 0:
+			return &smithy.GenericAPIError{Code: "NoSuchKey"} // This is a folder of SeaweedFS's, in a bucket with versions.
+		case err == nil:
 			found = object{key(u), aws.ToInt64(out.ContentLength), aws.ToTime(out.LastModified), out.Metadata[ownerKey]}
-		} else if status := answerIn(err).status; status == http.StatusBadRequest || status == http.StatusForbidden {
+		case status == http.StatusBadRequest || status == http.StatusForbidden:
 			// The answer to a HEAD has no body, so it takes a GET to learn why. A token may have expired.
 			out, reason := b.api.GetObject(ctx, &s3.GetObjectInput{Bucket: &u.Host, Key: new(key(u)), Range: new("bytes=0-0")}, with)
 			if reason == nil {
@@ -113,22 +117,24 @@ func (b *Bucket) keys(ctx context.Context, dir URL) (objects []object, err error
 // Stat implements [FileSystem].
 func (b *Bucket) Stat(ctx context.Context, u URL) (Info, error) {
 	file, err := b.head(ctx, u)
-	if err == nil {
+	if err == nil && file.size > 0 {
 		return file.info(u), nil
-	} else if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 		return Info{}, err
 	}
+	// An empty object with keys below it stands for a folder. As a file, it would hide them from a job.
 	found := u.IsRoot()
 	listErr := b.scan(ctx, u, s3.ListObjectsV2Input{MaxKeys: new(int32(1))}, func(object) bool {
 		found = true
 		return false
 	})
-	if listErr != nil {
-		return Info{}, listErr // unlike the answer to a HEAD, it says why
-	} else if !found {
-		return Info{}, err
+	switch {
+	case listErr == nil && found:
+		return folderInfo(u), nil
+	case err == nil && (listErr == nil || errors.Is(listErr, fs.ErrPermission)):
+		return file.info(u), nil
 	}
-	return folderInfo(u), nil
+	return Info{}, cmp.Or(listErr, err) // Only a listing tells a missing bucket from a missing key.
 }
 
 // List implements [FileSystem].
@@ -291,9 +297,12 @@ func (b *Bucket) Rename(ctx context.Context, from, to URL) error {
 // copy has the server copy an object within the bucket.
 func (b *Bucket) copy(ctx context.Context, source object, to URL) error {
 	from := httpbinding.EscapePath(to.Host+"/"+source.key, false)
-	if source.size == 0 {
+	switch {
+	case source.size == 0:
 		return b.putEmpty(ctx, "rename", to, key(to))
-	} else if source.size <= maxPartBytes {
+	case b.access.CustomerKey != "":
+		return b.copyThroughClient(ctx, URL{to.Scheme, to.Host, "/" + source.key}, to)
+	case source.size <= maxPartBytes:
 		return b.do(ctx, "rename", to, func(with s3Options) error {
 			out, err := b.api.CopyObject(ctx, &s3.CopyObjectInput{Bucket: &to.Host, Key: new(key(to)), CopySource: &from}, with)
 			if err == nil && (out.CopyObjectResult == nil || out.CopyObjectResult.ETag == nil) {
@@ -318,6 +327,21 @@ func (b *Bucket) copy(ctx context.Context, source object, to URL) error {
 		})
 	}
 	if err != nil {
+		w.Abort()
+		return err
+	}
+	return w.Close()
+}
+
+// copyThroughClient is for SSE-C. SeaweedFS copies such an object without what is needed to decrypt it.
+func (b *Bucket) copyThroughClient(ctx context.Context, from, to URL) error {
+	r, _, err := b.Open(ctx, from, 0, ToEnd)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	w := b.newWriter(ctx, to, true)
+	if _, err := io.Copy(w, r); err != nil {
 		w.Abort()
 		return err
 	}

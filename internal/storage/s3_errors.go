@@ -84,7 +84,7 @@ func (b *Bucket) explain(u URL, keys aws.Credentials, err error) error {
 		e.text, e.meaning = fmt.Sprintf("there is no such bucket; 'muster fs -mkdir %s' makes it", u.root()), fs.ErrNotExist
 	case answer.is("NoSuchUpload"):
 		e.text, e.meaning = "its upload was aborted", fs.ErrNotExist
-	case answer.status == http.StatusNotFound:
+	case answer.status == http.StatusNotFound || answer.is("NoSuchKey"):
 		return fs.ErrNotExist
 	case answer.status == http.StatusPreconditionFailed:
 		return fs.ErrExist

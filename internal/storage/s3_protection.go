@@ -69,17 +69,11 @@ func (p s3Protection) addHeaders(stack *middleware.Stack) error {
 		headers["x-amz-server-side-encryption"] = p.Encryption
 		headers["x-amz-server-side-encryption-aws-kms-key-id"] = p.KMSKey
 	}
-	addCustomerKey := func(prefix string) {
+	if p.CustomerKey != "" && (creates || is("GetObject", "HeadObject", "UploadPart", "CompleteMultipartUpload")) {
+		const prefix = "x-amz-server-side-encryption-customer-"
 		raw, _ := base64.StdEncoding.DecodeString(p.CustomerKey)
 		sum := md5.Sum(raw)
-		prefix += "server-side-encryption-customer-"
 		headers[prefix+"algorithm"], headers[prefix+"key"], headers[prefix+"key-md5"] = "AES256", p.CustomerKey, base64.StdEncoding.EncodeToString(sum[:])
-	}
-	if p.CustomerKey != "" && (creates || is("GetObject", "HeadObject", "UploadPart", "UploadPartCopy", "CompleteMultipartUpload")) {
-		addCustomerKey("x-amz-")
-	}
-	if p.CustomerKey != "" && is("CopyObject", "UploadPartCopy") {
-		addCustomerKey("x-amz-copy-source-")
 	}
 	for name, value := range headers {
 		if value == "" {

@@ -98,6 +98,17 @@ func TestAKeyCannotLeadOutOfItsFolder(t *testing.T) {
 	}
 }
 
+func TestAnEmptyObjectDoesNotHideAFolder(t *testing.T) {
+	c := faulty(t, nil, func(_ int64, w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			fmt.Fprint(w, "<ListBucketResult><Contents><Key>object/a</Key></Contents></ListBucketResult>")
+		}
+	})
+	if info, err := c.Stat(t.Context(), testObject); err != nil || !info.IsDir() {
+		t.Fatal(info, err)
+	}
+}
+
 func TestAFailedPartFailsTheUpload(t *testing.T) {
 	var completed, cancelled atomic.Bool
 	c := faulty(t, nil, func(_ int64, w http.ResponseWriter, r *http.Request) {

@@ -138,7 +138,7 @@ func (b *Bucket) Delete(ctx context.Context, u URL) error {
 }
 
 // DeleteOwned removes the object at u if it belongs to owner. It looks before every try, because another job may have
-// written the key during an outage.
+// written the key during an outage. S3 has no condition on the owner, so the look and the removal are two requests.
 func (b *Bucket) DeleteOwned(ctx context.Context, u URL, owner string) error {
 	return b.access.Patience.Retry(ctx, func() error {
 		if found, err := b.Owner(ctx, u); err != nil || found != owner {

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/muster-mr/muster/internal/storage"
 	"github.com/muster-mr/muster/internal/storage/storagetest"
@@ -43,27 +42,24 @@ func s3Faults(t *testing.T, endpoint string, dir storage.URL) {
 	}
 	for name, fault := range map[string]servers.S3Fault{
 		"throttled": servers.Throttle, "500 before": servers.FailBefore, "500 after": servers.FailAfter, "disconnected": servers.Disconnect,
-		"stalled headers": servers.StallHeaders, "stalled body": servers.StallBody,
 	} {
-		run(name, func(r rig) { ridesOut(r, fault, strings.HasPrefix(name, "stalled")) })
+		run(name, func(r rig) { ridesOut(r, fault, firstTries()) })
+	}
+	for name, fault := range map[string]servers.S3Fault{"stalled headers": servers.StallHeaders, "stalled body": servers.StallBody} {
+		for first := range stallShares {
+			run(fmt.Sprint(name, " ", first), func(r rig) { ridesOut(r, fault, share(first), "-D", "muster.storage.patience=24s") })
+		}
 	}
 	run("token expires", func(r rig) {
-		r.useTemporaryKeys()
-		ridesOut(r, servers.ExpireToken, false)
+		env, err := r.ExpiringProfile(r.TempDir(), 3600)
+		r.Must(err)
+		r.user.Env = env
+		ridesOut(r, servers.ExpireToken, firstTries())
 	})
 	run("outage before", func(r rig) { failsAndRunsAgain(r, servers.ExpireToken) })
 	run("outage after", func(r rig) { failsAndRunsAgain(r, servers.FailAfter) })
 	run("conditions rejected", func(r rig) { withoutConditions(r, servers.RejectConditions) })
 	run("conditions ignored", func(r rig) { withoutConditions(r, servers.IgnoreConditions) })
-}
-
-// useTemporaryKeys gives the user a profile whose keys can be renewed.
-func (r rig) useTemporaryKeys() {
-	expires := time.Now().Add(time.Hour)
-	r.user.Write("keys", fmt.Sprintf(`{"Version": 1, "AccessKeyId": %q, "SecretAccessKey": %q, "SessionToken": %q, "Expiration": %q}`,
-		servers.AccessKey, servers.SecretKey, servers.SessionToken(expires), expires.Format(time.RFC3339)))
-	r.user.Write("profile", "[default]\ncredential_process = cat keys\n")
-	r.user.Env = []string{"AWS_ENDPOINT_URL=" + r.S3Proxy.URL, "AWS_CONFIG_FILE=profile"}
 }
 
 // job returns the arguments of a job with two parts, in which every line starts with mark.
@@ -79,16 +75,34 @@ func jobOutput(mark string) map[string]string {
 // aMapForEachFile keeps the two small inputs from being packed into one split.
 var aMapForEachFile = []string{"-D", "mapreduce.job.maps=2"}
 
-// ridesOut has the fault hit the first try of every request of a copy and of a job, and so every step of the commit.
-func ridesOut(r rig, fault servers.S3Fault, stalls bool) {
-	var mu sync.Mutex
+// firstTries picks every request, but not its repetition.
+func firstTries() func(*http.Request) bool {
 	seen := map[string]int{}
-	r.Inject(func(w http.ResponseWriter, request *http.Request, server http.Handler) {
-		mu.Lock()
+	return func(request *http.Request) bool {
 		step := request.Method + request.RequestURI
 		seen[step]++
-		// Stalls take seconds, so they spare the requests that are the same as an earlier one.
-		hit := seen[step] == 1 || !stalls && seen[step]%2 == 1
+		return seen[step]%2 == 1
+	}
+}
+
+// stallShares is how many jobs share the steps among them, because a stall takes seconds.
+const stallShares = 10
+
+// share picks one request in stallShares, not counting the repetition of that one.
+func share(first int) func(*http.Request) bool {
+	n := -1
+	return func(*http.Request) bool {
+		n++
+		return n%(stallShares+1) == first
+	}
+}
+
+// ridesOut has the fault hit the chosen requests of a copy and of a job, both of which must succeed.
+func ridesOut(r rig, fault servers.S3Fault, chosen func(*http.Request) bool, options ...string) {
+	var mu sync.Mutex
+	r.Inject(func(w http.ResponseWriter, request *http.Request, server http.Handler) {
+		mu.Lock()
+		hit := chosen(request)
 		mu.Unlock()
 		if hit {
 			fault(w, request, server)
@@ -96,10 +110,7 @@ func ridesOut(r rig, fault servers.S3Fault, stalls bool) {
 			server.ServeHTTP(w, request)
 		}
 	})
-	options := aMapForEachFile
-	if stalls {
-		options = append([]string{"-D", "muster.storage.patience=8s"}, options...)
-	}
+	options = append(options, aMapForEachFile...)
 	input := r.Folder.URL.Join("in").String()
 	r.user.Run(append(append([]string{"fs"}, options...), "-put", "in", input)...)
 	r.user.Run(r.job(input, "out", "a", options...)...)

@@ -14,7 +14,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
+	"github.com/muster-mr/muster/internal/proto/job"
 	"github.com/muster-mr/muster/internal/storage"
+	"github.com/muster-mr/muster/internal/storage/commit"
 	"github.com/muster-mr/muster/internal/storage/storagetest"
 	"github.com/muster-mr/muster/test/e2e/harness"
 	"github.com/muster-mr/muster/test/servers"
@@ -26,6 +28,7 @@ func TestS3(t *testing.T) {
 	t.Run("contract", func(t *testing.T) { storagetest.Contract(t, servers.S3Client(endpoint), root.Join("contract")) })
 	t.Run("crashes", func(t *testing.T) { s3Crashes(t, endpoint, root.Join("crashes")) })
 	t.Run("replacements", func(t *testing.T) { s3Replacements(t, endpoint, root.Join("crashes/replacements")) })
+	t.Run("unfinished", func(t *testing.T) { s3Unfinished(t, endpoint, root.Join("crashes/unfinished")) })
 	t.Run("jobs", func(t *testing.T) { jobs(t, s3User(t, endpoint), "s3://data/jobs") })
 	t.Run("verbs", func(t *testing.T) { s3Verbs(t, s3User(t, endpoint)) })
 	t.Run("cluster", func(t *testing.T) { s3Cluster(t, s3User(t, endpoint)) })
@@ -42,6 +45,8 @@ func TestS3(t *testing.T) {
 	}
 
 	// These come last, because a job whose abort fails leaves its uploads.
+	t.Run("protection", func(t *testing.T) { s3Protection(t, endpoint, api) })
+	t.Run("role", func(t *testing.T) { s3Role(t, endpoint) })
 	t.Run("faults", func(t *testing.T) { s3Faults(t, endpoint, root.Join("faults")) })
 }
 
@@ -73,6 +78,17 @@ func s3Cluster(t *testing.T, u *harness.User) {
 	u.Run("example", "wordcount", "s3://recipe/books", "s3://recipe/counts")
 	if got := u.Run("fs", "-cat", "s3://recipe/counts/part-*").Stdout; got != "be\t2\nnot\t1\nor\t1\nto\t2\n" {
 		t.Errorf("counted %q", got)
+	}
+
+	// This is how mrjob's mapper_raw reads its file. A mapper has no credentials but those that it is given.
+	raw := []string{"streaming", "-input", "s3://recipe/books/1", "-output", "s3://recipe/raw", "-numReduceTasks", "0",
+		"-mapper", "sh -c 'cat >/dev/null; " + harness.Binary() + " fs -cat s3://recipe/books/2'"}
+	for _, variable := range u.Env {
+		raw = append(raw, "-cmdenv", variable)
+	}
+	u.Run(raw...)
+	if got := u.Run("fs", "-cat", "s3://recipe/raw/part-*").Stdout; got != "not to be\t\n" {
+		t.Errorf("the mapper read %q", got)
 	}
 
 	shown := u.Run("streaming", "-D", "fs.s3a.access.key="+servers.AccessKey, "-D", "fs.s3a.secret.key="+servers.SecretKey,
@@ -121,20 +137,64 @@ func (g *gate) arm(n int, meanwhile func() bool) bool {
 	return reached
 }
 
+// s3Unfinished checks what a later job makes of an output that a commit has left half done.
+func s3Unfinished(t *testing.T, endpoint string, dir storage.URL) {
+	g, proxy := new(gate), newProxy(t, endpoint)
+	proxy.Inject(g.fault)
+	gated, direct := storagetest.NewFolder(t, servers.S3Client(proxy.URL), dir), storagetest.NewFolder(t, servers.S3Client(endpoint), dir)
+	victim := gated.Submit("out")
+	want := victim.Work("out")
+	failHalfway(g, victim, direct)
+	g.arm(0, nil)
+	refused := func() bool {
+		spec := job.Spec{Output: dir.Join("out").String(), Nonce: "refused"}
+		err := commit.Prepare(t.Context(), direct.Store, &spec)
+		return err != nil && strings.Contains(err.Error(), "already exists")
+	}
+
+	direct.Write("out/notes", "a user's")
+	if !refused() {
+		t.Error("a job accepted an output that holds a user's file")
+	}
+	must(t, direct.Store.Remove(t.Context(), dir.Join("out/notes")))
+	if commit.CheckFree(t.Context(), direct.Store, dir.Join("out"), nil) != nil {
+		t.Error("a chain of jobs would be refused")
+	}
+
+	// The commit was only slow, so it finishes, and the later job must leave it alone.
+	later := direct.Submit("out")
+	later.Work("out")
+	must(t, victim.Commit())
+	if err := later.Commit(); err == nil || !strings.Contains(err.Error(), "appeared") {
+		t.Errorf("the later job gave %v", err)
+	}
+	must(t, later.Abort())
+	direct.Holds(want)
+
+	must(t, direct.Store.Remove(t.Context(), dir.Join("out/_SUCCESS")))
+	delete(want, "out/_SUCCESS")
+	must(t, victim.Abort())
+	if !refused() || commit.CheckFree(t.Context(), direct.Store, dir.Join("out"), nil) == nil {
+		t.Error("finished output was taken for an unfinished commit")
+	}
+	direct.Holds(want)
+}
+
+// failHalfway is a commit that crashes once a file has appeared.
+func failHalfway(g *gate, victim *storagetest.StagedJob, direct storagetest.Folder) {
+	g.arm(1, func() bool {
+		visible, _ := storage.Exists(direct.Context(), direct.Store, direct.URL.Join("out/part-00000"))
+		g.n = 1
+		return !visible
+	})
+	if victim.Commit() == nil {
+		direct.Fatal("the commit succeeded")
+	}
+}
+
 // s3Crashes interrupts commits and aborts before each of their requests in turn.
 func s3Crashes(t *testing.T, endpoint string, dir storage.URL) {
 	crash := func() bool { return false }
-	// failHalfway is a commit that crashes once a file has appeared.
-	failHalfway := func(g *gate, victim, j *storagetest.StagedJob) {
-		g.arm(1, func() bool {
-			visible, _ := storage.Exists(j.Context(), j.Store, j.URL.Join("out/part-00000"))
-			g.n = 1
-			return !visible
-		})
-		if victim.Commit() == nil {
-			j.Fatal("the commit succeeded")
-		}
-	}
 	rerun := func(j *storagetest.StagedJob) map[string]string {
 		again := j.Submit("out")
 		want := again.Work("out")
@@ -160,7 +220,7 @@ func s3Crashes(t *testing.T, endpoint string, dir storage.URL) {
 			j.Must(j.Abort())
 		},
 		"abort, crash, abort": func(g *gate, n int, victim, j *storagetest.StagedJob, want map[string]string) {
-			failHalfway(g, victim, j)
+			failHalfway(g, victim, j.Folder)
 			if !j.WholeOrUnmarked("out", want) {
 				clear(want)
 			}
@@ -169,14 +229,14 @@ func s3Crashes(t *testing.T, endpoint string, dir storage.URL) {
 			j.Must(j.Abort())
 		},
 		"abort, crash, rerun": func(g *gate, n int, victim, j *storagetest.StagedJob, want map[string]string) {
-			failHalfway(g, victim, j)
+			failHalfway(g, victim, j.Folder)
 			g.arm(n, crash)
 			_ = victim.Abort()
 			maps.Copy(want, rerun(j))
 			j.Must(j.Abort())
 		},
 		"rerun, crash, rerun": func(g *gate, n int, victim, j *storagetest.StagedJob, want map[string]string) {
-			failHalfway(g, victim, j)
+			failHalfway(g, victim, j.Folder)
 			second := j.Submit("out")
 			maps.Copy(want, second.Work("out"))
 			gated := *second

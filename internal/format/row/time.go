@@ -29,7 +29,13 @@ func (v Value) Time() (time.Time, error) {
 	if !v.hasText() {
 		return time.Time{}, v.isNot("a date")
 	}
-	date, clock := cutClock(string(trim(v.Text)))
+	text := string(trim(v.Text))
+	if strings.HasSuffix(text, "Z") {
+		if t, err := time.Parse(time.RFC3339, text); err == nil {
+			return t, nil // The commonest spelling has a quick parser.
+		}
+	}
+	date, clock := cutClock(text)
 	day, err := v.day(date)
 	if err != nil || clock == "" {
 		return day, err

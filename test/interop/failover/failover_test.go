@@ -5,6 +5,8 @@ package failover_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -202,6 +204,23 @@ func TestFailover(t *testing.T) {
 		c.Write(c.Home+"/muster.toml", regexp.MustCompile(`shared = .*`).ReplaceAllString(c.settings, "shared = 'own'"))
 		if refused := c.Try("jobtracker", "--listen", harness.FreeAddress(t)); refused.Code != 2 || !strings.Contains(refused.Stderr, "failover.shared is not the folder") {
 			t.Errorf("got %+v", refused)
+		}
+	})
+
+	t.Run("a shared folder that is away is no refusal", func(t *testing.T) {
+		away := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
+		defer away.Close()
+		nameNode := harness.NewRelay(t, away.Listener.Addr().String())
+		nameNode.Cut()
+		for _, shared := range []string{"s3://data/muster", "hdfs://" + nameNode.Address + "/muster"} {
+			host := server.Failover(t, 1, "[properties]\n'muster.storage.patience' = '1s'")[0]
+			host.Env = []string{"AWS_ENDPOINT_URL=" + away.URL, "AWS_ACCESS_KEY_ID=key", "AWS_SECRET_ACCESS_KEY=secret",
+				"AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull}
+			settings := host.Home + "/muster.toml"
+			host.Write(settings, regexp.MustCompile(`shared = .*`).ReplaceAllString(host.Read(settings), "shared = '"+shared+"'"))
+			if ended := host.Try("jobtracker", "--listen", host.Listen); ended.Code != 1 || !strings.Contains(ended.Stderr, "failover.shared") {
+				t.Errorf("got %+v", ended)
+			}
 		}
 	})
 

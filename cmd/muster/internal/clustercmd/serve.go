@@ -63,8 +63,8 @@ func abortOnCrash() { debug.SetTraceback("crash") }
 
 // passingTroubles are the causes of a failed start that may end without any change to the settings.
 var passingTroubles = []error{
-	storage.ErrUnavailable, syscall.ECONNREFUSED, syscall.ETIMEDOUT, syscall.EHOSTUNREACH, syscall.ENETUNREACH, syscall.EADDRNOTAVAIL,
-	syscall.EIO, syscall.ESTALE, syscall.ENOTCONN, syscall.ENOSPC, syscall.EDQUOT,
+	storage.ErrUnavailable, syscall.ECONNREFUSED, syscall.ECONNRESET, syscall.ETIMEDOUT, syscall.EHOSTUNREACH, syscall.ENETUNREACH,
+	syscall.EADDRNOTAVAIL, syscall.EIO, syscall.ESTALE, syscall.ENOTCONN, syscall.ENOSPC, syscall.EDQUOT,
 }
 
 // failedStart makes a refusal of the error with which a JobTracker did not start, unless a later start may succeed.

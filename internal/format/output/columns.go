@@ -76,6 +76,14 @@ func kindsOf(v *row.Value, given row.Kind) kinds {
 	return 1 << v.Kind
 }
 
+// leastKinds returns what a column of the given kind holds whatever its values.
+func leastKinds(given row.Kind) kinds {
+	if given == row.Number {
+		return integers | inexact
+	}
+	return 1 << given
+}
+
 // kindsOfDecimal keeps sums of integers integers, and makes text of what a decimal column would have to round.
 func kindsOfDecimal(v *row.Value) kinds {
 	whole, fraction, hasPoint := bytes.Cut(bytes.TrimPrefix(v.Text, []byte("-")), []byte("."))

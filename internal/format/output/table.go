@@ -154,7 +154,7 @@ func (t *table) arrange(columns []row.Column) (err error) {
 		case !isKnown && t.declared != nil:
 			return refusef("a row has the column %q, which %s does not name: add it there, or leave it out of the row", c.Name, conf.OutputColumns.Name())
 		default:
-			t.places[i], err = t.add(column{Name: c.Name, Seen: 1 << c.Kind})
+			t.places[i], err = t.add(column{Name: c.Name, Seen: leastKinds(c.Kind)})
 			if err != nil {
 				return err
 			}

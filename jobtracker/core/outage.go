@@ -23,7 +23,7 @@ const (
 	firstPause, longestPause = 120, 4
 	// outageLimit is how many times its patience a task waits for storage.
 	outageLimit = 5
-	// doubtFactor lengthens the limit while a task is not tried on the other trackers, which may reach the storage.
+	// doubtFactor lengthens the limit while other trackers may reach the storage: the task runs on one, or is not tried on any.
 	doubtFactor = 4
 )
 
@@ -64,10 +64,15 @@ func (c *Core) waitedTooLong(j *job, waiting *model.TaskInProgress) bool {
 	if waited < limit {
 		return false
 	}
-	kind := waiting.ID.Kind
-	return waited >= doubtFactor*limit || before.Tracker != last.Tracker || !slices.ContainsFunc(c.trackerList, func(t *tracker) bool {
-		suits := t.link != nil && t.State == model.TrackerActive && t.Serves(j.User, j.Admin)
-		return suits && t.Name != last.Tracker && (!kind.Scheduled() || j.Mismatch(kind, t.Tracker) == model.NoObstacle)
+	doubtful := waiting.LiveAttempts() > 0 || before.Tracker == last.Tracker && c.hasOtherTracker(j, waiting.ID.Kind, last.Tracker)
+	return !doubtful || waited >= doubtFactor*limit
+}
+
+// hasOtherTracker reports whether a task could run on another tracker than the named one, given room.
+func (c *Core) hasOtherTracker(j *job, kind mr.TaskKind, name string) bool {
+	return slices.ContainsFunc(c.trackerList, func(t *tracker) bool {
+		serves := t.Name != name && t.link != nil && t.State == model.TrackerActive && t.Serves(j.User, j.Admin)
+		return serves && (!kind.Scheduled() || j.Mismatch(kind, t.Tracker) == model.NoObstacle)
 	})
 }
 

@@ -7,6 +7,9 @@ import (
 	"github.com/muster-mr/muster/taskscheduler/model"
 )
 
+// RejectedForStorage is the rejection of an assignment that an outage stands in the way of.
+const RejectedForStorage = "the tracker " + string(model.PausedForStorage)
+
 // verify carries out a proposal, or returns why not. Nothing in a proposal is trusted.
 func (c *Core) verify(p *rounds.Proposal) (rejection string) {
 	kind := p.Target.Task.Kind
@@ -76,6 +79,9 @@ func (c *Core) assign(j *job, p *rounds.Proposal) (rejection string) {
 		}
 	} else {
 		chosen = c.cluster.Task(p.Target.Task)
+		if chosen != nil && chosen.WaitsForStorage() && !chosen.MayRunOn(t.Tracker) {
+			return RejectedForStorage
+		}
 		if chosen == nil || !chosen.MayRunOn(t.Tracker) || modelevent.NextAttempt(chosen) != p.Target || p.Backup != (chosen.LiveAttempts() > 0) {
 			return "the task does not need this attempt here"
 		}

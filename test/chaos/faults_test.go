@@ -59,13 +59,17 @@ func freeze(daemons []*daemon, pick int) func() {
 	return strikeOne(daemons, pick, func(d *daemon) { d.Signal(syscall.SIGSTOP) }, func(d *daemon) { d.Signal(syscall.SIGCONT) })
 }
 
-// turnedAway reports whether a tracker has exited because it started while the JobTracker could not connect to it.
+// turnedAway reports whether a daemon has exited because of a fault at its start: a tracker that the JobTracker could
+// not connect to, or a JobTracker whose shared folder stayed away.
 func (d *daemon) turnedAway() bool {
-	return uses(hostsRig) && syscall.Kill(d.PID(), 0) != nil && d.Wait() == 2 && strings.Contains(d.Output(), "cannot reach")
+	if syscall.Kill(d.PID(), 0) == nil {
+		return false
+	}
+	return d.Wait() == 2 && strings.Contains(d.Output(), "JobTracker cannot reach") || d.Wait() == 1 && noStorage.MatchString(d.Output())
 }
 
 func (c *cluster) restartTurnedAway() {
-	for _, d := range c.trackers {
+	for _, d := range slices.Concat(c.trackers, c.jobTrackers) {
 		if !d.struck && d.turnedAway() {
 			d.start()
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/muster-mr/muster/internal/proto/api"
 	"github.com/muster-mr/muster/internal/proto/rounds"
+	"github.com/muster-mr/muster/jobtracker/core"
 	"github.com/muster-mr/muster/jobtracker/pluginhost"
 )
 
@@ -39,8 +40,8 @@ func within(times []time.Time, now time.Time, window time.Duration) []time.Time 
 }
 
 // checkAnswer returns an error once a scheduler keeps drifting, or has all its proposals rejected.
-// Asking for a task that a job turns out
-// not to have is how a plugin without a mirror finds out, so it does not count.
+// Asking for a task that a job turns out not to have is how a plugin without a mirror finds out, so it does not count.
+// Nor does running into an outage of storage, which the mirror of an older SDK does not show.
 func (h *health) checkAnswer(answer *rounds.Answer, rejections []rounds.Rejection, now time.Time) error {
 	if answer.Drifted {
 		h.drifts = within(h.drifts, now, driftWindow)
@@ -50,7 +51,8 @@ func (h *health) checkAnswer(answer *rounds.Answer, rejections []rounds.Rejectio
 		}
 		return nil
 	}
-	if len(rejections) < len(answer.Proposals) {
+	outage := slices.ContainsFunc(rejections, func(r rounds.Rejection) bool { return r.Reason == core.RejectedForStorage })
+	if len(rejections) < len(answer.Proposals) || outage {
 		h.rejectedAnswers = 0
 	} else if slices.ContainsFunc(answer.Proposals, func(p rounds.Proposal) bool { return p.Action != rounds.AssignNext }) {
 		h.rejectedAnswers++

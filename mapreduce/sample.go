@@ -1,9 +1,12 @@
 package mapreduce
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/muster-mr/muster/conf"
+	"github.com/muster-mr/muster/internal/base/mr"
 	"github.com/muster-mr/muster/internal/datapath/engine"
 	"github.com/muster-mr/muster/internal/datapath/record"
 	"github.com/muster-mr/muster/internal/format"
@@ -23,7 +26,7 @@ func (j *Job[K, V]) readRanges(t *Task) (record.Partitioner, error) {
 
 // chooseRanges runs the job's map over a sample of the files, and returns the content of the ranges file. If the
 // sample cannot be read or mapped, it only warns. The parts may then be uneven, and the job itself reports any error
-// that lasts.
+// that lasts. An outage is an error here, because the job would outlast it and then send all keys to one reduce.
 func chooseRanges(ctx context.Context, j AnyJob, files []format.File, p conf.Properties, generated map[string][]byte) ([]byte, error) {
 	reduces := conf.Reduces.Get(p)
 	pieces, windows := sample.Windows(files, reduces)
@@ -38,9 +41,11 @@ func chooseRanges(ctx context.Context, j AnyJob, files []format.File, p conf.Pro
 		})
 		defer in.Close()
 		keys, err = j.sampleKeys(&Task{attempt: a, generated: generated, reader: in})
-		return err
+		return cmp.Or(in.Err(), err)
 	})
-	if err != nil {
+	if failure, ok := errors.AsType[*mr.Failure](err); ok && failure.Cause == mr.CauseStorage {
+		return nil, err
+	} else if err != nil {
 		warnf("sampling the input for even parts failed, so they may be uneven: %v", err)
 	}
 	return record.ChooseRanges(keys, reduces)

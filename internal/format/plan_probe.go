@@ -3,6 +3,7 @@ package format
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -60,10 +61,13 @@ func (plan *planner) probe(ctx context.Context, store storage.FileSystem) error 
 	return storage.Each(ctx, chosen, func(ctx context.Context, f *inputFile) error { return plan.probeFile(ctx, store, f) })
 }
 
-// probeFile fails only for a file that no map could read. Trackers may be able to open what the submitter cannot.
+// probeFile fails only for a file that no map could read, since trackers may be able to open what the submitter cannot,
+// and for an outage, which every further file would wait out again.
 func (plan *planner) probeFile(ctx context.Context, store storage.FileSystem, f *inputFile) error {
 	found, err := source.ProbeFile(ctx, store, f.URL)
-	if err != nil {
+	if errors.Is(err, storage.ErrUnavailable) {
+		return err
+	} else if err != nil {
 		return ctx.Err()
 	}
 	f.Size, f.Modified, f.fingerprint = found.Info.Size, found.Info.Modified, found.Fingerprint

@@ -4,6 +4,7 @@ package storage_test
 
 import (
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -129,6 +130,23 @@ func TestOutagesAndRenewal(t *testing.T) {
 		since := time.Now()
 		harness.Eventually(t, "the task's timeout to pass", func() bool { return time.Since(since) > 4*time.Second })
 		s.finish(s.Start("job", "wait", "last"))
+	})
+	t.Run("sample", func(t *testing.T) {
+		s := newOutageSite(t, endpoint)
+		s.Write("lines", strings.Repeat("a line\n", 100_000))
+		s.Run("fs", "-put", "lines", s.output+".in")
+		// Only the sample of a sort reads this small file from the middle.
+		s.proxy.Inject(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+			if span := r.Header.Get("Range"); span != "" && !strings.HasPrefix(span, "bytes=0-") {
+				servers.Throttle(w, r, server)
+			} else {
+				server.ServeHTTP(w, r)
+			}
+		})
+		result := s.Try("example", "sort", "-D", "muster.storage.patience=3s", "-D", "mapreduce.job.maps=1", "-D", "mapreduce.job.reduces=3", s.output+".in", s.output)
+		if result.Code == 0 || !strings.Contains(result.Stderr, "SlowDown") || strings.Contains(result.Stderr, "Running job") {
+			t.Errorf("a sort goes on without its sample: %+v", result)
+		}
 	})
 	t.Run("away", func(t *testing.T) {
 		s := newOutageSite(t, endpoint)

@@ -140,6 +140,48 @@ func TestAValueThatDoesNotFitIsNamed(t *testing.T) {
 	}
 }
 
+func TestBadRowsMayBeSetAside(t *testing.T) {
+	job := mapOnly("j", func(t *mr.Task) {
+		write := mr.Output[int](t, "n")
+		for n := range mr.Rows[int](t, "n") {
+			if n < 0 {
+				t.Reject(errors.New("it is negative"))
+				continue
+			}
+			write(n)
+		}
+	})
+	const table = "n\n1\nx\n-2\n3\n"
+	out, err := tryFile(t, "in.csv", table, mr.Jobs{job}, "muster.input.skip.bad=2")
+	wantParts(t, out, err, "1\n3\n")
+	_, err = tryFile(t, "in.csv", table, mr.Jobs{job}, "muster.input.skip.bad=1")
+	if err == nil || !strings.Contains(err.Error(), "line 4") || !strings.Contains(err.Error(), "it is negative") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAChainMayPassOnNoRows(t *testing.T) {
+	out, err := tryFile(t, "in.csv", "n\n", mr.Jobs{copying[int]("first", "n"), copying[int]("second", "n")})
+	wantParts(t, out, err, "")
+}
+
+func TestWholeFiles(t *testing.T) {
+	const content = "\x00\xff\r\nb\n"
+	for _, format := range []string{"whole", "path"} {
+		job := &stringJob{Name: "j", Map: func(t *mr.Task, files iter.Seq[[]byte], emit func(string, string)) (err error) {
+			for file := range files {
+				if format == "path" {
+					file, err = os.ReadFile(string(file))
+				}
+				emit(filepath.Base(t.InputFile()), fmt.Sprintf("%q", file))
+			}
+			return err
+		}}
+		out, err := tryFile(t, "in.gz", content, mr.Jobs{job}, "mapreduce.job.inputformat.class="+format)
+		wantParts(t, out, err, fmt.Sprintf("in.gz\t%q\n", content))
+	}
+}
+
 func TestMistakesWithRowsAreNamed(t *testing.T) {
 	type pair struct{ A, B int }
 	for want, jobs := range map[string]mr.Jobs{

@@ -149,10 +149,11 @@ func TestStructsAsText(t *testing.T) {
 		None      *int
 		Tags      map[int][]string
 		hidden    float64
+		Wave      complex64
 	}
 	when := time.Date(2024, 5, 6, 7, 8, 9, 0, time.FixedZone("", 7200))
-	job := emitting(key{"a\tb\nc", point{0.1, 2}, netip.MustParseAddr("::1")}, value{when, big.NewInt(-7), nil, map[int][]string{2: {"x"}, -1: nil}, 5})
-	want := `"a\tb\nc"|0.1|2|::1|2024-05-06T07:08:09+02:00|-7||{"-1":[],"2":["x"]}|5` + "\n"
+	job := emitting(key{"a\tb\nc", point{0.1, 2}, netip.MustParseAddr("::1")}, value{when, big.NewInt(-7), nil, map[int][]string{2: {"x"}, -1: nil}, 5, 1 - 2.5i})
+	want := `"a\tb\nc"|0.1|2|::1|2024-05-06T07:08:09+02:00|-7||{"-1":[],"2":["x"]}|5|[1,-2.5]` + "\n"
 	if got, _, err := job.Try("x\n"); got != strings.ReplaceAll(want, "|", "\t") || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -56,7 +57,9 @@ func TestChaos(t *testing.T) {
 	func() {
 		defer running.Wait()
 		defer calm.Store(true)
-		t.Logf("faults: %v", c.torment(rand.New(rand.NewPCG(*seed, 0)), *faultCount))
+		start := time.Now()
+		caused := c.torment(rand.New(rand.NewPCG(*seed, 0)), *faultCount)
+		t.Logf("faults in %v: %v", time.Since(start).Round(time.Second), caused)
 	}()
 
 	jobs := harness.JSON[[]api.JobSummary](c.user, "job", "list", "--limit", "0")

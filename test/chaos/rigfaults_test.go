@@ -12,7 +12,7 @@ import (
 // rigFaults are the faults that each rig adds. Those that last long or restart a JVM have a low weight.
 var rigFaults = map[string][]fault{
 	hdfsRig: {
-		{"kill a DataNode", 4, 2 * time.Second, dataNode(func(c *cluster, n *servers.HDFSNode) func() { n.Kill(); return func() { c.check(n.Start()) } })},
+		{"kill a DataNode", 8, 2 * time.Second, dataNode(func(c *cluster, n *servers.HDFSNode) func() { n.Kill(); return func() { c.check(n.Start()) } })},
 		{"freeze a DataNode", 30, 6 * time.Second, dataNode(func(_ *cluster, n *servers.HDFSNode) func() { n.Freeze(); return n.Thaw })},
 		{"fail over", 15, 0, nameNodes(func(c *cluster) func() { c.check(c.hdfs.Failover()); return func() {} })},
 		{"kill the active NameNode", 3, time.Second, nameNodes(killActiveNameNode)},

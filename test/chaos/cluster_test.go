@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -68,12 +69,13 @@ type cluster struct {
 	// scratch lists the trackers' scratch folders, and temp is everybody's $TMPDIR.
 	scratch []string
 	temp    string
-	// struck holds the parts of the rigs that a fault has.
-	struck map[any]bool
+	// struck holds the parts of the rigs that a fault has, and healing counts those that are starting again.
+	struck  sync.Map
+	healing sync.WaitGroup
 }
 
 func newCluster(t *testing.T) *cluster {
-	c := &cluster{t: t, temp: t.TempDir(), struck: map[any]bool{}}
+	c := &cluster{t: t, temp: t.TempDir()}
 	c.startRigs()
 	c.startJobTrackers()
 	first := c.jobTrackers[0]

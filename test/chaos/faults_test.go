@@ -127,6 +127,7 @@ func (c *cluster) torment(random *rand.Rand, count int) map[string]int {
 			cures[0].heal()
 		}
 	}
+	defer c.healing.Wait()
 	defer healUntil(time.Now().Add(24 * time.Hour))
 	urn, caused := possibleFaults(), map[string]int{}
 	for count > 0 && !c.t.Failed() {

@@ -12,7 +12,7 @@ import (
 // rigFaults are the faults that each rig adds. Those that last long or restart a JVM have a low weight.
 var rigFaults = map[string][]fault{
 	hdfsRig: {
-		{"kill a DataNode", 8, 2 * time.Second, dataNode(func(c *cluster, n *servers.HDFSNode) func() { n.Kill(); return func() { c.check(n.Start()) } })},
+		{"kill a DataNode", 8, 2 * time.Second, dataNode(func(c *cluster, n *servers.HDFSNode) func() { n.Kill(); return func() { c.note(n.Start()) } })},
 		{"freeze a DataNode", 30, 6 * time.Second, dataNode(func(_ *cluster, n *servers.HDFSNode) func() { n.Freeze(); return n.Thaw })},
 		{"fail over", 15, 0, nameNodes(func(c *cluster) func() { c.check(c.hdfs.Failover()); return func() {} })},
 		{"kill the active NameNode", 3, time.Second, nameNodes(killActiveNameNode)},
@@ -60,14 +60,28 @@ func choose[T any](all []T, pick int) T { return all[pick%len(all)] }
 
 // alone strikes a victim unless another fault has it.
 func (c *cluster) alone(victim any, strike func() (heal func())) func() {
-	if c.struck[victim] {
+	if _, taken := c.struck.LoadOrStore(victim, true); taken {
 		return nil
 	}
 	heal := strike()
-	c.struck[victim] = true
 	return func() {
 		heal()
-		delete(c.struck, victim)
+		c.struck.Delete(victim)
+	}
+}
+
+// slowly heals in the background, so that other faults go on while a JVM starts.
+func (c *cluster) slowly(heal func()) func() {
+	if heal == nil {
+		return nil
+	}
+	return func() { c.healing.Go(heal) }
+}
+
+// note is [cluster.check] for any goroutine.
+func (c *cluster) note(err error) {
+	if err != nil {
+		c.t.Error(err)
 	}
 }
 
@@ -75,27 +89,29 @@ func (c *cluster) alone(victim any, strike func() (heal func())) func() {
 func dataNode(strike func(*cluster, *servers.HDFSNode) func()) func(*cluster, int) func() {
 	return func(c *cluster, pick int) func() {
 		nodes := c.hdfs.DataNodes
-		if c.struck[choose(nodes, pick+1)] && c.struck[choose(nodes, pick+2)] {
+		_, second := c.struck.Load(choose(nodes, pick+1))
+		_, third := c.struck.Load(choose(nodes, pick+2))
+		if second && third {
 			return nil
 		}
-		return c.alone(choose(nodes, pick), func() func() { return strike(c, choose(nodes, pick)) })
+		return c.slowly(c.alone(choose(nodes, pick), func() func() { return strike(c, choose(nodes, pick)) }))
 	}
 }
 
 func nameNodes(strike func(*cluster) func()) func(*cluster, int) func() {
-	return func(c *cluster, _ int) func() { return c.alone(c.hdfs, func() func() { return strike(c) }) }
+	return func(c *cluster, _ int) func() { return c.slowly(c.alone(c.hdfs, func() func() { return strike(c) })) }
 }
 
 func killActiveNameNode(c *cluster) func() {
 	c.hdfs.Active().Kill()
 	c.check(c.hdfs.Failover())
-	return func() { c.check(c.hdfs.StartNameNodes()) }
+	return func() { c.note(c.hdfs.StartNameNodes()) }
 }
 
 func killNameNodes(c *cluster) func() {
 	c.hdfs.NameNodes[0].Kill()
 	c.hdfs.NameNodes[1].Kill()
-	return func() { c.check(c.hdfs.StartNameNodes()) }
+	return func() { c.note(c.hdfs.StartNameNodes()) }
 }
 
 func freezeNameNodes(c *cluster) func() {

@@ -57,7 +57,7 @@ func (p *csvPart) appendText(line, text []byte) []byte {
 	const byteOrderMark = 0xef
 	isFormula := isFormula(text)
 	isBare := !isFormula && len(text) > 0 && text[0] != ' ' && text[0] != '#' && text[0] != byteOrderMark && text[len(text)-1] != ' '
-	if isBare && !slices.ContainsFunc(text, func(b byte) bool { return needsQuotes[b] }) {
+	if isBare && !looksNull(text) && !slices.ContainsFunc(text, func(b byte) bool { return needsQuotes[b] }) {
 		return append(line, text...)
 	}
 	line = append(line, '"')
@@ -73,6 +73,12 @@ func (p *csvPart) appendText(line, text []byte) []byte {
 		line = append(line, b)
 	}
 	return append(line, '"')
+}
+
+// looksNull reports whether some readers would take a text for a missing value, unless it is in quotes.
+func looksNull(text []byte) bool {
+	return len(text) <= len("null") && (text[0]|0x20 == 'n' || text[0] == '\\') &&
+		slices.ContainsFunc([]string{"na", "n/a", "nan", "null", "none", `\n`}, func(mark string) bool { return bytes.EqualFold(text, []byte(mark)) })
 }
 
 func isFormula(text []byte) bool {

@@ -57,6 +57,8 @@ func Job(files []format.File, p conf.Properties, mapSlots int) ([]job.Split, con
 		delete(p, d.Name())
 	}
 	conf.JobName.Set(p, conf.JobName.Get(p)+" (sample)")
+	// A mapper that stops at a bad record has still given some keys, and the job itself deals with that record.
+	conf.StreamExitIsFailure.Set(p, false)
 	conf.Reduces.Set(p, 0)
 	conf.SampleStep.Set(p, int(stepOf(files, reduces)))
 	return splits, p

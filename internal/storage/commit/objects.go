@@ -39,6 +39,8 @@ type objectCommitter struct {
 	destination
 	bucket  *storage.Bucket
 	created int
+	// hasUnmarked means that this commit may have deleted a _SUCCESS.
+	hasUnmarked bool
 }
 
 const (
@@ -213,6 +215,7 @@ func (o *objectCommitter) commit(ctx context.Context, outcome *Outcome) error {
 	if errors.Is(err, storage.ErrUnavailable) {
 		return err
 	} else if err != nil {
+		o.markAgain(ctx)
 		if published, ownerErr := o.owns(ctx, o.output.Join(successName)); !published {
 			o.cleanUpIfAborted(ctx)
 			return cmp.Or(ownerErr, err)

@@ -134,7 +134,27 @@ func (o *objectCommitter) beginReplacing(ctx context.Context, outcome *Outcome) 
 	if err := o.checkLive(ctx); err != nil {
 		return nil, err
 	}
+	o.hasUnmarked = true
 	return d, o.bucket.DeleteOwned(ctx, o.output.Join(successName), d.Owner)
+}
+
+// markAgain is for a commit that has failed. If another commit of the job has overtaken it, the _SUCCESS that it has
+// deleted may have been the new one. Once the decision is made, live goes only after the output is whole.
+func (o *objectCommitter) markAgain(ctx context.Context) {
+	if !o.hasUnmarked {
+		return
+	}
+	if live, err := o.owns(ctx, o.staging().Join(liveName)); live || err != nil {
+		return
+	}
+	// A later job may have begun to replace the output in its turn.
+	jobs, _, err := o.claimants(ctx)
+	if err != nil || slices.ContainsFunc(jobs, func(nonce string) bool { return nonce != o.nonce }) {
+		return
+	}
+	if isOwn, _ := o.owns(ctx, o.output.Join(o.jobMark().Name)); isOwn {
+		_ = o.claim(ctx, o.output.Join(successName)) // The caller looks whether it is there.
+	}
 }
 
 // finishInstead is the first step of an abort. It reports whether it has finished a replacement, which leaves nothing

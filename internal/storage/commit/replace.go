@@ -19,8 +19,12 @@ import (
 
 // CheckFree returns an error if [Prepare] is sure to find something in the way of a job with these properties.
 // It returns nil if the store does not answer, or holds an unfinished commit.
-func CheckFree(ctx context.Context, store storage.FileSystem, u storage.URL, p conf.Properties) error {
+func CheckFree(ctx context.Context, client *storage.Client, u storage.URL, p conf.Properties) error {
 	d := destination{output: u, properties: p}
+	store, err := client.Store(u)
+	if err != nil {
+		return nil //nolint:nilerr // The job will report it.
+	}
 	if exists, _ := storage.Exists(ctx, store, u); !exists {
 		return nil
 	}
@@ -28,7 +32,7 @@ func CheckFree(ctx context.Context, store storage.FileSystem, u storage.URL, p c
 	if slices.ContainsFunc(entries, func(entry storage.Info) bool { return strings.HasPrefix(entry.URL.Name(), claimName) }) {
 		return nil
 	}
-	_, err := d.replaceable(ctx, store)
+	_, err = d.replaceable(ctx, store)
 	return err
 }
 
@@ -48,6 +52,7 @@ func (d destination) replaceable(ctx context.Context, store storage.FileSystem) 
 		return nil, err
 	}
 	var files []file
+	_, isBucket := store.(*storage.Bucket)
 	err = storage.Walk(ctx, store, d.output, func(info storage.Info) error {
 		name, _ := info.URL.Below(d.output)
 		switch {
@@ -55,7 +60,8 @@ func (d destination) replaceable(ctx context.Context, store storage.FileSystem) 
 			return d.errNotReplaceable("no job made the link %q in it", name)
 		case info.IsDir(), strings.HasPrefix(name, claimName) && info.Size == 0:
 			return nil
-		case info.Modified.After(success.Modified) && output.IsPart(info.URL.Name()):
+		// On S3 a repeated commit may write a part again, and each object says which job made it.
+		case !isBucket && info.Modified.After(success.Modified) && output.IsPart(info.URL.Name()):
 			return d.errNotReplaceable("%q in it is newer than the job that made it", name)
 		}
 		files = append(files, file{Name: name, Size: info.Size, Modified: info.Modified.UnixNano()})

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/muster-mr/muster/internal/storage"
 	"github.com/muster-mr/muster/internal/storage/storagetest"
 	"github.com/muster-mr/muster/test/e2e/harness"
@@ -26,11 +28,13 @@ type rig struct {
 
 // s3Faults runs real jobs against a server that misbehaves.
 func s3Faults(t *testing.T, endpoint string, dir storage.URL) {
-	// Most of these wait more than they compute, so all run at once, however few cores there are.
-	var running sync.WaitGroup
-	defer running.Wait()
+	// Most of these wait more than they compute, so more run at once than there may be cores. On a slow machine,
+	// still more would starve the one server until their commands time out.
+	var running errgroup.Group
+	running.SetLimit(6)
+	defer func() { must(t, running.Wait()) }()
 	run := func(name string, test func(r rig)) {
-		running.Go(func() {
+		running.Go(func() error {
 			t.Run(name, func(t *testing.T) {
 				proxy := newProxy(t, endpoint)
 				r := rig{storagetest.NewFolder(t, servers.S3Client(endpoint), dir.Join(name)), proxy, s3User(t, proxy.URL)}
@@ -38,6 +42,7 @@ func s3Faults(t *testing.T, endpoint string, dir storage.URL) {
 				r.user.Write("in/2", "two\n")
 				test(r)
 			})
+			return nil
 		})
 	}
 	for name, fault := range map[string]servers.S3Fault{

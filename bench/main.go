@@ -2,7 +2,7 @@
 // prints the ratios. It needs bash and GNU coreutils, and runs from the root of the repository:
 //
 //	make bench                         every row
-//	make bench BENCH='sort streaming'  rows by name, or the groups headline, wide and yarn
+//	make bench BENCH='sort streaming'  rows by name, or the groups headline, tables, wide and yarn
 //	make bench BENCH='-growth sort'    Muster's time and memory at the full size and at ten times that
 //	make bench BENCH='-scale 0.01'     a quick trial, whose ratios mean little
 package main
@@ -40,11 +40,11 @@ func main() {
 
 // choose returns the rows that names stand for, and the names with the default filled in.
 func choose(names []string) (rows []row, chosen []string, _ error) {
-	groups, known := map[string][]row{"headline": headlineRows, "wide": wideRows, "yarn": nil}, []string{"headline", "wide", "yarn"}
+	groups, known := map[string][]row{"headline": headlineRows, "tables": tableRows, "wide": wideRows, "yarn": nil}, []string{"headline", "tables", "wide", "yarn"}
 	if len(names) == 0 {
 		names = slices.Clone(known)
 	}
-	for _, r := range slices.Concat(headlineRows, wideRows) {
+	for _, r := range slices.Concat(headlineRows, tableRows, wideRows) {
 		groups[r.name], known = []row{r}, append(known, r.name)
 	}
 	for _, name := range names {

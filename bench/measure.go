@@ -101,6 +101,9 @@ func (b *bench) prepare(ctx context.Context, r row) (stop func(), err error) {
 	if r.input.kind != "" {
 		_, err = b.run(ctx, r, fmt.Sprintf(`[ -e "$IN" ] || { "$SCRIPTS/input" %s %d "$IN" && sync; }`, r.input.kind, b.size(r.input)))
 	}
+	if err == nil && r.setUp != "" {
+		_, err = b.run(ctx, r, r.setUp)
+	}
 	if err != nil || r.store == "" {
 		return func() {}, err
 	}

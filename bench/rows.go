@@ -12,7 +12,9 @@ type row struct {
 	// tls puts that cluster's shuffle and API behind TLS, as on several hosts.
 	tls bool
 	// store is "hdfs" or "s3" for a row that needs the input there too, below $STORE.
-	store  string
+	store string
+	// setUp runs once before the command is timed.
+	setUp  string
 	muster string
 	// got prints Muster's result, and want prints the same from standard tools. Both are empty if there is no output.
 	got, want string
@@ -88,6 +90,7 @@ var (
 var headlineRows = []row{
 	wordcount("wordcount", text, 1, "wordcount", 3, sparkSQL),
 	sorting("sort", records, 1, 2).with(alsoSpark),
+	groupBy("groupby", "csv"),
 	awkStreaming("streaming", 1, 2),
 	wordcount("tiny", tiny, 1, "tiny", 3, ""),
 	{name: "tasks", count: 10_000, trackers: 1, muster: `muster example sleep -m "$N" -r 0 -mt 0`, selfTimed: shared(`tasks "$N"`), target: 3},

@@ -52,7 +52,9 @@ func (p Properties) Imply(typed Properties) {
 // systems.
 func (p Properties) ForStorage() (Properties, error) {
 	expanded, err := p.Expanded()
-	maps.DeleteFunc(expanded, func(name, _ string) bool { return !matchesAny(name, "fs.* dfs.* hadoop.* muster.s3.* muster.storage.*") })
+	maps.DeleteFunc(expanded, func(name, _ string) bool {
+		return !matchesAny(name, "fs.* dfs.* hadoop.* muster.s3.* muster.storage.*")
+	})
 	return expanded, cmp.Or(err, expanded.Validate())
 }
 

@@ -90,7 +90,7 @@ func JobDetail(j *model.JobInProgress, recent RecentFailures) api.JobDetail {
 	for _, attempt := range recent {
 		detail.AttemptFailures = append(detail.AttemptFailures, *attempt.Failure)
 	}
-	if j.State == model.JobSucceeded && j.Reduces > 1 {
+	if j.State == model.JobSucceeded && len(j.Tasks(mr.Reduce)) > 1 {
 		detail.Skew = skew(j)
 	}
 	return detail

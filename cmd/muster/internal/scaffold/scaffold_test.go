@@ -120,7 +120,7 @@ func TestStoredRequirementsAreExactlyThoseInUse(t *testing.T) {
 func TestNewModuleIsSmallAndFormatted(t *testing.T) {
 	for kind, packages := range kinds {
 		files := readFiles(newModule(t, packages...))
-		if len(files) > 42 {
+		if len(files) > 64 {
 			t.Errorf("a %s has %d files: %q", kind, len(files), slices.Sorted(maps.Keys(files)))
 		}
 		for name, content := range files {

@@ -48,7 +48,7 @@ var codecs = []*Codec{
 	{
 		Suffix: ".deflate", MediaType: "application/zlib", names: []string{"DefaultCodec", "DeflateCodec", "deflate"},
 		NewReader: func(r *bufio.Reader) (io.ReadCloser, error) {
-			return readConcatenated(r, func() (io.Reader, error) { return zlib.NewReader(r) })
+			return readConcatenated(r, func() (io.Reader, error) { return openZlib(r) })
 		},
 		NewWriter: func(w io.Writer) (io.WriteCloser, error) { return zlib.NewWriter(w), nil },
 	},

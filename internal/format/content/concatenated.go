@@ -6,8 +6,10 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/dsnet/compress/bzip2"
+	"github.com/klauspost/compress/zlib"
 )
 
 // concatenated reads compressed streams that follow one another in a source, with or without padding after them.
@@ -37,6 +39,30 @@ func (m *concatenated) Read(p []byte) (n int, _ error) {
 		m.current, m.err = m.open()
 	}
 	return n, m.err
+}
+
+// zlibReaders are reused because a SequenceFile may have a stream for each record.
+var zlibReaders sync.Pool
+
+// pooledZlib gives its reader back at the end of the stream, after which it must not be read.
+type pooledZlib struct{ io.Reader }
+
+func openZlib(source io.Reader) (_ io.Reader, err error) {
+	r, isReused := zlibReaders.Get().(io.Reader)
+	if isReused {
+		err = r.(zlib.Resetter).Reset(source, nil)
+	} else {
+		r, err = zlib.NewReader(source)
+	}
+	return pooledZlib{r}, err
+}
+
+func (r pooledZlib) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if errors.Is(err, io.EOF) {
+		zlibReaders.Put(r.Reader)
+	}
+	return n, err
 }
 
 // paddedBzip2 allows zeros after a stream. The library reads concatenated streams itself, and takes the first two zeros

@@ -26,6 +26,8 @@ type hdfsStore struct {
 	*nameNodes
 	// defaults is nil until a NameNode has been asked.
 	defaults atomic.Pointer[pb.Defaults]
+	// key is nil until it is needed, and after a DataNode has refused it.
+	key atomic.Pointer[pb.TransferKey]
 	// suspects holds, by address, the DataNodes that have failed and have not answered since.
 	suspects sync.Map
 }
@@ -50,25 +52,15 @@ func (h *hdfsStore) serverDefaults(ctx context.Context) (*pb.Defaults, error) {
 	return answer.Defaults, nil
 }
 
-var (
-	errStriped   = errors.New("erasure coding is not supported: use a folder that is replicated (hdfs ec -setPolicy -replicate)")
-	errEncrypted = errors.New("encryption zones are not supported: use a folder outside the zone")
-)
-
-// checkContent refuses a file whose content Muster cannot read or write. A new one has no status yet.
-func (h *hdfsStore) checkContent(ctx context.Context, status *pb.FileStatus) error {
-	defaults, err := h.serverDefaults(ctx)
+// checkContent refuses what Muster cannot read or write as a file.
+func checkContent(status *pb.FileStatus) error {
 	switch {
 	case status.GetType() == hdfsFolder:
 		return syscall.EISDIR
 	case status.GetErasureCoding() != nil:
-		return errStriped
-	case status.GetEncryption() != nil:
-		return errEncrypted
-	case defaults.GetEncryptTransfer():
-		return errors.New("this HDFS sets dfs.encrypt.data.transfer, which Muster does not support")
+		return errors.New("erasure coding is not supported: use a folder that is replicated (hdfs ec -setPolicy -replicate)")
 	}
-	return err
+	return nil
 }
 
 const (

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"slices"
 	"strconv"
@@ -35,8 +36,9 @@ const suspicionLimit = 10 * time.Minute
 
 // transfer is a connection to a DataNode, for one operation on one block.
 type transfer struct {
-	net.Conn
-	in *bufio.Reader
+	conn net.Conn
+	in   *bufio.Reader
+	out  io.Writer
 	// answer is the DataNode's answer to the operation.
 	answer pb.TransferAnswer
 	// unwatch detaches the connection from its context.
@@ -52,12 +54,24 @@ func (r refusal) Error() string {
 
 // startTransfer asks a DataNode for an operation. The connection closes when ctx ends.
 func (h *hdfsStore) startTransfer(ctx context.Context, node *pb.DataNode, op string, request proto.Message) (*transfer, error) {
+	key, err := h.transferKey(ctx)
+	if err != nil {
+		return nil, err
+	}
 	conn, err := h.Patience.Dial(ctx, "tcp", dataNodeAddress(node, h.ByHostname))
 	if err != nil {
 		return nil, err
 	}
-	t := &transfer{Conn: conn, in: bufio.NewReader(conn), unwatch: context.AfterFunc(ctx, func() { conn.Close() })}
-	_, err = conn.Write(appendDelimited([]byte(op), request))
+	t := &transfer{conn: conn, out: conn, in: bufio.NewReader(conn), unwatch: context.AfterFunc(ctx, func() { conn.Close() })}
+	if key != nil {
+		err = t.encrypt(key)
+	}
+	if errors.As(err, &refusal{}) {
+		h.key.CompareAndSwap(key, nil)
+	}
+	if err == nil {
+		_, err = t.out.Write(appendDelimited([]byte(op), request))
+	}
 	if err == nil {
 		err = protodelim.UnmarshalFrom(t.in, &t.answer)
 	}
@@ -73,7 +87,7 @@ func (h *hdfsStore) startTransfer(ctx context.Context, node *pb.DataNode, op str
 
 func (t *transfer) end() {
 	t.unwatch()
-	t.Close()
+	t.conn.Close()
 }
 
 func (h *hdfsStore) startRead(ctx context.Context, node *pb.DataNode, block *pb.LocatedBlock, offset, length int64) (*transfer, error) {

@@ -38,7 +38,7 @@ const (
 
 var (
 	errKerberos    = errors.New("this HDFS asks for Kerberos, which Muster does not support: use one with simple authentication")
-	errNotNameNode = errors.New("it does not speak Hadoop's RPC")
+	errNotHadoop   = errors.New("it does not speak Hadoop's protocol")
 	errStandby     = errors.New("it is a standby")
 	errNoDataNodes = errors.New("no DataNode can take a block: check that they run and have space")
 	errFileOpen    = errors.New("another client is writing the file")
@@ -179,21 +179,28 @@ func appendDelimited(to []byte, messages ...proto.Message) []byte {
 	return buffer.Bytes()
 }
 
-func readAnswer(conn io.Reader, answer proto.Message) (*pb.AnswerHeader, error) {
+// readFrame reads a length, and then so many bytes.
+func readFrame(conn io.Reader) ([]byte, error) {
 	var size uint32
 	if err := binary.Read(conn, binary.BigEndian, &size); err != nil {
 		return nil, err
 	}
 	if size > maxAnswer {
-		return nil, errNotNameNode
+		return nil, errNotHadoop
 	}
 	frame := make([]byte, size)
-	if _, err := io.ReadFull(conn, frame); err != nil {
+	_, err := io.ReadFull(conn, frame)
+	return frame, err
+}
+
+func readAnswer(conn io.Reader, answer proto.Message) (*pb.AnswerHeader, error) {
+	frame, err := readFrame(conn)
+	if err != nil {
 		return nil, err
 	}
-	header, body, options := &pb.AnswerHeader{}, bytes.NewReader(frame), protodelim.UnmarshalOptions{MaxSize: int64(size)}
+	header, body, options := &pb.AnswerHeader{}, bytes.NewReader(frame), protodelim.UnmarshalOptions{MaxSize: int64(len(frame))}
 	if options.UnmarshalFrom(body, header) != nil || header.Status == nil {
-		return nil, errNotNameNode
+		return nil, errNotHadoop
 	}
 	if header.GetStatus() != 0 || answer == nil {
 		return header, nil
@@ -224,8 +231,6 @@ func remoteError(header *pb.AnswerHeader) error {
 		return syscall.ENOTEMPTY
 	case "ParentNotDirectoryException":
 		return syscall.ENOTDIR
-	case "UnknownCryptoProtocolVersionException":
-		return errEncrypted
 	case "AccessControlException":
 		if header.GetStatus() == answerFatal {
 			return errKerberos

@@ -58,7 +58,7 @@ func (p *pipeline) write(wire []byte, last bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.shut {
-		_, err := p.Write(wire)
+		_, err := p.out.Write(wire)
 		p.shut = last || err != nil
 	}
 }

@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"context"
+	"crypto/cipher"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +24,8 @@ type hdfsReader struct {
 	store  *hdfsStore
 	url    URL
 	status *pb.FileStatus
+	// cipher is nil outside encryption zones.
+	cipher cipher.Stream
 	// data is what has been received and not yet read. It ends at offset.
 	data   []byte
 	offset int64
@@ -42,7 +45,10 @@ func (h *hdfsStore) Open(ctx context.Context, u URL, start, length int64) (io.Re
 	status, err := h.status(ctx, u)
 	r := &hdfsReader{ctx: ctx, store: h, url: u, status: status, offset: start, expectedEnd: start + length}
 	if err == nil {
-		err = h.checkContent(ctx, status)
+		err = checkContent(status)
+	}
+	if err == nil {
+		r.cipher, err = h.fileCipher(ctx, status, start)
 	}
 	if err == nil {
 		err = r.locate()
@@ -152,6 +158,9 @@ func (r *hdfsReader) receive() error {
 		return errBadPacket
 	}
 	r.data, r.offset = data[r.offset-start:end-start], end
+	if r.cipher != nil {
+		r.cipher.XORKeyStream(r.data, r.data)
+	}
 	if end == r.end {
 		return r.Close()
 	}

@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"context"
+	"crypto/cipher"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -30,6 +31,8 @@ type hdfsWriter struct {
 	// failed expires even if the process lives on.
 	client string
 	status *pb.FileStatus
+	// cipher is nil outside encryption zones.
+	cipher cipher.Stream
 	// last is the file's last block, as the NameNode is to be told when that is finished. It is nil for an empty file.
 	last *pb.Block
 	// block is nil between blocks, and packet between packets.
@@ -60,6 +63,7 @@ func (h *hdfsStore) Create(ctx context.Context, u URL) (Writer, error) {
 	err = h.call(ctx, "create", &pb.Create{
 		Path: &u.Path, Permission: &pb.Permission{Bits: new(0o666 &^ h.Umask)}, Client: &w.client, Flags: new(uint32(createNew)), Parents: new(false),
 		Replicas: new(cmp.Or(uint32(h.Replicas), defaults.GetReplicas())), BlockSize: new(cmp.Or(h.BlockSize, defaults.GetBlockSize())),
+		ZoneProtocols: []int32{zoneProtocol},
 	}, &answer)
 	if errors.Is(err, errFileOpen) {
 		err = fs.ErrExist
@@ -67,8 +71,7 @@ func (h *hdfsStore) Create(ctx context.Context, u URL) (Writer, error) {
 	if err != nil {
 		return nil, w.fail("create", err)
 	}
-	w.status = answer.Status
-	if err := h.checkContent(ctx, w.status); err != nil {
+	if err := w.begin(answer.Status); err != nil {
 		w.Abort()
 		return nil, pathError("create", u, err)
 	}
@@ -87,16 +90,18 @@ func (h *hdfsStore) Append(ctx context.Context, u URL) (io.WriteCloser, error) {
 func (w *hdfsWriter) reopen() error {
 	status, err := w.store.status(w.ctx, w.url)
 	if err == nil {
-		err = w.store.checkContent(w.ctx, status)
+		err = checkContent(status)
 	}
 	var answer pb.AppendAnswer
 	if err == nil {
 		err = w.store.call(w.ctx, "append", &pb.Append{Path: &w.url.Path, Client: &w.client}, &answer)
 	}
+	if err == nil {
+		err = w.begin(answer.Status)
+	}
 	if err != nil {
 		return err
 	}
-	w.status = answer.Status
 	if answer.Last != nil {
 		w.last, w.block = answer.Last.Block, w.newBlock(answer.Last, stageAppend)
 		return nil
@@ -107,6 +112,13 @@ func (w *hdfsWriter) reopen() error {
 		w.last = blocks[0].Block
 	}
 	return err
+}
+
+// begin prepares to write at the end of a file whose lease the writer holds.
+func (w *hdfsWriter) begin(status *pb.FileStatus) (err error) {
+	w.status = status
+	w.cipher, err = w.store.fileCipher(w.ctx, status, status.GetLength())
+	return cmp.Or(checkContent(status), err)
 }
 
 // fail ends the writer. Every later call gives the same cause.
@@ -144,7 +156,11 @@ func (w *hdfsWriter) writeSome(p []byte) (n int, err error) {
 	if partial := int(w.block.sent % chunkSize); partial > 0 {
 		room = min(room, chunkSize-partial)
 	}
-	n = copy(w.packet.buffer[packetFront:][w.packet.size:room], p)
+	free := w.packet.buffer[packetFront:][w.packet.size:room]
+	n = copy(free, p)
+	if w.cipher != nil {
+		w.cipher.XORKeyStream(free[:n], free[:n])
+	}
 	w.packet.size += n
 	if w.packet.size == room {
 		err = w.sendPacket()

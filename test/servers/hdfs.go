@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -39,6 +40,11 @@ type HDFSNode struct {
 	pid     int
 	// stop is nil while it does not run.
 	stop func()
+}
+
+// smallJava starts a JVM that needs little memory, and little time to start.
+var smallJava = []string{
+	"java", "-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote",
 }
 
 // serverSettings make the nodes small, and quick to find each other. A dead DataNode is still given up only after the
@@ -80,6 +86,10 @@ func (i Installation) HDFSCluster(dir string, settings ...string) (*HDFSCluster,
 }
 
 func (c *HDFSCluster) configure(i Installation, dir string, settings []string) error {
+	compile := exec.Command("javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-cp", i.path(".cache/minihdfs/*"), "-d", dir, i.path("test/servers/minihdfs/MiniHDFS.java"))
+	if output, err := compile.CombinedOutput(); err != nil {
+		return fmt.Errorf("compile MiniHDFS.java: %w\n%s", err, output)
+	}
 	var errs []error
 	write := func(path string, settings ...string) string {
 		errs = append(errs, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, hadoopXML(settings), 0o644))
@@ -88,13 +98,11 @@ func (c *HDFSCluster) configure(i Installation, dir string, settings []string) e
 	shared := write(dir+"/servers.xml", slices.Concat(serverSettings, settings, []string{"dfs.namenode.shared.edits.dir=file://" + dir + "/edits"})...)
 	node := func(kind, name, address string, own ...string) *HDFSNode {
 		home := filepath.Join(dir, name)
-		return &HDFSNode{Dir: home, Address: address, args: []string{
-			"java", "-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
-			"-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote",
+		return &HDFSNode{Dir: home, Address: address, args: slices.Concat(smallJava, []string{
 			"-Djava.io.tmpdir=" + home, "-Djdk.net.hosts.file=" + dir + "/hosts", "-Dorg.slf4j.simpleLogger.showDateTime=true",
-			"-cp", i.path(".cache/minihdfs/*") + ":" + i.path(".cache/minihdfs"), "MiniHDFS", kind,
+			"-cp", i.path(".cache/minihdfs/*") + ":" + dir, "MiniHDFS", kind,
 			dir + "/core-site.xml", shared, write(home+"/own.xml", append(own, "hadoop.tmp.dir="+home)...),
-		}}
+		})}
 	}
 	client := []string{
 		"fs.defaultFS=hdfs://mini", "dfs.nameservices=mini", "dfs.ha.namenodes.mini=nn0,nn1",

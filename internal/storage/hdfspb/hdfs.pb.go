@@ -542,7 +542,7 @@ type FileStatus struct {
 	Replicas      *uint32                `protobuf:"varint,10,opt,name=replicas" json:"replicas,omitempty"`
 	BlockSize     *int64                 `protobuf:"varint,11,opt,name=block_size,json=blockSize" json:"block_size,omitempty"`
 	FileId        *uint64                `protobuf:"varint,13,opt,name=file_id,json=fileId" json:"file_id,omitempty"`
-	Encryption    []byte                 `protobuf:"bytes,15,opt,name=encryption" json:"encryption,omitempty"`
+	Encryption    *Encryption            `protobuf:"bytes,15,opt,name=encryption" json:"encryption,omitempty"`
 	ErasureCoding []byte                 `protobuf:"bytes,17,opt,name=erasure_coding,json=erasureCoding" json:"erasure_coding,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -655,7 +655,7 @@ func (x *FileStatus) GetFileId() uint64 {
 	return 0
 }
 
-func (x *FileStatus) GetEncryption() []byte {
+func (x *FileStatus) GetEncryption() *Encryption {
 	if x != nil {
 		return x.Encryption
 	}
@@ -719,6 +719,7 @@ type Defaults struct {
 	Replicas        *uint32                `protobuf:"varint,4,opt,name=replicas" json:"replicas,omitempty"`
 	EncryptTransfer *bool                  `protobuf:"varint,6,opt,name=encrypt_transfer,json=encryptTransfer" json:"encrypt_transfer,omitempty"`
 	TrashInterval   *uint64                `protobuf:"varint,7,opt,name=trash_interval,json=trashInterval" json:"trash_interval,omitempty"`
+	KeyProvider     *string                `protobuf:"bytes,9,opt,name=key_provider,json=keyProvider" json:"key_provider,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
 }
@@ -779,6 +780,13 @@ func (x *Defaults) GetTrashInterval() uint64 {
 		return *x.TrashInterval
 	}
 	return 0
+}
+
+func (x *Defaults) GetKeyProvider() string {
+	if x != nil && x.KeyProvider != nil {
+		return *x.KeyProvider
+	}
+	return ""
 }
 
 type Space struct {
@@ -1806,6 +1814,7 @@ type Create struct {
 	Parents       *bool                  `protobuf:"varint,5,opt,name=parents" json:"parents,omitempty"`
 	Replicas      *uint32                `protobuf:"varint,6,opt,name=replicas" json:"replicas,omitempty"`
 	BlockSize     *int64                 `protobuf:"varint,7,opt,name=block_size,json=blockSize" json:"block_size,omitempty"`
+	ZoneProtocols []int32                `protobuf:"varint,8,rep,name=zone_protocols,json=zoneProtocols" json:"zone_protocols,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1887,6 +1896,13 @@ func (x *Create) GetBlockSize() int64 {
 		return *x.BlockSize
 	}
 	return 0
+}
+
+func (x *Create) GetZoneProtocols() []int32 {
+	if x != nil {
+		return x.ZoneProtocols
+	}
+	return nil
 }
 
 type Append struct {
@@ -2913,6 +2929,347 @@ func (x *Ack) GetReplies() []int32 {
 	return nil
 }
 
+type Encryption struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Suite         *int32                 `protobuf:"varint,1,opt,name=suite" json:"suite,omitempty"`
+	Key           []byte                 `protobuf:"bytes,3,opt,name=key" json:"key,omitempty"`
+	Iv            []byte                 `protobuf:"bytes,4,opt,name=iv" json:"iv,omitempty"`
+	KeyName       *string                `protobuf:"bytes,5,opt,name=key_name,json=keyName" json:"key_name,omitempty"`
+	KeyVersion    *string                `protobuf:"bytes,6,opt,name=key_version,json=keyVersion" json:"key_version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Encryption) Reset() {
+	*x = Encryption{}
+	mi := &file_internal_storage_hdfspb_hdfs_proto_msgTypes[48]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Encryption) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Encryption) ProtoMessage() {}
+
+func (x *Encryption) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_storage_hdfspb_hdfs_proto_msgTypes[48]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Encryption.ProtoReflect.Descriptor instead.
+func (*Encryption) Descriptor() ([]byte, []int) {
+	return file_internal_storage_hdfspb_hdfs_proto_rawDescGZIP(), []int{48}
+}
+
+func (x *Encryption) GetSuite() int32 {
+	if x != nil && x.Suite != nil {
+		return *x.Suite
+	}
+	return 0
+}
+
+func (x *Encryption) GetKey() []byte {
+	if x != nil {
+		return x.Key
+	}
+	return nil
+}
+
+func (x *Encryption) GetIv() []byte {
+	if x != nil {
+		return x.Iv
+	}
+	return nil
+}
+
+func (x *Encryption) GetKeyName() string {
+	if x != nil && x.KeyName != nil {
+		return *x.KeyName
+	}
+	return ""
+}
+
+func (x *Encryption) GetKeyVersion() string {
+	if x != nil && x.KeyVersion != nil {
+		return *x.KeyVersion
+	}
+	return ""
+}
+
+type TransferKeyAnswer struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Key           *TransferKey           `protobuf:"bytes,1,opt,name=key" json:"key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TransferKeyAnswer) Reset() {
+	*x = TransferKeyAnswer{}
+	mi := &file_internal_storage_hdfspb_hdfs_proto_msgTypes[49]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TransferKeyAnswer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TransferKeyAnswer) ProtoMessage() {}
+
+func (x *TransferKeyAnswer) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_storage_hdfspb_hdfs_proto_msgTypes[49]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TransferKeyAnswer.ProtoReflect.Descriptor instead.
+func (*TransferKeyAnswer) Descriptor() ([]byte, []int) {
+	return file_internal_storage_hdfspb_hdfs_proto_rawDescGZIP(), []int{49}
+}
+
+func (x *TransferKeyAnswer) GetKey() *TransferKey {
+	if x != nil {
+		return x.Key
+	}
+	return nil
+}
+
+type TransferKey struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Hadoop declares it unsigned, and prints it signed.
+	Id            *int32  `protobuf:"varint,1,opt,name=id" json:"id,omitempty"`
+	Pool          *string `protobuf:"bytes,2,opt,name=pool" json:"pool,omitempty"`
+	Nonce         []byte  `protobuf:"bytes,3,opt,name=nonce" json:"nonce,omitempty"`
+	Key           []byte  `protobuf:"bytes,4,opt,name=key" json:"key,omitempty"`
+	Expires       *int64  `protobuf:"varint,5,opt,name=expires" json:"expires,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TransferKey) Reset() {
+	*x = TransferKey{}
+	mi := &file_internal_storage_hdfspb_hdfs_proto_msgTypes[50]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TransferKey) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TransferKey) ProtoMessage() {}
+
+func (x *TransferKey) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_storage_hdfspb_hdfs_proto_msgTypes[50]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TransferKey.ProtoReflect.Descriptor instead.
+func (*TransferKey) Descriptor() ([]byte, []int) {
+	return file_internal_storage_hdfspb_hdfs_proto_rawDescGZIP(), []int{50}
+}
+
+func (x *TransferKey) GetId() int32 {
+	if x != nil && x.Id != nil {
+		return *x.Id
+	}
+	return 0
+}
+
+func (x *TransferKey) GetPool() string {
+	if x != nil && x.Pool != nil {
+		return *x.Pool
+	}
+	return ""
+}
+
+func (x *TransferKey) GetNonce() []byte {
+	if x != nil {
+		return x.Nonce
+	}
+	return nil
+}
+
+func (x *TransferKey) GetKey() []byte {
+	if x != nil {
+		return x.Key
+	}
+	return nil
+}
+
+func (x *TransferKey) GetExpires() int64 {
+	if x != nil && x.Expires != nil {
+		return *x.Expires
+	}
+	return 0
+}
+
+type Negotiation struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Status        *int32                 `protobuf:"varint,1,opt,name=status" json:"status,omitempty"`
+	Payload       []byte                 `protobuf:"bytes,2,opt,name=payload" json:"payload,omitempty"`
+	Message       *string                `protobuf:"bytes,3,opt,name=message" json:"message,omitempty"`
+	Ciphers       []*Cipher              `protobuf:"bytes,4,rep,name=ciphers" json:"ciphers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Negotiation) Reset() {
+	*x = Negotiation{}
+	mi := &file_internal_storage_hdfspb_hdfs_proto_msgTypes[51]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Negotiation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Negotiation) ProtoMessage() {}
+
+func (x *Negotiation) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_storage_hdfspb_hdfs_proto_msgTypes[51]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Negotiation.ProtoReflect.Descriptor instead.
+func (*Negotiation) Descriptor() ([]byte, []int) {
+	return file_internal_storage_hdfspb_hdfs_proto_rawDescGZIP(), []int{51}
+}
+
+func (x *Negotiation) GetStatus() int32 {
+	if x != nil && x.Status != nil {
+		return *x.Status
+	}
+	return 0
+}
+
+func (x *Negotiation) GetPayload() []byte {
+	if x != nil {
+		return x.Payload
+	}
+	return nil
+}
+
+func (x *Negotiation) GetMessage() string {
+	if x != nil && x.Message != nil {
+		return *x.Message
+	}
+	return ""
+}
+
+func (x *Negotiation) GetCiphers() []*Cipher {
+	if x != nil {
+		return x.Ciphers
+	}
+	return nil
+}
+
+type Cipher struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Suite         *int32                 `protobuf:"varint,1,opt,name=suite" json:"suite,omitempty"`
+	InKey         []byte                 `protobuf:"bytes,2,opt,name=in_key,json=inKey" json:"in_key,omitempty"`
+	InIv          []byte                 `protobuf:"bytes,3,opt,name=in_iv,json=inIv" json:"in_iv,omitempty"`
+	OutKey        []byte                 `protobuf:"bytes,4,opt,name=out_key,json=outKey" json:"out_key,omitempty"`
+	OutIv         []byte                 `protobuf:"bytes,5,opt,name=out_iv,json=outIv" json:"out_iv,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Cipher) Reset() {
+	*x = Cipher{}
+	mi := &file_internal_storage_hdfspb_hdfs_proto_msgTypes[52]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Cipher) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Cipher) ProtoMessage() {}
+
+func (x *Cipher) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_storage_hdfspb_hdfs_proto_msgTypes[52]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Cipher.ProtoReflect.Descriptor instead.
+func (*Cipher) Descriptor() ([]byte, []int) {
+	return file_internal_storage_hdfspb_hdfs_proto_rawDescGZIP(), []int{52}
+}
+
+func (x *Cipher) GetSuite() int32 {
+	if x != nil && x.Suite != nil {
+		return *x.Suite
+	}
+	return 0
+}
+
+func (x *Cipher) GetInKey() []byte {
+	if x != nil {
+		return x.InKey
+	}
+	return nil
+}
+
+func (x *Cipher) GetInIv() []byte {
+	if x != nil {
+		return x.InIv
+	}
+	return nil
+}
+
+func (x *Cipher) GetOutKey() []byte {
+	if x != nil {
+		return x.OutKey
+	}
+	return nil
+}
+
+func (x *Cipher) GetOutIv() []byte {
+	if x != nil {
+		return x.OutIv
+	}
+	return nil
+}
+
 var File_internal_storage_hdfspb_hdfs_proto protoreflect.FileDescriptor
 
 const file_internal_storage_hdfspb_hdfs_proto_rawDesc = "" +
@@ -2948,7 +3305,7 @@ const file_internal_storage_hdfspb_hdfs_proto_rawDesc = "" +
 	"\fStatusAnswer\x12/\n" +
 	"\x06status\x18\x01 \x01(\v2\x17.muster.hdfs.FileStatusR\x06status\">\n" +
 	"\vBlockAnswer\x12/\n" +
-	"\x05block\x18\x01 \x01(\v2\x19.muster.hdfs.LocatedBlockR\x05block\"\x84\x03\n" +
+	"\x05block\x18\x01 \x01(\v2\x19.muster.hdfs.LocatedBlockR\x05block\"\x9d\x03\n" +
 	"\n" +
 	"FileStatus\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\x05R\x04type\x12\x12\n" +
@@ -2965,19 +3322,20 @@ const file_internal_storage_hdfspb_hdfs_proto_rawDesc = "" +
 	" \x01(\rR\breplicas\x12\x1d\n" +
 	"\n" +
 	"block_size\x18\v \x01(\x03R\tblockSize\x12\x17\n" +
-	"\afile_id\x18\r \x01(\x04R\x06fileId\x12\x1e\n" +
+	"\afile_id\x18\r \x01(\x04R\x06fileId\x127\n" +
 	"\n" +
-	"encryption\x18\x0f \x01(\fR\n" +
+	"encryption\x18\x0f \x01(\v2\x17.muster.hdfs.EncryptionR\n" +
 	"encryption\x12%\n" +
 	"\x0eerasure_coding\x18\x11 \x01(\fR\rerasureCoding\"C\n" +
 	"\x0eDefaultsAnswer\x121\n" +
-	"\bdefaults\x18\x01 \x01(\v2\x15.muster.hdfs.DefaultsR\bdefaults\"\x97\x01\n" +
+	"\bdefaults\x18\x01 \x01(\v2\x15.muster.hdfs.DefaultsR\bdefaults\"\xba\x01\n" +
 	"\bDefaults\x12\x1d\n" +
 	"\n" +
 	"block_size\x18\x01 \x01(\x03R\tblockSize\x12\x1a\n" +
 	"\breplicas\x18\x04 \x01(\rR\breplicas\x12)\n" +
 	"\x10encrypt_transfer\x18\x06 \x01(\bR\x0fencryptTransfer\x12%\n" +
-	"\x0etrash_interval\x18\a \x01(\x04R\rtrashInterval\"U\n" +
+	"\x0etrash_interval\x18\a \x01(\x04R\rtrashInterval\x12!\n" +
+	"\fkey_provider\x18\t \x01(\tR\vkeyProvider\"U\n" +
 	"\x05Space\x12\x1a\n" +
 	"\bcapacity\x18\x01 \x01(\x03R\bcapacity\x12\x12\n" +
 	"\x04used\x18\x02 \x01(\x03R\x04used\x12\x1c\n" +
@@ -3049,7 +3407,7 @@ const file_internal_storage_hdfspb_hdfs_proto_rawDesc = "" +
 	"\fLocateAnswer\x124\n" +
 	"\alocated\x18\x01 \x01(\v2\x1a.muster.hdfs.LocatedBlocksR\alocated\"B\n" +
 	"\rLocatedBlocks\x121\n" +
-	"\x06blocks\x18\x02 \x03(\v2\x19.muster.hdfs.LocatedBlockR\x06blocks\"\xd8\x01\n" +
+	"\x06blocks\x18\x02 \x03(\v2\x19.muster.hdfs.LocatedBlockR\x06blocks\"\xff\x01\n" +
 	"\x06Create\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x127\n" +
 	"\n" +
@@ -3060,7 +3418,8 @@ const file_internal_storage_hdfspb_hdfs_proto_rawDesc = "" +
 	"\aparents\x18\x05 \x01(\bR\aparents\x12\x1a\n" +
 	"\breplicas\x18\x06 \x01(\rR\breplicas\x12\x1d\n" +
 	"\n" +
-	"block_size\x18\a \x01(\x03R\tblockSize\"4\n" +
+	"block_size\x18\a \x01(\x03R\tblockSize\x12%\n" +
+	"\x0ezone_protocols\x18\b \x03(\x05R\rzoneProtocols\"4\n" +
 	"\x06Append\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
 	"\x06client\x18\x02 \x01(\tR\x06client\"n\n" +
@@ -3135,7 +3494,34 @@ const file_internal_storage_hdfspb_hdfs_proto_rawDesc = "" +
 	"\x06length\x18\x04 \x01(\x0fR\x06length\"7\n" +
 	"\x03Ack\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x12R\x06number\x12\x18\n" +
-	"\areplies\x18\x02 \x03(\x05R\arepliesB5Z3github.com/muster-mr/muster/internal/storage/hdfspb"
+	"\areplies\x18\x02 \x03(\x05R\areplies\"\x80\x01\n" +
+	"\n" +
+	"Encryption\x12\x14\n" +
+	"\x05suite\x18\x01 \x01(\x05R\x05suite\x12\x10\n" +
+	"\x03key\x18\x03 \x01(\fR\x03key\x12\x0e\n" +
+	"\x02iv\x18\x04 \x01(\fR\x02iv\x12\x19\n" +
+	"\bkey_name\x18\x05 \x01(\tR\akeyName\x12\x1f\n" +
+	"\vkey_version\x18\x06 \x01(\tR\n" +
+	"keyVersion\"?\n" +
+	"\x11TransferKeyAnswer\x12*\n" +
+	"\x03key\x18\x01 \x01(\v2\x18.muster.hdfs.TransferKeyR\x03key\"s\n" +
+	"\vTransferKey\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x05R\x02id\x12\x12\n" +
+	"\x04pool\x18\x02 \x01(\tR\x04pool\x12\x14\n" +
+	"\x05nonce\x18\x03 \x01(\fR\x05nonce\x12\x10\n" +
+	"\x03key\x18\x04 \x01(\fR\x03key\x12\x18\n" +
+	"\aexpires\x18\x05 \x01(\x03R\aexpires\"\x88\x01\n" +
+	"\vNegotiation\x12\x16\n" +
+	"\x06status\x18\x01 \x01(\x05R\x06status\x12\x18\n" +
+	"\apayload\x18\x02 \x01(\fR\apayload\x12\x18\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\x12-\n" +
+	"\aciphers\x18\x04 \x03(\v2\x13.muster.hdfs.CipherR\aciphers\"z\n" +
+	"\x06Cipher\x12\x14\n" +
+	"\x05suite\x18\x01 \x01(\x05R\x05suite\x12\x15\n" +
+	"\x06in_key\x18\x02 \x01(\fR\x05inKey\x12\x13\n" +
+	"\x05in_iv\x18\x03 \x01(\fR\x04inIv\x12\x17\n" +
+	"\aout_key\x18\x04 \x01(\fR\x06outKey\x12\x15\n" +
+	"\x06out_iv\x18\x05 \x01(\fR\x05outIvB5Z3github.com/muster-mr/muster/internal/storage/hdfspb"
 
 var (
 	file_internal_storage_hdfspb_hdfs_proto_rawDescOnce sync.Once
@@ -3149,7 +3535,7 @@ func file_internal_storage_hdfspb_hdfs_proto_rawDescGZIP() []byte {
 	return file_internal_storage_hdfspb_hdfs_proto_rawDescData
 }
 
-var file_internal_storage_hdfspb_hdfs_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
+var file_internal_storage_hdfspb_hdfs_proto_msgTypes = make([]protoimpl.MessageInfo, 53)
 var file_internal_storage_hdfspb_hdfs_proto_goTypes = []any{
 	(*CallHeader)(nil),        // 0: muster.hdfs.CallHeader
 	(*MethodHeader)(nil),      // 1: muster.hdfs.MethodHeader
@@ -3199,46 +3585,54 @@ var file_internal_storage_hdfspb_hdfs_proto_goTypes = []any{
 	(*ReadInfo)(nil),          // 45: muster.hdfs.ReadInfo
 	(*PacketHeader)(nil),      // 46: muster.hdfs.PacketHeader
 	(*Ack)(nil),               // 47: muster.hdfs.Ack
+	(*Encryption)(nil),        // 48: muster.hdfs.Encryption
+	(*TransferKeyAnswer)(nil), // 49: muster.hdfs.TransferKeyAnswer
+	(*TransferKey)(nil),       // 50: muster.hdfs.TransferKey
+	(*Negotiation)(nil),       // 51: muster.hdfs.Negotiation
+	(*Cipher)(nil),            // 52: muster.hdfs.Cipher
 }
 var file_internal_storage_hdfspb_hdfs_proto_depIdxs = []int32{
 	5,  // 0: muster.hdfs.ConnectionContext.user:type_name -> muster.hdfs.Name
 	10, // 1: muster.hdfs.StatusAnswer.status:type_name -> muster.hdfs.FileStatus
 	27, // 2: muster.hdfs.BlockAnswer.block:type_name -> muster.hdfs.LocatedBlock
 	7,  // 3: muster.hdfs.FileStatus.permission:type_name -> muster.hdfs.Permission
-	12, // 4: muster.hdfs.DefaultsAnswer.defaults:type_name -> muster.hdfs.Defaults
-	16, // 5: muster.hdfs.ListAnswer.listing:type_name -> muster.hdfs.Listing
-	10, // 6: muster.hdfs.Listing.entries:type_name -> muster.hdfs.FileStatus
-	7,  // 7: muster.hdfs.Mkdirs.permission:type_name -> muster.hdfs.Permission
-	7,  // 8: muster.hdfs.SetPermission.permission:type_name -> muster.hdfs.Permission
-	25, // 9: muster.hdfs.DataNode.id:type_name -> muster.hdfs.DataNodeID
-	24, // 10: muster.hdfs.LocatedBlock.block:type_name -> muster.hdfs.Block
-	26, // 11: muster.hdfs.LocatedBlock.nodes:type_name -> muster.hdfs.DataNode
-	30, // 12: muster.hdfs.LocateAnswer.located:type_name -> muster.hdfs.LocatedBlocks
-	27, // 13: muster.hdfs.LocatedBlocks.blocks:type_name -> muster.hdfs.LocatedBlock
-	7,  // 14: muster.hdfs.Create.permission:type_name -> muster.hdfs.Permission
-	27, // 15: muster.hdfs.AppendAnswer.last:type_name -> muster.hdfs.LocatedBlock
-	10, // 16: muster.hdfs.AppendAnswer.status:type_name -> muster.hdfs.FileStatus
-	24, // 17: muster.hdfs.AddBlock.previous:type_name -> muster.hdfs.Block
-	26, // 18: muster.hdfs.AddBlock.exclude:type_name -> muster.hdfs.DataNode
-	24, // 19: muster.hdfs.AbandonBlock.block:type_name -> muster.hdfs.Block
-	24, // 20: muster.hdfs.NewStamp.block:type_name -> muster.hdfs.Block
-	24, // 21: muster.hdfs.UpdatePipeline.old:type_name -> muster.hdfs.Block
-	24, // 22: muster.hdfs.UpdatePipeline.new:type_name -> muster.hdfs.Block
-	25, // 23: muster.hdfs.UpdatePipeline.nodes:type_name -> muster.hdfs.DataNodeID
-	24, // 24: muster.hdfs.Complete.last:type_name -> muster.hdfs.Block
-	24, // 25: muster.hdfs.BlockAccess.block:type_name -> muster.hdfs.Block
-	39, // 26: muster.hdfs.TransferHeader.access:type_name -> muster.hdfs.BlockAccess
-	40, // 27: muster.hdfs.ReadBlock.header:type_name -> muster.hdfs.TransferHeader
-	40, // 28: muster.hdfs.WriteBlock.header:type_name -> muster.hdfs.TransferHeader
-	26, // 29: muster.hdfs.WriteBlock.targets:type_name -> muster.hdfs.DataNode
-	41, // 30: muster.hdfs.WriteBlock.checksum:type_name -> muster.hdfs.Checksum
-	45, // 31: muster.hdfs.TransferAnswer.read:type_name -> muster.hdfs.ReadInfo
-	41, // 32: muster.hdfs.ReadInfo.checksum:type_name -> muster.hdfs.Checksum
-	33, // [33:33] is the sub-list for method output_type
-	33, // [33:33] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	48, // 4: muster.hdfs.FileStatus.encryption:type_name -> muster.hdfs.Encryption
+	12, // 5: muster.hdfs.DefaultsAnswer.defaults:type_name -> muster.hdfs.Defaults
+	16, // 6: muster.hdfs.ListAnswer.listing:type_name -> muster.hdfs.Listing
+	10, // 7: muster.hdfs.Listing.entries:type_name -> muster.hdfs.FileStatus
+	7,  // 8: muster.hdfs.Mkdirs.permission:type_name -> muster.hdfs.Permission
+	7,  // 9: muster.hdfs.SetPermission.permission:type_name -> muster.hdfs.Permission
+	25, // 10: muster.hdfs.DataNode.id:type_name -> muster.hdfs.DataNodeID
+	24, // 11: muster.hdfs.LocatedBlock.block:type_name -> muster.hdfs.Block
+	26, // 12: muster.hdfs.LocatedBlock.nodes:type_name -> muster.hdfs.DataNode
+	30, // 13: muster.hdfs.LocateAnswer.located:type_name -> muster.hdfs.LocatedBlocks
+	27, // 14: muster.hdfs.LocatedBlocks.blocks:type_name -> muster.hdfs.LocatedBlock
+	7,  // 15: muster.hdfs.Create.permission:type_name -> muster.hdfs.Permission
+	27, // 16: muster.hdfs.AppendAnswer.last:type_name -> muster.hdfs.LocatedBlock
+	10, // 17: muster.hdfs.AppendAnswer.status:type_name -> muster.hdfs.FileStatus
+	24, // 18: muster.hdfs.AddBlock.previous:type_name -> muster.hdfs.Block
+	26, // 19: muster.hdfs.AddBlock.exclude:type_name -> muster.hdfs.DataNode
+	24, // 20: muster.hdfs.AbandonBlock.block:type_name -> muster.hdfs.Block
+	24, // 21: muster.hdfs.NewStamp.block:type_name -> muster.hdfs.Block
+	24, // 22: muster.hdfs.UpdatePipeline.old:type_name -> muster.hdfs.Block
+	24, // 23: muster.hdfs.UpdatePipeline.new:type_name -> muster.hdfs.Block
+	25, // 24: muster.hdfs.UpdatePipeline.nodes:type_name -> muster.hdfs.DataNodeID
+	24, // 25: muster.hdfs.Complete.last:type_name -> muster.hdfs.Block
+	24, // 26: muster.hdfs.BlockAccess.block:type_name -> muster.hdfs.Block
+	39, // 27: muster.hdfs.TransferHeader.access:type_name -> muster.hdfs.BlockAccess
+	40, // 28: muster.hdfs.ReadBlock.header:type_name -> muster.hdfs.TransferHeader
+	40, // 29: muster.hdfs.WriteBlock.header:type_name -> muster.hdfs.TransferHeader
+	26, // 30: muster.hdfs.WriteBlock.targets:type_name -> muster.hdfs.DataNode
+	41, // 31: muster.hdfs.WriteBlock.checksum:type_name -> muster.hdfs.Checksum
+	45, // 32: muster.hdfs.TransferAnswer.read:type_name -> muster.hdfs.ReadInfo
+	41, // 33: muster.hdfs.ReadInfo.checksum:type_name -> muster.hdfs.Checksum
+	50, // 34: muster.hdfs.TransferKeyAnswer.key:type_name -> muster.hdfs.TransferKey
+	52, // 35: muster.hdfs.Negotiation.ciphers:type_name -> muster.hdfs.Cipher
+	36, // [36:36] is the sub-list for method output_type
+	36, // [36:36] is the sub-list for method input_type
+	36, // [36:36] is the sub-list for extension type_name
+	36, // [36:36] is the sub-list for extension extendee
+	0,  // [0:36] is the sub-list for field type_name
 }
 
 func init() { file_internal_storage_hdfspb_hdfs_proto_init() }
@@ -3252,7 +3646,7 @@ func file_internal_storage_hdfspb_hdfs_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_storage_hdfspb_hdfs_proto_rawDesc), len(file_internal_storage_hdfspb_hdfs_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   48,
+			NumMessages:   53,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

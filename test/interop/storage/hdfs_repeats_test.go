@@ -66,7 +66,7 @@ func hdfsLostAnswers(t *testing.T, c *servers.HDFSCluster, dir storage.URL) {
 		}
 	}
 	files := clientThrough(lossyRelay(t, c.NameNodes[0], failover), lossyRelay(t, c.NameNodes[1], failover))
-	f, content := storagetest.NewFolder(t, files, dir.Join("failovers")), storagetest.Noise(3 << 19)
+	f, content := storagetest.NewFolder(t, files, dir.Join("failovers")), storagetest.Noise(3<<19)
 	editor, err := files.Editor(dir, "appends")
 	must(t, err)
 	f.Write("first", string(content[:1<<20]))

@@ -145,6 +145,8 @@ func (w *work) startWrite(name string, half, size int) {
 func (w *work) startAppend(name string, old int) {
 	w.want[name] = inputLines()[:old+500_000]
 	w.Write(name, string(inputLines()[:old]))
+	// An append goes only to the copies that the NameNode has heard of.
+	w.Must(w.Store.SetReplicas(w.Context(), w.URL.Join(name), 3, true))
 	editor, err := w.Store.Editor(w.URL, "appends")
 	w.Must(err)
 	file, err := editor.Append(w.Context(), w.URL.Join(name))

@@ -3,6 +3,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.util.Arrays;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.crypto.key.KeyProvider;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.FileUtil;
 import org.apache.hadoop.fs.Path;
@@ -97,7 +98,7 @@ public class MiniHDFS {
     }
   }
 
-  /** Opens the root to all users, and writes the erasure-coded /striped/file. */
+  /** Opens the root to all users, and writes zeros to the erasure-coded /striped/file and, with a KMS, to /zone/file. */
   static void prepare(DistributedFileSystem files) throws Exception {
     files.setPermission(new Path("/"), OPEN);
     files.enableErasureCodingPolicy(STRIPES);
@@ -106,5 +107,14 @@ public class MiniHDFS {
     }
     files.setErasureCodingPolicy(new Path("/striped"), STRIPES);
     files.setPermission(new Path("/striped"), OPEN);
+    KeyProvider keys = files.getKeyProvider();
+    if (keys != null) {
+      keys.createKey("key", KeyProvider.options(files.getConf()));
+      files.mkdirs(new Path("/zone"));
+      files.createEncryptionZone(new Path("/zone"), "key");
+      try (OutputStream out = files.create(new Path("/zone/file"))) {
+        out.write(new byte[1 << 20]);
+      }
+    }
   }
 }

@@ -49,7 +49,7 @@ func TestTheJobsOwnProgramRunsItsTasks(t *testing.T) {
 	r.check(err)
 	program := &job.Program{Blob: r.blob(fmt.Sprintf("#!/bin/sh\necho shipped >&2\nexec '%s'", self))}
 	id := mapOf(r.job(job.Spec{Entry: "echo $SPLIT", Program: program, Splits: r.blob(`[{"pieces": [{"url": "a"}]}]`)}), 0)
-	expect(t, "split", r.succeed(id), "[{a 0 0 0 0 0 false}]")
+	expect(t, "split", r.succeed(id), "[{a 0 0 0 0 0 false }]")
 	expect(t, "log", r.log(id), "shipped\n")
 }
 

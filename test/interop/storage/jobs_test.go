@@ -56,7 +56,7 @@ func jobs(t *testing.T, u *harness.User, dir string) {
 	// The two maps see different columns, so the commit rewrites a part.
 	u.Write("rows/a", `{"day":"a/b","n":1}`+"\n")
 	u.Write("rows/b", `{"day":"a/b","n":0.5,"more":true}`+"\n")
-	u.Run("streaming", "--overwrite", "-input", "rows", "-output", dir+"/upper", "-mapper", "cat", "-reducer", "NONE",
+	u.Run("streaming", "--overwrite", "-input", "file://"+u.Path("rows"), "-output", dir+"/upper", "-mapper", "cat", "-reducer", "NONE",
 		"-outputformat", "parquet", "--partition-by", "day")
 	got := u.Run("streaming", "-input", dir+"/upper", "-output", "-", "-mapper", "cat", "-reducer", "cut -f1", "-outputformat", "jsonl", "-D", "muster.scratch.dir="+dir+"/new").Stdout
 	if want := `{"n":0.5,"more":true,"day":"a/b"}` + "\n" + `{"n":1.0,"more":null,"day":"a/b"}` + "\n"; got != want {

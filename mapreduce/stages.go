@@ -11,7 +11,7 @@ import (
 
 // stages adapts the job's typed functions to the engine's byte records, for one task.
 func (j *Job[K, V]) stages(t *Task) (s engine.Stages, err error) {
-	s.Map = func(in format.Reader, out record.Sink) error { return j.runMap(t, in, out) }
+	s.Map = func(in *format.Reader, out record.Sink) error { return j.runMap(t, in, out) }
 	s.Reduce = func(in engine.Sorted, out record.Sink) error { return j.runReduce(t, in, out) }
 	if t.attempt.Job.Reduces == 0 {
 		return s, nil
@@ -23,7 +23,7 @@ func (j *Job[K, V]) stages(t *Task) (s engine.Stages, err error) {
 	return s, err
 }
 
-func (j *Job[K, V]) runMap(t *Task, in format.Reader, out record.Sink) error {
+func (j *Job[K, V]) runMap(t *Task, in *format.Reader, out record.Sink) error {
 	var emit func(K, V)
 	if t.attempt.Job.Reduces == 0 {
 		emit = j.writer(t, out)

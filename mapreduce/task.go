@@ -18,7 +18,7 @@ type Task struct {
 	attempt *engine.Attempt
 	// generated stands in for shipped files where a task has no folder of its own.
 	generated map[string][]byte
-	reader    format.Reader // nil in a reduce
+	reader    *format.Reader // nil in a reduce
 	output    record.Sink   // nil in a map of a job with reduces
 	counters  map[[2]string]*Counter
 	hasRows   bool // Rows has been called

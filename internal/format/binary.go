@@ -31,7 +31,7 @@ func (l *leaps) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 // openParquet reads the row groups whose midpoints lie in the piece. A sample takes any that reach into it.
-func (r *reader) openParquet(wanted []string) (table, error) {
+func (r *Reader) openParquet(wanted []string) (table, error) {
 	file := r.file
 	from, to := file.Range()
 	options := parquet.Options{Columns: wanted, MaxRowBytes: conf.MaxRecordBytes.Get(r.props), Takes: func(start, end int64) bool {
@@ -62,7 +62,7 @@ func parquetOf(file content.Text, options parquet.Options) (*parquet.Reader, err
 	return parquet.Open(ranges, ranges.Size(), options)
 }
 
-func (r *reader) openSequence() error {
+func (r *Reader) openSequence() error {
 	if r.asRows {
 		return errors.New("the job asks for columns, but a SequenceFile has only keys and values")
 	}
@@ -84,7 +84,7 @@ func (r *reader) openSequence() error {
 }
 
 // isMapFileIndex finds the SequenceFile that lies beside a MapFile's data, and only repeats some of its keys.
-func (r *reader) isMapFileIndex() (bool, error) {
+func (r *Reader) isMapFileIndex() (bool, error) {
 	if r.file.URL.Name() != "index" || r.file.Member != "" {
 		return false, nil
 	}

@@ -27,7 +27,7 @@ type keyedDecoder interface {
 }
 
 // openDecoder chooses the decoder of the open file, by the job's input format and by what the file is.
-func (r *reader) openDecoder() (err error) {
+func (r *Reader) openDecoder() (err error) {
 	file, format := r.file, r.Format()
 	r.keySeparator = nil
 	switch {
@@ -56,14 +56,14 @@ func (r *reader) openDecoder() (err error) {
 }
 
 // openTable returns the reader of the open file's rows, for the wanted columns or, with none, for all.
-func (r *reader) openTable(wanted []string) (table, error) {
+func (r *Reader) openTable(wanted []string) (table, error) {
 	if r.file.Kind == content.Parquet {
 		return r.openParquet(wanted)
 	}
 	return r.lines.OpenRows(r.file, wanted)
 }
 
-func (r *reader) openXML(file *source.File) (err error) {
+func (r *Reader) openXML(file *source.File) (err error) {
 	var text io.Reader = file
 	start, end := file.Range()
 	switch {
@@ -92,7 +92,7 @@ const (
 )
 
 // Shape returns the shape of the current piece's records.
-func (r *reader) Shape() Shape {
+func (r *Reader) Shape() Shape {
 	switch r.decoder.(type) {
 	case *wholeDecoder:
 		return Content

@@ -37,9 +37,7 @@ type ReadOptions struct {
 
 // Reader yields the records of a split, piece after piece. Each member of an archive counts as a piece.
 // What it returns is valid until the next call.
-type Reader = *reader
-
-type reader struct {
+type Reader struct {
 	ReadOptions
 	ctx   context.Context
 	store storage.FileSystem
@@ -73,8 +71,8 @@ type reader struct {
 }
 
 // Open returns a Reader of a split. It opens each file only when it reaches it.
-func Open(ctx context.Context, store storage.FileSystem, split job.Split, p conf.Properties, options ReadOptions) Reader {
-	r := &reader{ReadOptions: options, ctx: ctx, store: store, props: p, jobFormat: conf.InputFormat.Get(p), lines: text.NewDecoder(p)}
+func Open(ctx context.Context, store storage.FileSystem, split job.Split, p conf.Properties, options ReadOptions) *Reader {
+	r := &Reader{ReadOptions: options, ctx: ctx, store: store, props: p, jobFormat: conf.InputFormat.Get(p), lines: text.NewDecoder(p)}
 	r.wanted = wantedBy(p)
 	if r.Limit != nil {
 		r.Screen = r.limitScreen()
@@ -87,7 +85,7 @@ func Open(ctx context.Context, store storage.FileSystem, split job.Split, p conf
 }
 
 // limitScreen returns the Screen that applies the Limit.
-func (r *reader) limitScreen() func(int64) error {
+func (r *Reader) limitScreen() func(int64) error {
 	var file *source.File
 	var records, size int
 	return func(int64) error {
@@ -105,7 +103,7 @@ func (r *reader) limitScreen() func(int64) error {
 }
 
 // Next returns the next record of the split. A row of a table is one JSON object.
-func (r *reader) Next() ([]byte, bool) {
+func (r *Reader) Next() ([]byte, bool) {
 	for {
 		if record, ok := r.NextInPiece(); ok || !r.NextPiece() {
 			return record, ok
@@ -115,7 +113,7 @@ func (r *reader) Next() ([]byte, bool) {
 
 // NextPiece leaves the current piece and opens the next, if there is one. If records can be left out, it passes over
 // a piece that has lost all of its own, so that no mapper is started for it.
-func (r *reader) NextPiece() bool {
+func (r *Reader) NextPiece() bool {
 	for r.openNext() {
 		if r.Screen == nil && r.SetAside == nil {
 			return true
@@ -128,7 +126,7 @@ func (r *reader) NextPiece() bool {
 	return false
 }
 
-func (r *reader) openNext() bool {
+func (r *Reader) openNext() bool {
 	r.closeDecoder()
 	if r.ended {
 		return false
@@ -143,7 +141,7 @@ func (r *reader) openNext() bool {
 	return r.reading
 }
 
-func (r *reader) closeDecoder() {
+func (r *Reader) closeDecoder() {
 	if closer, ok := r.decoder.(io.Closer); ok {
 		r.files.Fail(closer.Close())
 	}
@@ -151,7 +149,7 @@ func (r *reader) closeDecoder() {
 }
 
 // NextInPiece is Next that stops at the end of the current piece.
-func (r *reader) NextInPiece() (record []byte, ok bool) {
+func (r *Reader) NextInPiece() (record []byte, ok bool) {
 	if !r.isAhead && !r.advance() {
 		return nil, false
 	}
@@ -161,7 +159,7 @@ func (r *reader) NextInPiece() (record []byte, ok bool) {
 }
 
 // advance decodes the open piece's next record that is neither bad nor screened out.
-func (r *reader) advance() bool {
+func (r *Reader) advance() bool {
 	for r.reading {
 		var err error
 		r.record, err = r.decoder.Next()
@@ -173,7 +171,7 @@ func (r *reader) advance() bool {
 }
 
 // NextRow returns the values of the columns that [Reader.Select] has named, for the next row of the split.
-func (r *reader) NextRow() ([]row.Value, bool) {
+func (r *Reader) NextRow() ([]row.Value, bool) {
 	if _, ok := r.Next(); !ok {
 		return nil, false
 	}
@@ -182,7 +180,7 @@ func (r *reader) NextRow() ([]row.Value, bool) {
 
 // Block returns many records of the current piece at once, each followed by LF, if that costs no copy.
 // When it returns nothing, call NextInPiece.
-func (r *reader) Block() []byte {
+func (r *Reader) Block() []byte {
 	blocks, ok := r.decoder.(interface{ Block() []byte })
 	if !ok || !r.reading || r.isAhead || r.Screen != nil {
 		return nil
@@ -194,7 +192,7 @@ func (r *reader) Block() []byte {
 
 // KeyValue returns the key and the value that Hadoop's format makes of the record last read. For a line those are
 // its offset and its text, or under KeyValueTextInputFormat the text before and after the separator. Neither is nil.
-func (r *reader) KeyValue(record []byte) (key, value []byte) {
+func (r *Reader) KeyValue(record []byte) (key, value []byte) {
 	if keyed, ok := r.decoder.(keyedDecoder); ok {
 		return keyed.KeyValue(record)
 	}
@@ -210,7 +208,7 @@ func (r *reader) KeyValue(record []byte) (key, value []byte) {
 }
 
 // HasUnread reports whether any record is left. The caller must have finished reading.
-func (r *reader) HasUnread() bool {
+func (r *Reader) HasUnread() bool {
 	_, ok := r.Next()
 	if ok {
 		r.records--
@@ -219,22 +217,22 @@ func (r *reader) HasUnread() bool {
 }
 
 // Piece returns the current piece. A member of an archive is named as if the archive were a folder.
-func (r *reader) Piece() job.Piece { return r.files.Piece() }
+func (r *Reader) Piece() job.Piece { return r.files.Piece() }
 
 // Format returns the input format of the current piece.
-func (r *reader) Format() string { return r.formatOf(r.file.Piece) }
+func (r *Reader) Format() string { return r.formatOf(r.file.Piece) }
 
-func (r *reader) formatOf(piece job.Piece) string { return cmp.Or(piece.Format, r.jobFormat) }
+func (r *Reader) formatOf(piece job.Piece) string { return cmp.Or(piece.Format, r.jobFormat) }
 
 // Name returns the path or URL of the current piece, as users write it.
-func (r *reader) Name() string { return r.name }
+func (r *Reader) Name() string { return r.name }
 
 // Position returns the index of the current piece in the split, and of the member within its archive.
-func (r *reader) Position() (piece, member int) { return r.files.Position() }
+func (r *Reader) Position() (piece, member int) { return r.files.Position() }
 
 // Offset returns where the record last read starts in its file, after decompression.
 // For a row of a binary format it is the row's number, from 0.
-func (r *reader) Offset() int64 {
+func (r *Reader) Offset() int64 {
 	if r.decoder == nil {
 		return 0
 	}
@@ -242,19 +240,19 @@ func (r *reader) Offset() int64 {
 }
 
 // Records returns the number of records that the caller was given and has not rejected.
-func (r *reader) Records() int64 { return r.records }
+func (r *Reader) Records() int64 { return r.records }
 
 // Number returns how many records have been met, bad ones included. It is thus the number of the next, from 0.
-func (r *reader) Number() int64 { return r.records + r.unseen }
+func (r *Reader) Number() int64 { return r.records + r.unseen }
 
 // Dropped returns how many lines were dropped for their length, as the job has asked.
-func (r *reader) Dropped() int64 { return r.lines.Dropped() }
+func (r *Reader) Dropped() int64 { return r.lines.Dropped() }
 
 // BytesRead returns how many of the split's stored bytes have been read.
-func (r *reader) BytesRead() int64 { return r.files.BytesRead() }
+func (r *Reader) BytesRead() int64 { return r.files.BytesRead() }
 
 // Close releases the files. It may find an error, so call Err after it.
-func (r *reader) Close() {
+func (r *Reader) Close() {
 	r.closeDecoder()
 	r.files.Close()
 	r.counter.close()
@@ -262,4 +260,4 @@ func (r *reader) Close() {
 }
 
 // Err returns what ended the reading early: an [*mr.Failure], or the context's cause.
-func (r *reader) Err() error { return r.files.Err() }
+func (r *Reader) Err() error { return r.files.Err() }

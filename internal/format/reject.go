@@ -71,7 +71,7 @@ func (b BadRecord) Failure(remedy string) *mr.Failure {
 }
 
 // admit deals with what a decoder has returned, and reports whether that is a record for the caller.
-func (r *reader) admit(err error) bool {
+func (r *Reader) admit(err error) bool {
 	bad, isBad := errors.AsType[*row.BadError](err)
 	if err != nil && !isBad {
 		r.reading, r.record = false, nil
@@ -105,14 +105,14 @@ func (r *reader) admit(err error) bool {
 
 // Reject says that the record last read is bad. It returns nil if the job may go on without that record, and otherwise
 // the failure that names it.
-func (r *reader) Reject(cause error) error {
+func (r *Reader) Reject(cause error) error {
 	r.records--
 	r.unseen++
 	r.setAside(cause)
 	return r.Err()
 }
 
-func (r *reader) setAside(cause error) {
+func (r *Reader) setAside(cause error) {
 	if r.IgnoreBad || r.SampleBytes > 0 {
 		return
 	}
@@ -136,7 +136,7 @@ func (r *reader) setAside(cause error) {
 
 // Current describes the record last read, and reports whether the reader still stands on it. It may have to read the
 // file up to there once more.
-func (r *reader) Current() (_ BadRecord, ok bool) {
+func (r *Reader) Current() (_ BadRecord, ok bool) {
 	if !r.reading {
 		return BadRecord{File: r.name}, false
 	}
@@ -172,7 +172,7 @@ type lineCounter struct {
 
 // lineAt returns the number of the line that holds an offset, from 1, or 0 if that is not known.
 // The offsets of one file must come in order.
-func (c *lineCounter) lineAt(r *reader, offset int64) int64 {
+func (c *lineCounter) lineAt(r *Reader, offset int64) int64 {
 	if r.file.Piece.Start > countedBytes {
 		return 0
 	}
@@ -189,7 +189,7 @@ func (c *lineCounter) lineAt(r *reader, offset int64) int64 {
 }
 
 // open finds the reader's file again. Members of an archive come in order, so one walk serves them all.
-func (c *lineCounter) open(r *reader) {
+func (c *lineCounter) open(r *Reader) {
 	piece := r.file.Piece
 	if c.of == nil || c.of.Piece != piece || c.of.Member == "" || c.of.URL == r.file.URL {
 		c.close()
@@ -211,7 +211,7 @@ func (c *lineCounter) open(r *reader) {
 }
 
 // stillAlive returns a function that repeats the reader's progress, which keeps the attempt from timing out.
-func (r *reader) stillAlive() func(float64) {
+func (r *Reader) stillAlive() func(float64) {
 	if r.Progress == nil {
 		return nil
 	}

@@ -23,7 +23,7 @@ type Wanted struct {
 
 // Select makes the reader take every file for a table, and names the columns of [Reader.NextRow].
 // Call it before the first read.
-func (r *reader) Select(columns []Wanted) { r.wanted, r.asRows = columns, true }
+func (r *Reader) Select(columns []Wanted) { r.wanted, r.asRows = columns, true }
 
 // wantedBy reads [conf.InputColumns], where a question mark ends the name of an optional column.
 func wantedBy(p conf.Properties) (wanted []Wanted) {
@@ -79,7 +79,7 @@ type folderValue struct {
 	value row.Value
 }
 
-func (r *reader) openRows() error {
+func (r *Reader) openRows() error {
 	names := make([]string, len(r.wanted))
 	for i, want := range r.wanted {
 		names[i] = want.Name
@@ -283,6 +283,6 @@ func NoteSpellings(ctx context.Context, store storage.FileSystem, firsts []File,
 const maxSpellingBytes = 16 << 10
 
 // mayHaveRows spares a job over plain lines the opening of a file.
-func (r *reader) mayHaveRows(f File) bool {
+func (r *Reader) mayHaveRows(f File) bool {
 	return slices.Contains(conf.TableInputs, r.formatOf(f.Piece(0, 0))) || strings.HasSuffix(strings.ToLower(f.URL.Path), ".parquet")
 }

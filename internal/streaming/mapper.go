@@ -14,14 +14,14 @@ import (
 	"github.com/muster-mr/muster/internal/streaming/step"
 )
 
-func (a *attempt) runMap(in format.Reader, out record.Sink) error {
+func (a *attempt) runMap(in *format.Reader, out record.Sink) error {
 	if a.mapper.Kind == step.Command {
 		return a.mapByCommand(in, out)
 	}
 	return a.mapByClass(in, out)
 }
 
-func (a *attempt) mapByClass(in format.Reader, out record.Sink) error {
+func (a *attempt) mapByClass(in *format.Reader, out record.Sink) error {
 	var joined []byte
 	for {
 		line, ok := in.Next()
@@ -50,7 +50,7 @@ func (a *attempt) mapByClass(in format.Reader, out record.Sink) error {
 
 // mapByCommand starts the mapper for each file of the split. A mapper thus sees what it would under
 // Hadoop, however the files were packed into maps: its file's name, a number of its own and a fresh folder.
-func (a *attempt) mapByCommand(in format.Reader, out record.Sink) error {
+func (a *attempt) mapByCommand(in *format.Reader, out record.Sink) error {
 	p := protocolOf(mr.Map, a.props)
 	inputFormat := conf.InputFormat.Get(a.props)
 	// A whole file has no mark at its end, and a local copy lasts only until the next file is opened.
@@ -96,7 +96,7 @@ func (a *attempt) mapByCommand(in format.Reader, out record.Sink) error {
 }
 
 // senderFor returns the function that writes the records of the current piece to the mapper.
-func (a *attempt) senderFor(in format.Reader) func(format.Reader, *feeder) error {
+func (a *attempt) senderFor(in *format.Reader) func(*format.Reader, *feeder) error {
 	inputFormat, shape := in.Format(), in.Shape()
 	ignoreKey := inputFormat == conf.TextInput && shape == format.Line
 	if conf.StreamIgnoreKey.IsSet(a.props) {
@@ -116,7 +116,7 @@ func (a *attempt) senderFor(in format.Reader) func(format.Reader, *feeder) error
 
 // sendLines sends the current piece's records. Where the file already holds them as plain lines, it sends whole
 // blocks without looking at each.
-func sendLines(in format.Reader, f *feeder) error {
+func sendLines(in *format.Reader, f *feeder) error {
 	for {
 		var err error
 		if block := in.Block(); len(block) > 0 {
@@ -132,17 +132,17 @@ func sendLines(in format.Reader, f *feeder) error {
 	}
 }
 
-func sendContent(in format.Reader, f *feeder) error {
+func sendContent(in *format.Reader, f *feeder) error {
 	return eachRecord(in, func(_, content []byte) error { return f.send(content) })
 }
 
-func sendRecords(in format.Reader, f *feeder) error { return eachRecord(in, f.Put) }
+func sendRecords(in *format.Reader, f *feeder) error { return eachRecord(in, f.Put) }
 
-func sendValues(in format.Reader, f *feeder) error {
+func sendValues(in *format.Reader, f *feeder) error {
 	return eachRecord(in, func(_, value []byte) error { return f.line(value, "", nil) })
 }
 
-func eachRecord(in format.Reader, put func(key, value []byte) error) error {
+func eachRecord(in *format.Reader, put func(key, value []byte) error) error {
 	for {
 		line, ok := in.NextInPiece()
 		if !ok {

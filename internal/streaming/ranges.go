@@ -38,7 +38,7 @@ func (a *attempt) sortKeyFunc() func(key []byte) []byte {
 }
 
 // mapSample is the map of the job that samples keys. It writes some of the mapper's sort keys, each as a line of hex.
-func (a *attempt) mapSample(in format.Reader, out record.Sink) error {
+func (a *attempt) mapSample(in *format.Reader, out record.Sink) error {
 	keys := keySink{&sample.Keys{Order: a.sortKeyFunc()}}
 	if err := a.runMap(in, keys); err != nil {
 		return err

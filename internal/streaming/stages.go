@@ -60,7 +60,7 @@ func prepare(base *engine.Attempt) (engine.Stages, error) {
 		stages.Reduce = a.reduceBySelection
 	case step.Aggregate:
 		stages = engine.Stages{
-			Map:        func(in format.Reader, out record.Sink) error { return a.runMap(in, aggregate.Sink(out)) },
+			Map:        func(in *format.Reader, out record.Sink) error { return a.runMap(in, aggregate.Sink(out)) },
 			ReadsAhead: stages.ReadsAhead, Fold: aggregate.Fold, Reduce: a.reduceByAggregate,
 			Partition: aggregate.Partition(stages.Partition), Order: aggregate.Order(stages.Order),
 		}

@@ -26,7 +26,7 @@ import (
 // Stages is what a kind of job contributes to one attempt.
 type Stages struct {
 	// Map reads the attempt's split and emits records: into the shuffle or, in a map-only job, into the job's output.
-	Map func(in format.Reader, out record.Sink) error
+	Map func(in *format.Reader, out record.Sink) error
 	// ReadsAhead means that Map may fail on an earlier record than the one last read.
 	ReadsAhead bool
 	// Fold, if set, merges the values of equal keys in each map, in a hash table in front of the sort buffer.

@@ -127,7 +127,7 @@ func TestNoAllocationForEachRecord(t *testing.T) {
 	for name, stages := range map[string]Stages{"plain": {}, "ordered": {Order: orders[1]}, "folded": {Fold: recordtest.Join}} {
 		r := newTestHost(t, t.TempDir(), 1, 1)
 		key, value := make([]byte, 0, 32), []byte("v")
-		stages.Map = func(_ format.Reader, out record.Sink) (err error) {
+		stages.Map = func(_ *format.Reader, out record.Sink) (err error) {
 			for i := int64(0); i < records && err == nil; i++ {
 				err = out.Put(strconv.AppendInt(key, i/2, 10), value)
 			}
@@ -191,7 +191,7 @@ func TestFullDiskIsTheCauseEvenIfTheStageHidesIt(t *testing.T) {
 	r := newTestHost(t, t.TempDir(), 1, 1)
 	m := r.task(mr.Map, 0, 0)
 	m.OutputFile = "/dev/full"
-	_, err := r.run(t.Context(), m, Stages{Map: func(_ format.Reader, out record.Sink) error {
+	_, err := r.run(t.Context(), m, Stages{Map: func(_ *format.Reader, out record.Sink) error {
 		_ = numbered(50_000, 50_000).PutAll(out)
 		return nil
 	}})
@@ -208,7 +208,7 @@ func TestKillEndsAMapThatOnlyEmits(t *testing.T) {
 	r := newTestHost(t, t.TempDir(), 1, 1)
 	ctx, kill := context.WithCancel(t.Context())
 	kill()
-	_, err := r.run(ctx, r.task(mr.Map, 0, 0), Stages{Map: func(_ format.Reader, out record.Sink) (err error) {
+	_, err := r.run(ctx, r.task(mr.Map, 0, 0), Stages{Map: func(_ *format.Reader, out record.Sink) (err error) {
 		for err == nil {
 			err = out.Put(nil, nil)
 		}

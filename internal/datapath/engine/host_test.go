@@ -131,6 +131,6 @@ func (c *cutOff) Write(p []byte) (int, error) {
 }
 
 // emitting returns a map stage that reads nothing and emits records.
-func emitting(records recordtest.List) func(format.Reader, record.Sink) error {
-	return func(_ format.Reader, out record.Sink) error { return records.PutAll(out) }
+func emitting(records recordtest.List) func(*format.Reader, record.Sink) error {
+	return func(_ *format.Reader, out record.Sink) error { return records.PutAll(out) }
 }

@@ -45,7 +45,7 @@ func (a *Attempt) mapInto(stages *Stages, to record.Sink) error {
 	return cmp.Or(out.err, in.Err(), err)
 }
 
-func (a *Attempt) callMap(stages *Stages, in format.Reader, out record.Sink) (err error) {
+func (a *Attempt) callMap(stages *Stages, in *format.Reader, out record.Sink) (err error) {
 	defer task.Recover(a.Log, &err)
 	return stages.Map(in, out)
 }

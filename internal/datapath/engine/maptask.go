@@ -94,7 +94,7 @@ func isCrash(err error) bool {
 }
 
 // nameRecord adds to a crash the record that the map was working on, if any.
-func nameRecord(err error, in format.Reader) error {
+func nameRecord(err error, in *format.Reader) error {
 	current, ok := in.Current()
 	if !ok {
 		return err

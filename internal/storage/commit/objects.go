@@ -225,6 +225,10 @@ func (o *objectCommitter) commit(ctx context.Context, outcome *Outcome) error {
 	for _, f := range files {
 		completed[f.Staged] = true
 	}
+	// A decision counts while the job is live. It must not outlast the claim, or it could act on a later job's output.
+	if o.overwrites() && o.bucket.DeleteOwned(ctx, o.staging().Join(liveName), o.nonce) != nil {
+		return nil
+	}
 	// The output stands even if this fails. A job that failed now would have output that blocks its rerun.
 	if o.release(ctx) == nil && o.cancelUploads(ctx, completed) == nil {
 		_ = o.bucket.Remove(ctx, o.staging())

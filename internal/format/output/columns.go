@@ -56,6 +56,8 @@ const (
 	integers, floats, decimals kinds = 1 << row.Int, 1 << row.Float, 1 << row.Number
 	// inexact stands for a number that a float would change.
 	inexact kinds = 1 << 15
+	// fine stands for a time that needs nanoseconds, and far for one beyond their range.
+	fine, far kinds = 1 << 14, 1 << 13
 )
 
 // kindsOf returns what a value adds to a column whose author gave it a kind, or Null. JSON does not tell a float from
@@ -72,8 +74,22 @@ func kindsOf(v *row.Value, given row.Kind) kinds {
 		return floats | inexact
 	case v.Kind == row.Number:
 		return kindsOfDecimal(v)
+	case v.Kind == row.Time:
+		return kindsOfTime(v)
 	}
 	return 1 << v.Kind
+}
+
+func kindsOfTime(v *row.Value) kinds {
+	found := kinds(1 << row.Time)
+	inMicros, inNanos := parquet.TimeFits(*v)
+	if !inMicros {
+		found |= fine
+	}
+	if !inNanos {
+		found |= far
+	}
+	return found
 }
 
 // leastKinds returns what a column of the given kind holds whatever its values.
@@ -124,15 +140,23 @@ func (k kinds) widest() row.Kind {
 		return row.Float
 	case k&^(integers|inexact) == decimals:
 		return row.Number
+	case k&^fine == 1<<row.Time, k&^far == 1<<row.Time:
+		return row.Time
 	case k&(1<<row.Bytes) != 0:
 		return row.Bytes
 	}
-	for _, kind := range []row.Kind{row.Bool, row.Date, row.Time, row.Nested} {
+	for _, kind := range []row.Kind{row.Bool, row.Date, row.Nested} {
 		if k == 1<<kind {
 			return kind
 		}
 	}
 	return row.String
+}
+
+// stored returns the column as Parquet holds it. Times get nanoseconds only if they need them, since Spark reads none.
+func (c column) stored() row.Column {
+	kind := c.Seen.widest()
+	return row.Column{Name: c.Name, Kind: kind, InNanos: kind == row.Time && c.Seen&fine != 0}
 }
 
 var typeNames = map[string]row.Kind{

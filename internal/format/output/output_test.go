@@ -195,6 +195,41 @@ func TestTheWidestKindHoldsEveryValue(t *testing.T) {
 	}
 }
 
+func TestTimesKeepTheirNanoseconds(t *testing.T) {
+	const micros, nanos, zero = "2024-05-06T07:08:09.000001Z", "2024-05-06T07:08:09.123456789Z", "0001-01-01T00:00:00Z"
+	p := propertiesOf("format=parquet @columns=at:time")
+	for _, c := range []struct {
+		first, second string
+		want          row.Column
+	}{
+		{micros, zero, row.Column{Name: "at", Kind: row.Time}},
+		{micros, nanos, row.Column{Name: "at", Kind: row.Time, InNanos: true}},
+		{zero, nanos, row.Column{Name: "at", Kind: row.String}},
+	} {
+		undeclared := column{Name: "at"}
+		for _, at := range []string{c.first, c.second} {
+			undeclared.Seen |= kindsOf(&row.Value{Kind: row.Time, Text: []byte(at)}, row.Time)
+		}
+		if got := undeclared.stored(); got != c.want {
+			t.Errorf("%v: an undeclared column is %v", c, got)
+		}
+		files, err := runJob(t, p, []string{c.first}, []string{c.second})
+		if c.want.Kind != row.Time {
+			if err == nil || !strings.Contains(err.Error(), "1677 to 2262") {
+				t.Errorf("%v: a declared column gave %v", c, err)
+			}
+			continue
+		}
+		var joined strings.Builder
+		if err := errors.Join(err, Join(p, &joined, []Source{partOf(files["part-00000.parquet"]), partOf(files["part-00001.parquet"])})); err != nil {
+			t.Fatal(err)
+		}
+		if columns, rows := readPart(t, conf.ParquetOutput, joined.String()); columns[0] != c.want || !cmp.Equal(rows, [][]string{{c.first}, {c.second}}) {
+			t.Errorf("%v: got %v %q", c, columns, rows)
+		}
+	}
+}
+
 func TestRandomRowsComeBackAsOneTable(t *testing.T) {
 	values := []any{nil, 1, -7, 2.5, int64(1<<53 + 1), true, "", "a,\"b\"\nc", " é;", "=x", strings.Repeat("long", 700)}
 	folders := []string{"a", "..", "a/b", "%41", "_x", "null", nullPartition, "\x00\n"}

@@ -194,6 +194,9 @@ func (t *table) encode(columns []row.Column, values []row.Value) (err error) {
 			if err != nil {
 				return refusef("the output's column %q: %v", c.Name, err)
 			}
+			if v.Kind == row.Time && t.format == conf.ParquetOutput {
+				c.Seen |= kindsOfTime(&v) & fine // A declared time never becomes text.
+			}
 		} else if t.format == conf.ParquetOutput {
 			c.Seen |= kindsOf(&v, columns[i].Kind)
 		}

@@ -108,7 +108,7 @@ func (u *Union) Widen(r *Report, name string) Rewrite {
 	}
 	all := u.tables[folder]
 	isSame := func(a, b column) bool {
-		return a.Name == b.Name && (u.format == conf.CSVOutput || a.Seen.widest() == b.Seen.widest())
+		return a.Name == b.Name && (u.format == conf.CSVOutput || a.stored() == b.stored())
 	}
 	if slices.EqualFunc(own, all.columns, isSame) {
 		return nil
@@ -146,7 +146,7 @@ func positions(wanted, names []string) []int {
 func widestKinds(columns []column) []row.Column {
 	typed := make([]row.Column, len(columns))
 	for i, c := range columns {
-		typed[i] = row.Column{Name: c.Name, Kind: c.Seen.widest()}
+		typed[i] = c.stored()
 	}
 	return typed
 }

@@ -23,8 +23,9 @@ import (
 type leafType struct {
 	physical format.Type
 	// width is the size of a plain value, or zero if that varies or is one bit.
-	width int
-	kind  row.Kind
+	width   int
+	kind    row.Kind
+	inNanos bool
 	// convert, if set, changes a value that holds the stored number or bytes. Any new text is appended to a buffer.
 	convert func(v *row.Value, buffer []byte) ([]byte, error)
 }
@@ -110,6 +111,7 @@ func (t *leafType) annotate(logical any) error {
 		})
 	case *format.TimestampType:
 		fits = t.physical == format.Int64 && l.Unit.Value != nil
+		_, t.inNanos = l.Unit.Value.(*format.NanoSeconds)
 		t.spell(row.Time, func(dst []byte, v row.Value) []byte {
 			return appendTime(dst, instant(v.Bits, l.Unit), l.IsAdjustedToUTC)
 		})

@@ -129,7 +129,7 @@ func (r *Reader) Columns() []row.Column {
 	for i, name := range r.names {
 		columns[i] = row.Column{Name: name, Kind: row.Nested}
 		if r.flat[i] != nil {
-			columns[i].Kind = r.flat[i].kind
+			columns[i].Kind, columns[i].InNanos = r.flat[i].kind, r.flat[i].inNanos
 		}
 	}
 	return columns

@@ -54,6 +54,10 @@ func (f *field) element() format.SchemaElement {
 	case row.Time:
 		unit := format.TimeUnit{Value: new(format.MicroSeconds)}
 		annotate(format.Int64, &format.TimestampType{IsAdjustedToUTC: true, Unit: unit}, deprecated.TimestampMicros)
+		if f.InNanos { // The older annotations have no such unit.
+			unit.Value = new(format.NanoSeconds)
+			e.LogicalType.Value, e.ConvertedType = &format.TimestampType{IsAdjustedToUTC: true, Unit: unit}, thrift.Null[deprecated.ConvertedType]{}
+		}
 	case row.Nested:
 		annotate(format.ByteArray, new(format.JsonType), deprecated.Json)
 	default:
@@ -85,7 +89,7 @@ func (f *field) physical(v row.Value) (_ row.Value, err error) {
 	case row.Date:
 		stored.Bits, err = days(v)
 	case row.Time:
-		stored.Bits, err = microseconds(v)
+		stored.Bits, err = f.timestamp(v)
 	case row.Nested:
 		f.text = v.AppendJSON(f.text[:0])
 		stored.Text = f.text
@@ -156,10 +160,28 @@ func days(v row.Value) (int64, error) {
 	return at.Unix() / secondsADay, err
 }
 
-func microseconds(v row.Value) (int64, error) {
+// TimeFits reports which units of a timestamp hold a time exactly.
+func TimeFits(v row.Value) (inMicros, inNanos bool) {
+	at, _ := timeOf(v, time.RFC3339) // The Writer reports a value that is no time.
+	return fitsMicros(at), fitsNanos(at)
+}
+
+func fitsMicros(at time.Time) bool { return at.Nanosecond()%1000 == 0 }
+
+func fitsNanos(at time.Time) bool { return time.Unix(0, at.UnixNano()).Equal(at) }
+
+func (f *field) timestamp(v row.Value) (int64, error) {
 	at, err := timeOf(v, time.RFC3339)
-	if err == nil && at.Nanosecond()%1000 != 0 {
-		err = fmt.Errorf("%s is finer than the microseconds that are stored: round it, or write it as text", row.Quote(v.Text))
+	switch {
+	case err != nil:
+		return 0, err
+	case f.InNanos && fitsNanos(at):
+		return at.UnixNano(), nil
+	case f.InNanos:
+		return 0, fmt.Errorf("%s is outside the years 1677 to 2262, which is all that times with nanoseconds can span: "+
+			"round the column's times to microseconds, or write it as text", row.Quote(v.Text))
+	case !fitsMicros(at):
+		return 0, fmt.Errorf("%s is finer than the microseconds that are stored: round it, or write it as text", row.Quote(v.Text))
 	}
-	return at.UnixMicro(), err
+	return at.UnixMicro(), nil
 }

@@ -59,6 +59,8 @@ func FloatValue(f float64) Value { return Value{Kind: Float, Bits: int64(math.Fl
 type Column struct {
 	Name string
 	Kind Kind
+	// InNanos means that a column of times stores nanoseconds, and so reaches only from 1677 to 2262.
+	InNanos bool
 }
 
 // Reader reads the rows of one file, or of a range of it. It is opened with the names of the wanted columns, or with

@@ -85,6 +85,9 @@ func (f *folderCommitter) prepare(ctx context.Context) error {
 				return err
 			}
 		}
+		if exists {
+			return f.inheritPermissions(ctx, f.staging, f.staging.Join(readyName))
+		}
 		return nil
 	}
 }

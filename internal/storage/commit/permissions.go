@@ -27,6 +27,36 @@ func (f *folderCommitter) mkdir(ctx context.Context, dir storage.URL) error {
 	return os.Chmod(dir.Path, made.Mode&fs.ModeSetgid|fs.ModePerm&^*f.umask)
 }
 
+// inheritPermissions gives folders the group and permissions of the output that the job replaces, so that data which
+// its owner has closed to others stays closed. A umask that the job sets wins.
+func (f *folderCommitter) inheritPermissions(ctx context.Context, dirs ...storage.URL) error {
+	editor, ok := f.store.(storage.Editor)
+	if !ok || f.umask != nil {
+		return nil
+	}
+	earlier, err := f.store.Stat(ctx, f.output)
+	if err != nil {
+		return err
+	}
+	for _, dir := range dirs {
+		made, err := f.store.Stat(ctx, dir)
+		if err != nil {
+			return err
+		}
+		want := earlier.Mode&(fs.ModeSetgid|fs.ModePerm) | 0o700
+		if made.Group != earlier.Group && editor.Chown(dir, "", earlier.Group) != nil {
+			want &^= 0o070 &^ (want << 3) // Another group gets no more than everybody had.
+		}
+		if made.Mode&(fs.ModeSetgid|fs.ModePerm) == want {
+			continue
+		}
+		if err := editor.Chmod(dir, want); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // stagedParent is the empty folder that becomes the output's parent at that height, if it is still missing at the commit.
 func (f *folderCommitter) stagedParent(height int) storage.URL {
 	return f.staging.Join("parent." + strconv.Itoa(height))

@@ -86,6 +86,31 @@ func TestReplacementSurvivesEveryStep(t *testing.T) {
 	}
 }
 
+func TestAReplacementKeepsThePermissions(t *testing.T) {
+	f := newFolder(t)
+	first := f.Submit("out")
+	first.Win(map[string]string{"part-00000": "old"})
+	f.Must(first.Commit())
+	out := first.URL.Join("out")
+	f.Must(os.Chmod(out.Path, 0o750))
+	for _, c := range []struct {
+		definitions  []string
+		folder, part os.FileMode
+	}{{nil, 0o750, 0o640}, {[]string{conf.HDFSUmask.Name() + "=022"}, 0o755, 0o644}} {
+		j, err := f.SubmitWith("out", append(c.definitions, conf.Overwrite.Name()+"=true")...)
+		f.Must(err)
+		j.Win(map[string]string{"part-00000": "new"})
+		f.Must(j.Commit())
+		for path, want := range map[string]os.FileMode{out.Path: c.folder, out.Join("part-00000").Path: c.part} {
+			info, err := os.Stat(path)
+			f.Must(err)
+			if info.Mode().Perm() != want {
+				t.Errorf("%q: %s has the mode %v, want %v", c.definitions, path, info.Mode().Perm(), want)
+			}
+		}
+	}
+}
+
 func TestAnAbortThatCrashesStillPutsTheOutputBack(t *testing.T) {
 	commit.WithoutExchange(t)
 	for n, isReached := 1, true; isReached; n++ {

@@ -48,9 +48,13 @@ func (t *Task) openOutput(rowType reflect.Type, name string, columns []string) (
 		return nil, nil, misuse("the output %q would be lost, since a chain keeps only that of its last job: run this job on its own", name)
 	}
 	writer, err := described.Writer(columns, !isLinked && !output.IsTable(p))
+	if err != nil {
+		return nil, nil, err
+	}
 	sink := t.attempt.Output(name)
 	if !isLinked {
-		return writer, func(values []row.Value) error { return sink.PutRow(writer.Columns, values) }, err
+		sink.Expect(writer.Columns)
+		return writer, func(values []row.Value) error { return sink.PutRow(writer.Columns, values) }, nil
 	}
 	var names []string
 	for _, column := range writer.Columns {
@@ -60,7 +64,7 @@ func (t *Task) openOutput(rowType reflect.Type, name string, columns []string) (
 	return writer, func(values []row.Value) error {
 		t.line = encoder.Append(t.line[:0], values)
 		return sink.Put(t.line, nil)
-	}, err
+	}, nil
 }
 
 // writer returns the emit function that writes the job's output.
@@ -73,6 +77,7 @@ func (j *Job[K, V]) writer(t *Task, out record.Sink) func(K, V) {
 	keyColumns, keyValues := j.Key.columns(t, "key", !output.IsTable(p))
 	valueColumns, valueValues := j.Value.columns(t, "value", !output.IsTable(p))
 	columns, sink := joinColumns(keyColumns, valueColumns), t.attempt.Output("")
+	sink.Expect(columns)
 	var values []row.Value
 	return func(k K, v V) {
 		values = append(append(values[:0], keyValues(k)...), valueValues(v)...)

@@ -79,6 +79,7 @@ func (t *Task) selectColumns(rowType reflect.Type, columns []string) (*shape.Rea
 
 // Reject says that the line or row that a map has just read is bad. The task then fails with the cause and the
 // record's place and text, unless --skip-bad lets the job set the record aside. Either way, go on with your loop.
+// What the map has already emitted for the record stays, so check a record first.
 func (t *Task) Reject(cause error) {
 	if t.reader == nil {
 		t.fail(misuse("only a map may call Task.Reject, which was told: %v", cause))

@@ -165,6 +165,18 @@ func TestAChainMayPassOnNoRows(t *testing.T) {
 	wantParts(t, out, err, "")
 }
 
+func TestATableWithoutRowsKeepsItsColumns(t *testing.T) {
+	const csv = "mapreduce.job.outputformat.class=csv"
+	out, err := tryFile(t, "in.csv", "n\n", mr.Jobs{copying[int]("copy", "n")}, csv)
+	wantParts(t, out, err, "n\n")
+	out, err = tryFile(t, "in.csv", "n\n", mr.Jobs{mapOnly("emit", func(*mr.Task) {})}, csv)
+	wantParts(t, out, err, "key,value\n")
+	out, err = tryFile(t, "in.csv", "n\n", mr.Jobs{mapOnly("named", func(t *mr.Task) { mr.NamedOutput[int](t, "side", "n")(1) })}, csv)
+	if parts, _ := filepath.Glob(filepath.Join(out, "part-*")); err != nil || len(parts) > 0 {
+		t.Errorf("a job with only a named output wrote %q (%v)", parts, err)
+	}
+}
+
 func TestWholeFiles(t *testing.T) {
 	const content = "\x00\xff\r\nb\n"
 	for _, format := range []string{"whole", "path"} {

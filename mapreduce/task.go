@@ -19,7 +19,7 @@ type Task struct {
 	// generated stands in for shipped files where a task has no folder of its own.
 	generated map[string][]byte
 	reader    *format.Reader // nil in a reduce
-	output    record.Sink   // nil in a map of a job with reduces
+	output    record.Sink    // nil in a map of a job with reduces
 	counters  map[[2]string]*Counter
 	hasRows   bool // Rows has been called
 	line      []byte

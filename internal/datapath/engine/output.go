@@ -107,6 +107,8 @@ func (s fixedSink) Put(_, _ []byte) error { return s.err }
 
 func (s fixedSink) PutRow([]row.Column, []row.Value) error { return s.err }
 
+func (s fixedSink) Expect([]row.Column) {}
+
 // namedSink counts records and keeps the attempt alive.
 type namedSink struct {
 	attempt *Attempt
@@ -118,6 +120,8 @@ func (s *namedSink) Put(key, value []byte) error { return s.count(s.to.Put(key, 
 func (s *namedSink) PutRow(columns []row.Column, values []row.Value) error {
 	return s.count(s.to.PutRow(columns, values))
 }
+
+func (s *namedSink) Expect(columns []row.Column) { s.to.Expect(columns) }
 
 func (s *namedSink) count(err error) error {
 	if err != nil {

@@ -45,13 +45,13 @@ func appendEscaped(dst, text []byte, escapeFirst bool) []byte {
 	return dst
 }
 
-// namedFolder returns the folder of a named output, with a slash after it. It is never hidden, so it can be neither
-// ".." nor one of Muster's own names.
+// namedFolder returns the folder of a named output, with a slash after it. It is never hidden or named like a part,
+// so it can be neither ".." nor one of Muster's own names.
 func namedFolder(name string) (string, error) {
 	if name == "" {
 		return "", nil
 	}
-	folder := appendEscaped(nil, []byte(name), strings.IndexAny(name, "_.") == 0)
+	folder := appendEscaped(nil, []byte(name), strings.IndexAny(name, "_.") == 0 || IsPart(name))
 	if len(folder) > maxNameBytes {
 		return "", refusef("the output %s has too long a name: a folder's may have %d bytes", row.Quote([]byte(name)), maxNameBytes)
 	}

@@ -30,6 +30,8 @@ type Sink interface {
 	// PutRow adds a row, with a value for each column. As text it is a line of the values, with separators between them.
 	// It is fastest while the columns stay the same.
 	PutRow(columns []row.Column, values []row.Value) error
+	// Expect names the columns that the output is to have if it gets no rows at all.
+	Expect(columns []row.Column)
 }
 
 // Task is what a [Writer] needs of its attempt.
@@ -103,6 +105,8 @@ func (s plainSink) PutRow(columns []row.Column, values []row.Value) error {
 	return s.table.PutRow(columns, values)
 }
 
+func (s plainSink) Expect([]row.Column) {}
+
 func (w *Writer) table(name string) *table {
 	t := w.tables[name]
 	if t == nil {
@@ -134,16 +138,16 @@ func (w *Writer) Close(ctx context.Context) error {
 	if len(w.folders) > 0 {
 		_ = w.keep(w.writeSpool(ctx))
 	}
-	if wantsEmpty && w.mayStandIn() && !main.hasRows {
+	if wantsEmpty && w.mayStandIn() && !main.hasRows && len(main.emptyColumns()) > 0 {
 		w.report.IsStandIn = true
-		_ = w.keep(w.openPart(w.opener(""), main.columns).close())
+		_ = w.keep(w.openPart(w.opener(""), main.emptyColumns()).close())
 	}
 	return w.err
 }
 
-// mayStandIn reports whether this task is the one to write a part without rows, which tells readers the declared columns.
+// mayStandIn reports whether this task is the one to write a part without rows, which tells readers the columns.
 func (w *Writer) mayStandIn() bool {
-	return w.task.Part == "part-00000" && hasHeader(w.format) && w.declared != nil && len(w.partitionBy) == 0 && !w.named
+	return w.task.Part == "part-00000" && hasHeader(w.format) && len(w.partitionBy) == 0 && !w.named
 }
 
 // Discard frees the Writer of an attempt that has failed.

@@ -117,6 +117,7 @@ func TestWhatLinesBecome(t *testing.T) {
 			"key=../part-00000": "..\t1\n..\t5\n", "key=a%2Fb/part-00000": "a/b\t2\n", "key=" + nullPartition + "/part-00000": "\t3\n", "key=%4EULL/part-00000": "NULL\t4\n"}},
 		{properties: "format=MultipleTextOutputFormat", tasks: "a\tx\ty\n_rejected\t1\n..\t2\n\tmain\nbare", want: files{
 			"a/part-00000": "x\ty\n", "%5Frejected/part-00000": "1\n", "%2E./part-00000": "2\n", "part-00000": "main\nbare\n"}},
+		{properties: "@named=true", tasks: "part-00000\tx\nmain", want: files{"%70art-00000/part-00000": "x\n", "part-00000": "main\n"}},
 		{properties: "format=csv @named=true @partition.by=d", tasks: "a=\t{\"d\":1,\"x\":1}\nb\t{\"y\":2}|a=\t{\"d\":1,\"z\":3}", want: files{
 			"a%3D/d=1/" + first: "x,z\n1,\n", "a%3D/d=1/" + second: "x,z\n,3\n", "b/d=" + nullPartition + "/" + first: "y\n2\n"}},
 

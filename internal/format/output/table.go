@@ -19,6 +19,8 @@ type table struct {
 	// schema has the columns of the files. Rows of JSON have their own, unless some are declared.
 	schema
 	hasRows bool
+	// expected has the columns of a Go job's type.
+	expected []column
 
 	// The rest describes the columns of the last row, which the next will mostly share.
 	last []row.Column
@@ -95,6 +97,21 @@ func (t *table) PutRow(columns []row.Column, values []row.Value) error {
 		}
 	}
 	return t.keep(t.putRow(columns, values, t.line))
+}
+
+func (t *table) Expect(columns []row.Column) {
+	t.expected = nil
+	for _, c := range columns {
+		t.expected = append(t.expected, column{Name: c.Name, Seen: leastKinds(c.Kind)})
+	}
+}
+
+// emptyColumns returns the columns of a part without rows, as far as they are known.
+func (t *table) emptyColumns() []column {
+	if t.declared != nil {
+		return t.columns
+	}
+	return t.expected
 }
 
 // putRow stores a row. line is its form as text, which keeps the partition columns, since it has no names.

@@ -65,7 +65,7 @@ func Unite(p conf.Properties, reports []*Report) (*Union, error) {
 				u.tables[folder] = new(schema)
 			}
 			for _, c := range columns {
-				if _, err := u.tables[folder].add(c); err != nil {
+				if _, err := u.tables[folder].add(column{Name: c.Name, Seen: c.Seen}); err != nil {
 					return nil, err
 				}
 			}
@@ -79,9 +79,10 @@ func Unite(p conf.Properties, reports []*Report) (*Union, error) {
 	return u, nil
 }
 
-// Drops reports whether a file of the task with that report is not wanted.
+// Drops reports whether a file of the task with that report is not wanted. A Go job that has written only named
+// outputs gets no part at the top, where its columns would be those of a type that the job never used.
 func (u *Union) Drops(r *Report, name string) bool {
-	return r.IsStandIn && name == r.File && u.tables[""] != nil
+	return r.IsStandIn && name == r.File && (u.tables[""] != nil || u.declared == nil && len(u.tables) > 0)
 }
 
 // Source is a stored part.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -70,9 +71,36 @@ func (p Patience) Retry(ctx context.Context, try func() error) error {
 		}
 		outage = new(err)
 		calls.outage.Store(outage)
+		if listener, ok := ctx.Value(listenerKey{}).(*outageListener); ok {
+			listener.notice(p, start, err)
+		}
 		if err := backoff.Pause(ctx); err != nil {
 			return err
 		}
+	}
+}
+
+// WithOutageWarnings returns a context whose calls say why they wait. They do so at most once in each patience, and not
+// for an outage that is over in a moment. Calls of warn never overlap.
+func WithOutageWarnings(ctx context.Context, warn func(text string)) context.Context {
+	return context.WithValue(ctx, listenerKey{}, &outageListener{warn: warn})
+}
+
+type listenerKey struct{}
+
+type outageListener struct {
+	mu     sync.Mutex
+	warn   func(string)
+	warned time.Time
+}
+
+// notice is told of each failed try of a call that began at start.
+func (l *outageListener) notice(p Patience, start time.Time, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if time.Since(start) >= p.Duration()/40 && time.Since(l.warned) >= p.Duration() {
+		l.warned = time.Now()
+		l.warn(fmt.Sprintf("waiting up to %v for storage: %v", p.Duration(), err))
 	}
 }
 

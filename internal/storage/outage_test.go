@@ -40,6 +40,24 @@ func TestRetryOutlastsOnlyAShortOutage(t *testing.T) {
 	}
 }
 
+func TestOnlyALastingOutageIsAnnouncedAndOnlyOnce(t *testing.T) {
+	for outage, want := range map[time.Duration]string{time.Second: "", time.Minute: "waiting up to 2m0s for storage: away"} {
+		synctest.Test(t, func(t *testing.T) {
+			said, start := "", time.Now()
+			ctx := WithOutageWarnings(t.Context(), func(text string) { said += text })
+			must(t, Patience(0).Retry(ctx, func() error {
+				if time.Since(start) < outage {
+					return Unavailable(errors.New("away"))
+				}
+				return nil
+			}))
+			if said != want {
+				t.Errorf("an outage of %v was announced as %q", outage, said)
+			}
+		})
+	}
+}
+
 func TestRetryEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

@@ -143,7 +143,7 @@ func run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return &cmdutil.ExitError{Code: exitUsage, Err: err}
 	}
-	s.ctx = cmd.Context()
+	s.ctx = storage.WithOutageWarnings(cmd.Context(), s.warn)
 	if conf.HDFSUmask.IsSet(properties) {
 		syscall.Umask(int(conf.HDFSUmask.Get(properties)))
 	}

@@ -57,6 +57,13 @@ func (s *shell) fail(path string, err error) {
 	}
 }
 
+// warn reports something that fails no path.
+func (s *shell) warn(text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fmt.Fprintln(s.errOut, cmdutil.Line(s.name+": "+text))
+}
+
 // check returns true if err is nil. Otherwise it reports err.
 func (s *shell) check(path string, err error) bool {
 	if err != nil {

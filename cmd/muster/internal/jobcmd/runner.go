@@ -15,6 +15,7 @@ import (
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/job/runner"
 	"github.com/muster-mr/muster/internal/proto/api"
+	"github.com/muster-mr/muster/internal/storage"
 )
 
 // errHungUp is why the context of a command ends when its terminal closes.
@@ -54,7 +55,7 @@ func withRunner(cmd *cobra.Command, options *cmdutil.JobOptions, use func(contex
 	}
 	settings := func() (conf.Settings, error) { return options.Settings, nil }
 	return options.Cluster.Use(ctx, settings, func(ctx context.Context, cluster *cmdutil.Cluster) error {
-		ctx, stop := untilHangUp(ctx)
+		ctx, stop := untilHangUp(storage.WithOutageWarnings(ctx, view.Warn))
 		defer stop()
 		r, err := runner.Open(ctx, &cluster.Session, view)
 		if err != nil {

@@ -78,6 +78,10 @@ func (b *Bucket) scan(ctx context.Context, dir URL, query s3.ListObjectsV2Input,
 		var page *s3.ListObjectsV2Output
 		err := b.do(ctx, "list", dir, func(with s3Options) (err error) {
 			page, err = b.api.ListObjectsV2(ctx, &query, with)
+			// The library makes this code up for a 404 that has none. S3 would name the bucket as what is missing.
+			if answerIn(err).is("NotFound") {
+				return errNotS3
+			}
 			return err
 		})
 		if err != nil {

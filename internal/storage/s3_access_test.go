@@ -119,6 +119,8 @@ func TestFindS3(t *testing.T) {
 		"MFA":                    {files: config("role_arn = r\nmfa_serial = m\ncredential_source = Environment"), refusal: "MFA"},
 		"client-side encryption": {properties: pairs{"fs.s3a.encryption.algorithm": "CSE-KMS"}, refusal: "cannot be honoured"},
 		"short key":              {properties: pairs{"fs.s3a.encryption.algorithm": "SSE-C", "fs.s3a.encryption.key": "HUSH"}, refusal: "32 bytes"},
+		"key without algorithm":  {properties: pairs{"fs.s3a.encryption.key": "HUSH"}, refusal: "would not be used"},
+		"key with AES256":        {properties: pairs{"fs.s3a.encryption.algorithm": "AES256", "fs.s3a.encryption.key": "HUSH"}, refusal: "would not be used"},
 		"unknown ACL":            {properties: pairs{"fs.s3a.acl.default": "Mine"}, refusal: "no canned ACL"},
 		"tiny parts":             {properties: pairs{"fs.s3a.multipart.size": "1m"}, refusal: "between 5m and 5g"},
 	} {

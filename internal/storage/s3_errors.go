@@ -64,6 +64,8 @@ func (e s3Error) Unwrap() error { return e.meaning }
 // errCutShort is for the requests to which S3 says 200 at once, and tells the outcome only in the body.
 var errCutShort = Unavailable(errors.New("the server's answer was cut short"))
 
+var errNotS3 = errors.New("the server does not answer as S3 does: check the S3 endpoint and its port")
+
 // explain turns the library's error into one with a meaning and a remedy.
 func (b *Bucket) explain(u URL, keys aws.Credentials, err error) error {
 	if err == nil {

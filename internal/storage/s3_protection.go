@@ -42,6 +42,10 @@ func findProtection(settings conf.Properties) (s3Protection, error) {
 	default:
 		return p, fmt.Errorf("property %s=%q cannot be honoured: Muster lets the server encrypt, with AES256, SSE-KMS, DSSE-KMS or SSE-C", conf.S3Encryption.Name(), algorithm)
 	}
+	if key != "" && p.KMSKey == "" && p.CustomerKey == "" {
+		return p, fmt.Errorf("the key in %s would not be used: set %s to SSE-KMS, DSSE-KMS or SSE-C, or leave the key empty for this bucket",
+			conf.S3EncryptionKey.Name(), conf.S3Encryption.Name())
+	}
 	if acl := strings.TrimSpace(conf.S3ACL.Get(settings)); acl != "" {
 		// Hadoop writes BucketOwnerRead where S3 writes bucket-owner-read.
 		known := append(types.ObjectCannedACL("").Values(), "log-delivery-write")

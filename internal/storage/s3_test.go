@@ -135,6 +135,14 @@ func refuse(w http.ResponseWriter, status int, code string) {
 	fmt.Fprintf(w, "<Error><Code>%s</Code></Error>", code)
 }
 
+func TestAnotherKindOfServerIsNotTakenForAnEmptyBucket(t *testing.T) {
+	c := faulty(t, nil, func(_ int64, w http.ResponseWriter, r *http.Request) { http.NotFound(w, r) })
+	_, err := c.Stat(t.Context(), testObject)
+	if errors.Is(err, fs.ErrNotExist) || !strings.Contains(fmt.Sprint(err), "check the S3 endpoint") {
+		t.Error(err)
+	}
+}
+
 func TestAStoredJobOfTheFirstVersionReachesItsBucket(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(r.Header.Get("Authorization"), "Credential=K/") && r.Header.Get("X-Amz-Security-Token") == "T" {

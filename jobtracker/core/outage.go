@@ -41,8 +41,12 @@ func (c *Core) noteOutage(j *job, attempt *model.Attempt) {
 	case !c.waitedTooLong(j, waiting):
 		c.pauseOn(j, attempt.Tracker)
 	case waiting.ID.Kind != mr.Abort:
-		c.end(j, model.JobFailed, withLocation(failuref(mr.CauseStorage, "the job's storage stayed unavailable for %s, which is %d times %s: %s",
-			outageLimit*j.patience, outageLimit, conf.StoragePatience.Name(), attempt.Failure.Message), attempt))
+		failure := failuref(mr.CauseStorage, "the job's storage stayed unavailable for %s, which is %d times %s: %s",
+			outageLimit*j.patience, outageLimit, conf.StoragePatience.Name(), attempt.Failure.Message)
+		if waiting.ID.Kind == mr.Commit {
+			failure.Message += "; the commit may have published the output, so look for _SUCCESS"
+		}
+		c.end(j, model.JobFailed, withLocation(failure, attempt))
 	}
 }
 

@@ -129,6 +129,9 @@ func (c *Core) whyEnding(j *job) []api.Reason {
 	if j.Outcome == model.JobSucceeded && len(j.Running(mr.Commit)) == 0 && j.outcomeStored && len(j.pauses) == 0 {
 		return []api.Reason{reason(reasonNoTrackers, "all tasks are done, and the commit waits for a tracker")}
 	}
+	if j.Outcome == model.JobSucceeded {
+		return []api.Reason{reason(reasonEnding, "all tasks are done, and the output is being committed")}
+	}
 	return []api.Reason{reason(reasonEnding, "the job is ending as %s", j.Outcome)}
 }
 

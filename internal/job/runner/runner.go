@@ -264,11 +264,15 @@ func (r *Runner) interrupt(ctx context.Context, follower *follower, isOwn bool) 
 		r.kill(ctx, id)
 	}
 	detail, err := follower.wait(ctx)
-	if err != nil {
+	switch {
+	case err == nil:
+		return detail, nil
+	case r.cluster.Embedded:
+		r.reporter.Warn(fmt.Sprintf("%s has not ended, so this command removes its unfinished output; Ctrl-C leaves at once", id))
+	default:
 		r.reporter.Warn(fmt.Sprintf("%s may still run: check with 'muster job status %[1]s'", id))
-		return detail, &JobError{Job: detail, Interrupted: true}
 	}
-	return detail, nil
+	return detail, &JobError{Job: detail, Interrupted: true}
 }
 
 func (r *Runner) kill(ctx context.Context, id mr.JobID) {

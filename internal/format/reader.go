@@ -33,6 +33,8 @@ type ReadOptions struct {
 	// Screen, if set, is asked about each record by its [Reader.Number]. It returns nil to let the record through,
 	// [ErrPass] to pass over it, [io.EOF] to end the reading, or else the cause for which the record is bad.
 	Screen func(number int64) error
+	// KeepEmpty means that [Reader.NextPiece] also stops at a piece that has lost all of its records.
+	KeepEmpty bool
 }
 
 // Reader yields the records of a split, piece after piece. Each member of an archive counts as a piece.
@@ -115,7 +117,7 @@ func (r *Reader) Next() ([]byte, bool) {
 // a piece that has lost all of its own, so that no mapper is started for it.
 func (r *Reader) NextPiece() bool {
 	for r.openNext() {
-		if r.Screen == nil && r.SetAside == nil {
+		if r.Screen == nil && r.SetAside == nil || r.KeepEmpty {
 			return true
 		}
 		unseen := r.unseen

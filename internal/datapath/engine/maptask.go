@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/base/mr"
@@ -21,7 +22,9 @@ type mapTask struct {
 
 func (m *mapTask) run() (mr.Result, error) {
 	limit := conf.SkipBad.Get(m.properties)
-	s := search{run: m.trial, crashes: map[int64]*crash{}}
+	s := search{crashes: map[int64]*crash{}, run: func(screen func(int64) error) (*crash, error) {
+		return m.trial(format.ReadOptions{Screen: screen})
+	}}
 	for {
 		a := m.start()
 		result, err := m.runWithout(a, s.crashes, limit)
@@ -29,6 +32,10 @@ func (m *mapTask) run() (mr.Result, error) {
 			return result, err
 		}
 		fmt.Fprintln(a.Log, "muster: the mapper has failed, and runs again on parts of its input to find the bad record")
+		if len(s.crashes) == 0 && m.isBroken(&s) {
+			fmt.Fprintln(a.Log, "muster: it fails in the same way without any input, so no record is to blame")
+			return result, err
+		}
 		if !s.extend(a.crash, limit) {
 			fmt.Fprintln(a.Log, "muster: no record makes it fail again")
 			return result, cmp.Or(s.err, err)
@@ -37,6 +44,17 @@ func (m *mapTask) run() (mr.Result, error) {
 			return mr.Result{}, err
 		}
 	}
+}
+
+// isBroken reports whether the mapper fails on its first record just as it does on none, as one does that lacks a module.
+// The search would blame every record for that, one by one.
+func (m *mapTask) isBroken(s *search) bool {
+	onFirst := s.try(0, 1)
+	if onFirst == nil {
+		return false
+	}
+	onNone, _ := m.trial(format.ReadOptions{Screen: func(int64) error { return io.EOF }, KeepEmpty: true}) // The search meets an error again.
+	return onNone != nil && onNone.cause == onFirst.cause
 }
 
 // runWithout runs the map in earnest. It takes the records in crashes for bad.
@@ -63,11 +81,12 @@ func (m *mapTask) runWithout(a *Attempt, crashes map[int64]*crash, limit int) (m
 }
 
 // trial runs the mapper on some records, and keeps nothing of it: no records, counters, files or log.
-func (m *mapTask) trial(screen func(int64) error) (*crash, error) {
+func (m *mapTask) trial(read format.ReadOptions) (*crash, error) {
 	a, log := m.start(), new(logTail)
 	defer a.close()
 	a.Log, a.isTrial = log, true
-	a.read = format.ReadOptions{Screen: screen, IgnoreBad: true}
+	a.read = read
+	a.read.IgnoreBad = true
 	if err := a.RenewFolder(); err != nil {
 		return nil, err
 	}

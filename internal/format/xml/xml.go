@@ -34,6 +34,9 @@ type Decoder struct {
 	// These describe the open record, of which searched bytes have been looked at. depth is 0 between records.
 	searched, depth int
 	inCDATA         bool
+	// inTag means that the rest of an opening tag comes next, and quote is the quote that is open in it, or 0.
+	inTag bool
+	quote byte
 	// isCutShort means that the text has ended inside the record last read.
 	isCutShort bool
 }
@@ -86,7 +89,8 @@ func (d *Decoder) split(data []byte, atEOF bool) (advance int, record []byte, er
 		if advance >= sure {
 			return advance, nil, nil
 		}
-		d.offset, d.depth, d.searched = d.next, 1, len(d.begin)
+		d.offset = d.next
+		d.enter(0)
 		data, sure = data[advance:], sure-advance
 	}
 	d.findEnd(data, sure)
@@ -121,6 +125,10 @@ func (d *Decoder) findBegin(data []byte, from, to int) int {
 // findEnd follows the open record until it ends, or as far as the offset sure.
 func (d *Decoder) findEnd(data []byte, sure int) {
 	for d.depth > 0 && d.searched < sure {
+		if d.inTag {
+			d.followTag(data)
+			continue
+		}
 		closing := d.end
 		if d.inCDATA {
 			closing = closeCDATA
@@ -134,7 +142,7 @@ func (d *Decoder) findEnd(data []byte, sure int) {
 		case begin < cdata && d.inCDATA:
 			d.searched = begin + 1
 		case begin < cdata:
-			d.depth, d.searched = d.depth+1, begin+len(d.begin)
+			d.enter(begin)
 		case cdata < end:
 			d.inCDATA, d.searched = true, cdata+len(openCDATA)
 		case end == sure:
@@ -145,6 +153,36 @@ func (d *Decoder) findEnd(data []byte, sure int) {
 			d.depth, d.searched = d.depth-1, end+len(closing)
 		}
 	}
+}
+
+// enter passes the first mark, which starts at the offset at. If that is only the start of a tag, such as "<node",
+// the element may close itself.
+func (d *Decoder) enter(at int) {
+	d.depth, d.searched, d.quote = d.depth+1, at+len(d.begin), 0
+	d.inTag = bytes.LastIndexAny(d.begin, "<>") == 0 && d.begin[0] == '<' && bytes.HasPrefix(d.end, []byte("</"))
+	if d.inTag {
+		d.searched = at + 1
+	}
+}
+
+// followTag passes one byte of an opening tag.
+func (d *Decoder) followTag(data []byte) {
+	switch b := data[d.searched]; {
+	case b == '<':
+		d.inTag = false
+		return
+	case b == d.quote:
+		d.quote = 0
+	case d.quote != 0:
+	case b == '"' || b == '\'':
+		d.quote = b
+	case b == '>':
+		d.inTag = false
+		if data[d.searched-1] == '/' {
+			d.depth--
+		}
+	}
+	d.searched++
 }
 
 // find returns the first place from from on, and before to, at which mark starts, or else to.

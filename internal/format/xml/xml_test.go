@@ -41,6 +41,8 @@ func TestRecords(t *testing.T) {
 		{"<doc><docno>1</docno></doc>", "<doc", "</doc>", "<doc><docno>1</docno></doc>"},
 		{"<p><![CDATA[</p><p>]]></p><p></p>", "<p>", "</p>", "<p><![CDATA[</p><p>]]></p>|<p></p>"},
 		{"<p>a<p>b</p>c</p>", "<p>", "</p>", "<p>a<p>b</p>c</p>"},
+		{`<n a="1"/><n a='/>'><t/><n/></n><n />`, "<n", "</n>", `<n a="1"/>|<n a='/>'><t/><n/></n>|<n />`},
+		{`<n a="1"/><n a="2"></n>`, `<n a="`, "</n>", `<n a="1"/>|<n a="2"></n>`},
 		{"<p>a</p><p>b", "<p>", "</p>", "the file ends before </p>"},
 		{"<p>" + strings.Repeat("a", 2000) + "</p>", "<p>", "</p>", "the record is too long"},
 		{strings.Repeat("a", 5000) + "<p></p>", "<p>", "</p>", "<p></p>"},
@@ -71,6 +73,7 @@ func TestEveryRecordIsInOnePiece(t *testing.T) {
 func FuzzRecords(f *testing.F) {
 	f.Add("<p>a<p>b</p>c</p><p><![CDATA[<p>]]></p>", "<p>", "</p>", uint8(3))
 	f.Add("<a/><<a/><a/>", "<a", "<", uint8(1))
+	f.Add("<a b='1'/><a><a/></a>", "<a", "</a>", uint8(4))
 	f.Add("--a----b--", "--", "--", uint8(1))
 	f.Fuzz(func(t *testing.T, text, begin, end string, step uint8) {
 		if begin == "" || end == "" || len(text) > 500 {

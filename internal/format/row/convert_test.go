@@ -98,7 +98,7 @@ func TestTimes(t *testing.T) {
 
 func TestWhatACellShows(t *testing.T) {
 	for text, want := range map[string]Notation{
-		"1,5": DecimalComma, "1.234.567": DecimalComma, "-0.125": DecimalPoint, "1,234": 0, "1.234": 0, "12": 0, "1.2.3": 0, "13.02.2024": 0,
+		"1,5": DecimalComma, "1.234.567": DecimalComma, "-0.125": DecimalPoint, "1,234": ReliesOnMark, "1.234": ReliesOnMark, "12": 0, "1.2.3": 0, "13.02.2024": 0,
 		"13/02/2024 10:00": DayFirst, "2/13/2024": MonthFirst, "01/02/2024": 0, "24/01/02": 0,
 	} {
 		if got := NotationOf([]byte(text)); got != want {

@@ -16,23 +16,28 @@ const (
 	DecimalComma
 	DayFirst
 	MonthFirst
+	// ReliesOnMark means that the column has a number such as 1.250, whose value depends on a mark that was only inferred.
+	// A number with the other mark then shows that this may have been read wrongly, and is refused.
+	ReliesOnMark
 
 	DecimalMarks = DecimalPoint | DecimalComma
 	DateOrders   = DayFirst | MonthFirst
 )
 
-// NotationOf returns what one cell shows about its column: 1,5 shows a decimal comma, and 1,500 shows nothing.
+// NotationOf returns what one cell shows about its column: 1,5 shows a decimal comma, and 1,500 only that the mark matters.
 func NotationOf(text []byte) Notation {
 	text = trim(text)
 	if len(text) == 0 || len(text) > 40 || !isDigit(text[0]) && text[0] != '-' || !bytes.ContainsAny(text, ".,/-") {
 		return 0
 	}
-	var scratch [48]byte
-	_, withPoint := appendNumber(scratch[:0], text, '.')
-	_, withComma := appendNumber(scratch[:0], text, ',')
+	var scratch, other [48]byte
+	byPoint, withPoint := appendNumber(scratch[:0], text, '.')
+	byComma, withComma := appendNumber(other[:0], text, ',')
 	switch {
-	case withPoint && withComma:
+	case withPoint && withComma && bytes.Equal(byPoint, byComma):
 		return 0
+	case withPoint && withComma:
+		return ReliesOnMark
 	case withPoint:
 		return DecimalPoint
 	case withComma:
@@ -56,6 +61,9 @@ func NotationOf(text []byte) Notation {
 
 // Or fills in from other what n says nothing about.
 func (n Notation) Or(other Notation) Notation {
+	if n&DecimalMarks == 0 {
+		n |= other & ReliesOnMark
+	}
 	for _, pair := range []Notation{DecimalMarks, DateOrders} {
 		if n&pair == 0 {
 			n |= other & pair

@@ -127,10 +127,11 @@ func (v Value) AppendNumber(dst []byte) ([]byte, error) {
 	case !v.hasText():
 		return dst, v.isNot("a number")
 	}
-	text, marks := trim(v.Text), Notation(v.Bits)&DecimalMarks
+	notation := Notation(v.Bits)
 	if v.Kind != Cell && v.Kind != String {
-		marks = DecimalPoint
+		notation = DecimalPoint
 	}
+	text, marks := trim(v.Text), notation&DecimalMarks
 	first, second := byte('.'), byte(',')
 	if marks == DecimalComma {
 		first, second = second, first
@@ -145,6 +146,9 @@ func (v Value) AppendNumber(dst []byte) ([]byte, error) {
 	}
 	if !ok {
 		number, ok = appendNumber(dst, text, second)
+		if ok && marks != DecimalMarks && notation&ReliesOnMark != 0 {
+			return dst, fmt.Errorf("%s has another decimal mark than the first rows were read with: say which is meant with -D muster.input.notation=decimal-point or decimal-comma", v.quoted())
+		}
 	}
 	if !ok {
 		return dst, v.isNot("a number")

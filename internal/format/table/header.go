@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/muster-mr/muster/conf"
@@ -149,6 +150,15 @@ func (r *Reader) findWidths(g guess) {
 	}
 }
 
+// uncomment drops the # before a header, which NumPy and many logs write, if the job asks for the name without it.
+func (r *Reader) uncomment(wanted []string) {
+	bare := strings.TrimLeft(r.names[0], "# ")
+	isBare := func(name string) bool { return row.SameName(name, bare) }
+	if slices.ContainsFunc(wanted, isBare) && !slices.ContainsFunc(r.names, isBare) && !slices.Contains(wanted, r.names[0]) {
+		r.names[0] = bare
+	}
+}
+
 // selectColumns gives each column a name of its own, and finds the wanted ones.
 func (r *Reader) selectColumns(wanted []string) error {
 	spelt := slices.Clone(r.names)
@@ -166,6 +176,9 @@ func (r *Reader) selectColumns(wanted []string) error {
 			r.names[i] = name + "_" + strconv.Itoa(n)
 		}
 		uses[name], uses[r.names[i]] = max(n, 1), max(n, 1)
+	}
+	if len(r.names) > 0 {
+		r.uncomment(wanted)
 	}
 	columns, err := row.Match(wanted, r.names)
 	if err != nil {

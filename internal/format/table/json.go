@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -14,13 +15,21 @@ import (
 const jsonSpace = " \t\r\n"
 
 // IsJSON reports whether a text starts like a JSON object or an array of them, and not like a header such as [id],[name].
+// JSON lines may start with the stump of an object, as a log does that was cut by size.
 func IsJSON(head []byte) bool {
 	head = bytes.TrimLeft(head, jsonSpace)
 	if len(head) == 0 || head[0] != '{' && head[0] != '[' {
-		return false
+		first, _, _ := bytes.Cut(head, []byte("\n"))
+		return bytes.HasSuffix(bytes.TrimSpace(first), []byte("}")) && IsObjectOnSecondLine(head)
 	}
 	rest := bytes.TrimLeft(head[1:], jsonSpace)
 	return len(rest) == 0 || bytes.ContainsAny(rest[:1], `"{}[]`)
+}
+
+// IsObjectOnSecondLine tells JSON lines whose first line is damaged from an object that spans lines.
+func IsObjectOnSecondLine(head []byte) bool {
+	first := bytes.SplitN(head, []byte("\n"), 3)
+	return len(first) > 1 && bytes.HasPrefix(first[1], []byte("{")) && json.Valid(first[1])
 }
 
 // JSONReader is a [row.Reader] of JSON objects.

@@ -14,6 +14,7 @@ func TestJSONRows(t *testing.T) {
 		{"{\"a\":1,\"b\":\"x\"}\r\n\r\n \n\ufeff{\"B\":[1],\"c\":0,\"A\":2.5}\n{}", false, "1|x / 2.5|[1] / |"},
 		{"{\"a\":1\n[]\n{\"A\":1,\"a \":2}\n{\"a\":3}", false, "BAD it ends in the middle... / BAD it is not a JSON object / BAD ...more than one column... / 3|"},
 		{"[\n{\"a\":1,\n\"b\":\"}\\\"\"},{\"b\":{\n\"c\":2}}\n]\n[{\"a\":3}] {\"a\":4}", true, `1|}" / |{"c":2} / 3| / 4|`},
+		{"b\":2}\r\n{\"a\":3}\r\n", false, "BAD it is not a JSON object / 3|"},
 		{`[{"a":1},`, true, "1| / FAIL it is cut short..."},
 		{`[{"a":"x\`, true, "FAIL it is cut short..."},
 		{`[[1,2]]`, true, "FAIL rows of JSON must be objects..."},
@@ -24,7 +25,7 @@ func TestJSONRows(t *testing.T) {
 			t.Errorf("%.80q gives %q, want %q", c.text, got, c.want)
 		}
 	}
-	if IsJSON([]byte("[id],[name]")) {
+	if IsJSON([]byte("[id],[name]")) || IsJSON([]byte("payload\n{}")) {
 		t.Error("a header is taken for JSON")
 	}
 }

@@ -203,7 +203,7 @@ func (r *Reader) readSlowly() error {
 
 // examine looks closely at the row last read. It reports whether the row is to be passed over, or why it is bad.
 func (r *Reader) examine(flaw error) (isFiller bool, err error) {
-	if isBlank(r.Text(), r.quoting.Separator) {
+	if isBlank(r.Text(), r.quoting.Separator) || string(r.Text()) == endOfFile {
 		return true, nil
 	}
 	fields := len(r.ends) - 1
@@ -236,12 +236,19 @@ func (r *Reader) examine(flaw error) (isFiller bool, err error) {
 	return false, nil
 }
 
-// isTotal reports whether the row last read has only numbers after a word such as Total, and is the last of its text.
+// isTotal reports whether the row last read has only numbers after a word such as Total, and only notes below it.
 func (r *Reader) isTotal() bool {
-	if len(r.names) == 1 || !r.repeats.mayBeFiller(r.field(0)) || !slices.Contains(totals, string(r.cell(r.field(0)))) {
+	if len(r.names) == 1 || !r.repeats.mayBeFiller(r.field(0)) {
 		return false
 	}
-	for i := 1; i < len(r.names); i++ {
+	label := 0
+	for label < len(r.names)-2 && len(r.cell(r.field(label))) == 0 {
+		label++
+	}
+	if !slices.Contains(totals, string(bytes.TrimRight(r.cell(r.field(label)), ": "))) {
+		return false
+	}
+	for i := label + 1; i < len(r.names); i++ {
 		if cell := r.cell(r.field(i)); !isData(cell) && !isNumberOrMissing(cell) {
 			return false
 		}
@@ -252,7 +259,8 @@ func (r *Reader) isTotal() bool {
 		r.text = slices.Clone(r.text) // The scanner may move its buffer when it peeks.
 		rest = append(slices.Clone(rest), r.scanner.Peek(reach)...)
 	}
-	return len(rest) < reach && len(bytes.Trim(rest, " \t\r\n"+string(rune(r.quoting.Separator)))) == 0
+	isRow := func(below sampleRow) bool { return below.filled > 1 || !bytes.ContainsAny(below.text, " :") }
+	return len(rest) < reach && !slices.ContainsFunc(sample(rest, true, r.quoting), isRow)
 }
 
 func (r *Reader) wrongWidth(fields int) error {

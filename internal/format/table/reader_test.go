@@ -90,6 +90,8 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		{text: "ann,1\nbob,2", want: "FAIL it seems to have no header...muster.input.header..."},
 		{text: "ann;1\nbob;2", options: Options{Names: []string{"user", "bytes"}}, want: clean},
 		{text: "# visits\n#\nann,1\nbob,2", options: Options{Names: []string{"user", "bytes"}}, want: clean},
+		{text: "# user,bytes\nann,1\nbob,2", wanted: "user bytes", want: clean},
+		{text: "#id,id\n1,2", wanted: "id", want: "#id|id / 2"},
 		{text: "#id,n\n#1,2\n#3,4", want: "#id|n / #1|2 / #3|4"},
 		{text: "a,b\nann,1\nbob,2", options: Options{Names: []string{"user", "bytes"}, HeaderLine: 1}, want: clean},
 		{text: "Bytes ,x,USER\n1,,ann", wanted: "user bytes none", want: "Bytes|x|USER / ann|1|"},
@@ -137,9 +139,11 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		{text: "a,b\n1,2\nb,a\n3,4", want: "a|b / 1|2 / FAIL a second header has the columns in another order..."},
 		{text: "a,b\nTotal,1\nx,2\nTotal,3\n,\n", want: "a|b / Total|1 / x|2 / BAD it looks like a row of totals..."},
 		{text: "a,b\nx,2\nTotal,3", options: Options{HeaderLine: 1}, want: "a|b / x|2 / Total|3"},
+		{text: "a,b\nx,2\nGRAND TOTAL:,2\n\n\"Source: ERP, May\",\n", want: "a|b / x|2 / BAD it looks like a row of totals... / Source: ERP, May|"},
+		{text: "a,b,c\n1,x,2\n,Total,2\n", want: "a|b|c / 1|x|2 / BAD it looks like a row of totals..."},
+		{text: "a,b\nTotal,1\nShell,\n", want: "a|b / Total|1 / Shell|"},
+		{text: "user,bytes\r\nann,1\r\nbob,2\r\n\x1a", want: clean},
 		{text: "a,b\n1,caf\xe9", want: `a|b / BAD "caf\xe9" is not UTF-8...`},
-		{text: "a,b\nTotal,1\nx,2\nTotal,3\n,\n", want: "a|b / Total|1 / x|2 / BAD it looks like a row of totals..."},
-		{text: "a,b\nx,2\nTotal,3", options: Options{HeaderLine: 1}, want: "a|b / x|2 / Total|3"},
 		{text: "a,b\n1,caf\xe9", wanted: "a", want: "a|b / 1"},
 		{text: "\xe4,b\n\x80,é\n\xe4,b", options: Options{Encoding: charmap.Windows1252}, want: "ä|b / €|é"},
 	} {
@@ -170,7 +174,9 @@ func TestAFileShowsItsNotation(t *testing.T) {
 		"a;b\n1.234;x":                      "?",
 		"a;b\n1.234;x\n2,5;x":               "1234",
 		"a;b\n1.234;2,5":                    "1234",
-		"a;b\n1.234;2.5":                    "1.234",
+		"a;b\n1.234;2.5":                    "?",
+		"a;b\n1,234;2.5":                    "?",
+		"a;b\n1.234;x\n2.5;x":               "1.234",
 		"a\tb\n1.234\t2,5":                  "?",
 		"a,b\n\"1,234\",x":                  "?",
 		"a,b\n\"1,234\",0.5":                "1234",
@@ -185,6 +191,34 @@ func TestAFileShowsItsNotation(t *testing.T) {
 		}
 		if got := describe(r, show)[0]; got != want {
 			t.Errorf("%q starts with %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestALateNumberMayShowThatTheMarkWasGuessedWrongly(t *testing.T) {
+	for _, c := range []struct {
+		first    string
+		notation row.Notation
+		want     string
+	}{
+		{"1.250", 0, `"2,5" has another decimal mark...`},
+		{"1.250", row.DecimalComma, "2.5"},
+		{"1250", 0, "2.5"},
+	} {
+		text := "a\tb\n" + strings.Repeat(c.first+"\t1.250\n", leastHead/8) + "2,5\t1\n"
+		r, err := NewReader(scan(t, text), []string{"a"}, Options{Notation: c.notation})
+		if err != nil {
+			t.Fatal(err)
+		}
+		rows := describe(r, func(v row.Value) string {
+			number, err := v.AppendNumber(nil)
+			if err != nil {
+				return err.Error()
+			}
+			return string(number)
+		})
+		if got := rows[len(rows)-1]; !matches(got, c.want) {
+			t.Errorf("after %s, the last row is %s, want %s", c.first, got, c.want)
 		}
 	}
 }

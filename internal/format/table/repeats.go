@@ -9,10 +9,16 @@ import (
 
 const byteOrderMark = "\xef\xbb\xbf"
 
+// endOfFile is the Ctrl-Z with which the copy command of Windows ends the files that it joins.
+const endOfFile = "\x1a"
+
 var errReordered = errors.New("a second header has the columns in another order: give the job the files that were joined, each on its own")
 
 // totals are the words that spreadsheets put before their sums.
-var totals = []string{"Total", "TOTAL", "Totals", "Total:", "Grand Total", "Grand total", "Sum", "Summe", "Gesamt"}
+var totals = []string{
+	"Total", "TOTAL", "Totals", "TOTALS", "Grand Total", "Grand total", "GRAND TOTAL", "Sum", "SUM",
+	"Summe", "Gesamt", "Gesamtergebnis", "Total général", "Total general",
+}
 
 // repeats recognises the header where it comes again, as in files that cat has joined.
 type repeats struct {
@@ -29,7 +35,7 @@ func (p *repeats) learn(names []string) {
 		p.lengths[b] = ^uint64(0)
 	}
 	for _, word := range totals {
-		p.lengths[word[0]] |= 1 << len(word)
+		p.lengths[word[0]] |= 0b11 << len(word) // It may have a colon after it.
 	}
 	for _, name := range names {
 		folded := fold([]byte(name))

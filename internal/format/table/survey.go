@@ -22,12 +22,12 @@ func survey(body []byte, q lines.Quoting, columns int) []row.Notation {
 		for i := range len(ends) - 1 {
 			cell, _ := q.Unquote(text[ends[i]+1:ends[i+1]], &spare)
 			notations[i] |= row.NotationOf(cell)
-			all |= notations[i]
+			all |= notations[i] &^ row.ReliesOnMark
 		}
 	}
 	// Semicolons are a sign of decimal commas. Without them, "1,2" in another column may as well be a list.
-	// Either sign alone only raises a doubt.
-	if (q.Separator == ';') != (all&row.DecimalComma != 0) && all&row.DecimalPoint == 0 {
+	// Either sign alone only raises a doubt. Between semicolons, "1.5" in another column may be a version or a day.
+	if (q.Separator == ';') != (all&row.DecimalComma != 0) {
 		all |= row.DecimalMarks
 	}
 	for i := range notations {

@@ -2,7 +2,6 @@ package text
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -29,7 +28,7 @@ func (d *Decoder) OpenRows(file *source.File, wanted []string) (Rows, error) {
 	head := bytes.TrimLeft(bytes.TrimPrefix(file.Head, []byte(byteOrderMark)), " \t\r\n")
 	isJSON, isDocument := table.IsJSON(head), IsDocument(file.Name, file.Head)
 	switch {
-	case isJSON && (head[0] == '[' || isDocument && !isObjectOnSecondLine(head)):
+	case isJSON && (head[0] == '[' || isDocument && !table.IsObjectOnSecondLine(head)):
 		d.layout.shape = document
 	case isDocument && head[0] == '<':
 		return nil, fmt.Errorf("it is XML or HTML, not a table: read it with %s", conf.XMLInput)
@@ -59,12 +58,6 @@ func (d *Decoder) OpenRows(file *source.File, wanted []string) (Rows, error) {
 		d.layout = layout{tableRows, quoting, quoting.Width}
 	}
 	return rows, d.narrow(&rows.Range)
-}
-
-// isObjectOnSecondLine tells JSON lines whose first line is damaged from an object that spans lines.
-func isObjectOnSecondLine(head []byte) bool {
-	first := bytes.SplitN(head, []byte("\n"), 3)
-	return len(first) > 1 && bytes.HasPrefix(first[1], []byte("{")) && json.Valid(first[1])
 }
 
 // narrow confines a table to the rows of the piece.

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -56,6 +57,9 @@ type Process struct {
 }
 
 var errTimeout = errors.New("it did not answer in time: it hangs, or is stopped")
+
+// ErrKilled means that something else has killed the plugin, such as a kernel short of memory. It may well start next time.
+var ErrKilled = errors.New("its process ended (signal: killed)")
 
 // Start runs a plugin. What it prints goes to log.
 func Start(program Program, log logrus.FieldLogger) (*Process, error) {
@@ -223,13 +227,17 @@ func (p *Process) explain(symptom error) error {
 	if p.stream == nil && !strings.Contains(text, "Unrecognized remote") && !strings.Contains(text, "exited before") {
 		return symptom
 	}
-	cause := fmt.Sprintf("its process ended (%s)", p.child.cmd.ProcessState)
-	if printed := p.child.output.lastLines(); printed != "" {
-		cause += " after printing:\n" + printed
-	} else if p.stream == nil {
-		cause += " without a word: a scheduler's main must call taskscheduler.Serve"
+	ended := fmt.Errorf("its process ended (%s)", p.child.cmd.ProcessState)
+	if p.child.cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL && !strings.Contains(text, "Unrecognized remote") {
+		ended = ErrKilled
 	}
-	return errors.New(cause)
+	if printed := p.child.output.lastLines(); printed != "" {
+		return fmt.Errorf("%w after printing:\n%s", ended, printed)
+	}
+	if p.stream == nil && !errors.Is(ended, ErrKilled) {
+		return fmt.Errorf("%w without a word: a scheduler's main must call taskscheduler.Serve", ended)
+	}
+	return ended
 }
 
 // Close lets the scheduler terminate, unless a round is in flight, and then ends the process and all that it started.

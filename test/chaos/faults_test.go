@@ -60,12 +60,15 @@ func freeze(daemons []*daemon, pick int) func() {
 }
 
 // turnedAway reports whether a daemon has exited because of a fault at its start: a tracker that the JobTracker could
-// not connect to, or a JobTracker whose shared folder stayed away.
+// not connect to, or a JobTracker whose shared folder stayed away or whose plugin was killed.
 func (d *daemon) turnedAway() bool {
 	if syscall.Kill(d.PID(), 0) == nil {
 		return false
 	}
-	return d.Wait() == 2 && strings.Contains(d.Output(), "JobTracker cannot reach") || d.Wait() == 1 && noStorage.MatchString(d.Output())
+	if d.Wait() == 2 {
+		return strings.Contains(d.Output(), "JobTracker cannot reach")
+	}
+	return d.Wait() == 1 && (noStorage.MatchString(d.Output()) || strings.Contains(d.Output(), "did not start: its process ended (signal: killed)"))
 }
 
 func (c *cluster) restartTurnedAway() {

@@ -19,6 +19,7 @@ import (
 	"github.com/muster-mr/muster/internal/job/client"
 	"github.com/muster-mr/muster/internal/storage"
 	"github.com/muster-mr/muster/jobtracker"
+	"github.com/muster-mr/muster/jobtracker/pluginhost"
 )
 
 // jobTrackerFlags defines the flags of a command that runs a JobTracker, and returns what reads them and the settings.
@@ -64,7 +65,7 @@ func abortOnCrash() { debug.SetTraceback("crash") }
 // passingTroubles are the causes of a failed start that may end without any change to the settings.
 var passingTroubles = []error{
 	storage.ErrUnavailable, syscall.ECONNREFUSED, syscall.ECONNRESET, syscall.ETIMEDOUT, syscall.EHOSTUNREACH, syscall.ENETUNREACH,
-	syscall.EADDRNOTAVAIL, syscall.EIO, syscall.ESTALE, syscall.ENOTCONN, syscall.ENOSPC, syscall.EDQUOT,
+	syscall.EADDRNOTAVAIL, syscall.EIO, syscall.ESTALE, syscall.ENOTCONN, syscall.ENOSPC, syscall.EDQUOT, pluginhost.ErrKilled,
 }
 
 // failedStart makes a refusal of the error with which a JobTracker did not start, unless a later start may succeed.

@@ -59,7 +59,7 @@ func (c *column) readDictionary(header format.DictionaryPageHeader, stored []byt
 	if err != nil {
 		return err
 	}
-	isPlain := header.Encoding == format.Plain || header.Encoding == format.PlainDictionary
+	isPlain := header.Encoding == format.Plain || header.Encoding == format.PlainDictionary //nolint:staticcheck // Old files have it.
 	if !isPlain || len(c.dictionary) > 0 || header.NumValues < 0 || int(header.NumValues) > 8*len(data) {
 		return damaged("a dictionary has a wrong header")
 	}
@@ -136,7 +136,7 @@ func (c *column) openValues(encoding format.Encoding, data []byte, entries int32
 	p := &c.page
 	p.entries, p.table, p.indexes, p.plain = int(entries), nil, runs{}, nil
 	switch isBool := c.physical == format.Boolean; {
-	case encoding == format.RLEDictionary || encoding == format.PlainDictionary:
+	case encoding == format.RLEDictionary || encoding == format.PlainDictionary: //nolint:staticcheck // Old files have it.
 		if p.table = c.dictionary; len(data) > 0 {
 			p.indexes = runs{data: data[1:], width: uint(data[0])}
 		}

@@ -49,7 +49,7 @@ type Reader struct {
 // NewReader reads the header of a file, which must stand at its first byte, and finds the range's first record.
 func NewReader(file io.Reader, options Options) (*Reader, error) {
 	r := &Reader{options: options, in: newInput(file, 0), compressed: bufio.NewReader(nil), isDone: options.Start >= options.End}
-	if err := r.header.read(r.in, options.RawBytes); err != nil {
+	if err := r.read(r.in, options.RawBytes); err != nil {
 		return nil, explain(err)
 	}
 	if options.Start == 0 || r.isDone {

@@ -16,14 +16,14 @@ import (
 // RangesFile is shipped with a job that sorts in total order. It holds the result of [record.ChooseRanges].
 const RangesFile = "_muster_ranges.json"
 
+// A window ends after WindowRecords records or WindowBytes bytes. Most end within UsualWindowBytes.
 const (
-	// A window ends after WindowRecords records or WindowBytes bytes. Most end within UsualWindowBytes.
 	WindowRecords    = 64
 	WindowBytes      = 64 << 10
 	UsualWindowBytes = 8 << 10
-
-	maxKeys = 200_000
 )
+
+const maxKeys = 200_000
 
 // Properties returns the properties with which the windows of a job's input are read.
 func Properties(p conf.Properties) conf.Properties {

@@ -31,8 +31,9 @@ import (
 const (
 	// successName is the empty file that marks complete output.
 	successName = "_SUCCESS"
-	// RejectedFolder holds the records that a job has set aside, and IncompleteName says what input its output lacks.
+	// RejectedFolder holds the records that a job has set aside.
 	RejectedFolder = "_rejected"
+	// IncompleteName is the file that says which input an output lacks.
 	IncompleteName = "_INCOMPLETE"
 )
 

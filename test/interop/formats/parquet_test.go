@@ -16,15 +16,14 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-// python runs Python with pyarrow and DuckDB, and returns what it prints.
-func python(t *testing.T, args ...string) string {
+// python runs Python with pyarrow and DuckDB.
+func python(t *testing.T, args ...string) {
 	t.Helper()
 	need.Command(t, "../../venv", "formats", "requirements.txt")
 	out, err := exec.Command("../../../.cache/formats/bin/python", args...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v:\n%s", err, out)
 	}
-	return string(out)
 }
 
 // readAsPyarrow passes each file of a folder through a job, and compares the rows.

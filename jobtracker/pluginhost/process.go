@@ -228,7 +228,7 @@ func (p *Process) explain(symptom error) error {
 		return symptom
 	}
 	ended := fmt.Errorf("its process ended (%s)", p.child.cmd.ProcessState)
-	if p.child.cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL && !strings.Contains(text, "Unrecognized remote") {
+	if p.child.cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL {
 		ended = ErrKilled
 	}
 	if printed := p.child.output.lastLines(); printed != "" {

@@ -36,8 +36,8 @@ func TestOutputFollowsTheSubmittersUmask(t *testing.T) {
 	u.Write("map.sh", "cat; cd $mapreduce_task_output_dir; mkdir more; echo side > more/side; touch key; chmod 600 key\n")
 	u.Prefix = []string{"sh", "-c", `umask 077; exec "$@"`, "sh"}
 	for top, c := range map[string]struct{ property, want string }{
-		"private": {"unused=1", "700 700 700 600 600 700 600 600"},
-		"shared":  {"fs.permissions.umask-mode=ug=rwx,o=rx", "775 775 775 664 600 775 664 664"},
+		"private": {"unused=1", "700 700 700 600 600 600 700 600 600"},
+		"shared":  {"fs.permissions.umask-mode=ug=rwx,o=rx", "775 775 775 664 664 600 775 664 664"},
 	} {
 		out := top + "/2026/01"
 		u.Run("streaming", "-D", c.property, "-input", "in", "-output", out, "-files", "map.sh", "-mapper", "map.sh")

@@ -31,7 +31,7 @@ func (r *Reader) openDecoder() (err error) {
 	file, format := r.file, r.Format()
 	r.keySeparator = nil
 	switch {
-	case r.asRows && (IsWholeFile(format) || format == conf.XMLInput):
+	case r.asRows && (isWholeFile(format) || format == conf.XMLInput):
 		return errors.New("the job asks for columns, but its input format " + format + " has none")
 	case format == conf.WholeInput:
 		r.decoder = &wholeDecoder{file: file, limit: conf.MaxRecordBytes.Get(r.props)}

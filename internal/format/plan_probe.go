@@ -72,7 +72,7 @@ func (plan *planner) probeFile(ctx context.Context, store storage.FileSystem, f 
 	}
 	f.Size, f.Modified, f.fingerprint = found.Info.Size, found.Info.Modified, found.Fingerprint
 	format := plan.formatOf(*f)
-	if IsWholeFile(format) {
+	if isWholeFile(format) {
 		return nil
 	}
 	hasDelimiter := conf.RecordDelimiter.Get(plan.props) != ""
@@ -100,5 +100,5 @@ func (plan *planner) wouldCut(f inputFile) bool {
 
 func (plan *planner) splittable(f inputFile) bool {
 	canCut := f.kind == content.Plain || f.kind == content.Parquet || f.kind == content.Sequence
-	return canCut && !f.isDocument && !conf.InputUnsplit.Get(plan.props) && !IsWholeFile(plan.formatOf(f))
+	return canCut && !f.isDocument && !conf.InputUnsplit.Get(plan.props) && !isWholeFile(plan.formatOf(f))
 }

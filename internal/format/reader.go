@@ -81,7 +81,7 @@ func Open(ctx context.Context, store storage.FileSystem, split job.Split, p conf
 	}
 	r.files = source.Walk(ctx, store, split, source.Options{
 		Progress: options.Progress, SampleBytes: options.SampleBytes, AnyBytes: conf.RecordDelimiter.Get(p) != "",
-		AsStored: func(piece job.Piece) bool { return IsWholeFile(r.formatOf(piece)) },
+		AsStored: func(piece job.Piece) bool { return isWholeFile(r.formatOf(piece)) },
 	})
 	return r
 }

@@ -145,7 +145,7 @@ func (r *Reader) Current() (_ BadRecord, ok bool) {
 		bad.Text = r.rows.text()
 	}
 	switch {
-	case IsWholeFile(r.Format()):
+	case isWholeFile(r.Format()):
 		bad.Text = nil // The file itself is still there.
 	case r.file.Kind == content.Parquet:
 		bad.Row = r.Offset() + 1

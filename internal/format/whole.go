@@ -1,20 +1,29 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/format/lines"
 	"github.com/muster-mr/muster/internal/format/row"
 	"github.com/muster-mr/muster/internal/format/source"
+	"github.com/muster-mr/muster/internal/proto/job"
 )
 
-// IsWholeFile reports whether an input format makes one record of each file, as it is stored.
-func IsWholeFile(format string) bool { return format == conf.WholeInput || format == conf.PathInput }
+// isWholeFile reports whether an input format makes one record of each file, as it is stored.
+func isWholeFile(format string) bool { return format == conf.WholeInput || format == conf.PathInput }
+
+// HasWholeFiles reports whether any record of a split is a whole file.
+func HasWholeFiles(split job.Split, p conf.Properties) bool {
+	jobFormat := conf.InputFormat.Get(p)
+	return slices.ContainsFunc(split.Pieces, func(piece job.Piece) bool { return isWholeFile(cmp.Or(piece.Format, jobFormat)) })
+}
 
 // wholeDecoder yields a file's bytes as one record.
 type wholeDecoder struct {

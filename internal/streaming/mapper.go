@@ -1,16 +1,13 @@
 package streaming
 
 import (
-	"cmp"
 	"errors"
-	"slices"
 	"sync"
 
 	"github.com/muster-mr/muster/conf"
 	"github.com/muster-mr/muster/internal/base/mr"
 	"github.com/muster-mr/muster/internal/datapath/record"
 	"github.com/muster-mr/muster/internal/format"
-	"github.com/muster-mr/muster/internal/proto/job"
 	"github.com/muster-mr/muster/internal/streaming/step"
 )
 
@@ -54,8 +51,7 @@ func (a *attempt) mapByCommand(in *format.Reader, out record.Sink) error {
 	p := protocolOf(mr.Map, a.props)
 	inputFormat := conf.InputFormat.Get(a.props)
 	// A whole file has no mark at its end, and a local copy lasts only until the next file is opened.
-	isWholeFile := func(piece job.Piece) bool { return format.IsWholeFile(cmp.Or(piece.Format, inputFormat)) }
-	perFile := inputFormat != conf.CombineInput && conf.StreamMapperPerFile.Get(a.props) || slices.ContainsFunc(a.Task.Split.Pieces, isWholeFile)
+	perFile := inputFormat != conf.CombineInput && conf.StreamMapperPerFile.Get(a.props) || format.HasWholeFiles(a.Task.Split, a.props)
 	if perFile {
 		a.id = a.id.ofFile(a.Task.Split, 0, 0)
 	}

@@ -32,7 +32,7 @@ func (m *mapTask) run() (mr.Result, error) {
 			return result, err
 		}
 		fmt.Fprintln(a.Log, "muster: the mapper has failed, and runs again on parts of its input to find the bad record")
-		if len(s.crashes) == 0 && m.isBroken(&s) {
+		if len(s.crashes) == 0 && !format.HasWholeFiles(a.Task.Split, m.properties) && m.isBroken(&s) {
 			fmt.Fprintln(a.Log, "muster: it fails in the same way without any input, so no record is to blame")
 			return result, err
 		}
@@ -47,7 +47,8 @@ func (m *mapTask) run() (mr.Result, error) {
 }
 
 // isBroken reports whether the mapper fails on its first record just as it does on none, as one does that lacks a module.
-// The search would blame every record for that, one by one.
+// The search would blame every record for that, one by one. This says nothing about a mapper of whole files, for which
+// an empty file is just another bad one.
 func (m *mapTask) isBroken(s *search) bool {
 	onFirst := s.try(0, 1)
 	if onFirst == nil {

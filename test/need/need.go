@@ -23,6 +23,9 @@ var checkout = func() string {
 
 var shared = filepath.Join(checkout, "../shared")
 
+// Path returns the absolute path of a file of the checkout.
+func Path(name string) string { return filepath.Join(checkout, name) }
+
 // That ends the test if err, which came from an attempt to get what it needs, is not nil.
 func That(t testing.TB, what string, err error) {
 	t.Helper()
@@ -63,5 +66,5 @@ func Command(t testing.TB, args ...string) {
 // Debian installs Debian's packages, unless they are there.
 func Debian(t testing.TB, packages ...string) {
 	t.Helper()
-	Command(t, append([]string{checkout + "/test/debian"}, packages...)...)
+	Command(t, append([]string{Path("test/debian")}, packages...)...)
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/muster-mr/muster/test/need"
 )
 
-// ZooKeeper is an ensemble of Debian's servers on loopback, with the stock timings.
+// ZooKeeper is an ensemble of real servers on loopback, with the stock timings.
 type ZooKeeper struct {
 	Members []*Member
 
@@ -43,7 +43,7 @@ type Member struct {
 // NewZooKeeper starts an ensemble that ends with the test, and waits until all its members serve.
 func NewZooKeeper(t testing.TB, members int) *ZooKeeper {
 	t.Helper()
-	need.Debian(t, "zookeeper") // The package starts no server.
+	need.Command(t, need.Path("test/servers/setup"))
 	z := &ZooKeeper{t: t, hostsFile: t.TempDir() + "/hosts"}
 	taken := map[string]bool{"": true}
 	freePort := func() (port string) {
@@ -151,7 +151,7 @@ func (m *Member) start() {
 		"tickTime=2000\ninitLimit=10\nsyncLimit=5\nadmin.enableServer=false\ndataDir=%s\nclientPortAddress=127.0.0.%d\nclientPort=%s\n%s",
 		m.owner.Home, m.host, m.port, m.ensemble.peers))
 	m.process = m.owner.StartCommand(exec.Command("java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xmx256m",
-		"-cp", "/usr/share/java/zookeeper.jar", "org.apache.zookeeper.server.quorum.QuorumPeerMain", m.owner.Path("zoo.cfg")))
+		"-cp", need.Path(".cache/zookeeper/*"), "org.apache.zookeeper.server.quorum.QuorumPeerMain", m.owner.Path("zoo.cfg")))
 }
 
 // ask returns the part of the member's report on itself that matches a pattern.

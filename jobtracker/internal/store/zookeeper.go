@@ -166,11 +166,25 @@ func (z *zooKeeper) Trim(below uint64) error {
 	}
 	kept, _ := slices.BinarySearch(numbers, below)
 	for step := range slices.Chunk(numbers[:kept], trimStep) {
-		removals := make([]any, len(step))
-		for i, number := range step {
-			removals[i] = &zk.DeleteRequest{Path: z.frameNode(number), Version: -1}
+		if err := z.remove(step); err != nil {
+			return fmt.Errorf("removing old frames: %w", err)
 		}
-		if err := z.write(zk.ErrNoNode, removals...); err != nil {
+	}
+	return nil
+}
+
+// remove deletes frames, of which some may be gone already: an answer may have been lost, or the member that listed
+// them may be behind the others. One missing frame fails a whole transaction, so the others then go one by one.
+func (z *zooKeeper) remove(numbers []uint64) error {
+	removals := make([]any, len(numbers))
+	for i, number := range numbers {
+		removals[i] = &zk.DeleteRequest{Path: z.frameNode(number), Version: -1}
+	}
+	if err := z.write(nil, removals...); !errors.Is(err, zk.ErrNoNode) {
+		return err
+	}
+	for _, removal := range removals {
+		if err := z.write(nil, removal); err != nil && !errors.Is(err, zk.ErrNoNode) {
 			return err
 		}
 	}

@@ -67,6 +67,16 @@ func TestZooKeeper(t *testing.T) {
 		}
 	})
 
+	t.Run("frames that are gone already do not keep others from being removed", func(t *testing.T) {
+		backend := elect(t, newEnsemble(address))
+		defer backend.Close()
+		check(t, backend.Append([]store.Frame{{Number: 1}, {Number: 3}, {Number: 4}}))
+		check(t, store.RemoveFrames(backend, 1, 2, 3))
+		if frames, err := backend.Read(); err != nil || len(frames) != 1 || frames[0].Number != 4 {
+			t.Errorf("left %v (%v)", frames, err)
+		}
+	})
+
 	t.Run("writes outlast broken connections", func(t *testing.T) {
 		relay := harness.NewRelay(t, address)
 		backend := elect(t, newEnsemble(relay.Address))

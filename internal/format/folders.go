@@ -9,9 +9,6 @@ import (
 	"github.com/muster-mr/muster/internal/format/row"
 )
 
-// hiveNull is Hive's name for the folder of rows that have no value.
-const hiveNull = "__HIVE_DEFAULT_PARTITION__"
-
 // folderColumn is what a folder named NAME=VALUE says about all rows below it.
 type folderColumn struct {
 	name  string
@@ -26,7 +23,7 @@ func folderColumns(file string) (columns []folderColumn) {
 			continue
 		}
 		column := folderColumn{name: unescape(name)}
-		if text != hiveNull {
+		if text != row.NullPartition {
 			column.value = row.Value{Kind: row.Cell, Text: []byte(unescape(text))}
 		}
 		columns = slices.DeleteFunc(columns, func(outer folderColumn) bool { return row.SameName(outer.name, column.name) })

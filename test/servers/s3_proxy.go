@@ -20,7 +20,7 @@ import (
 )
 
 // S3Proxy stands before a real S3 server, and misbehaves on demand. Give its URL to [S3Env] or [S3Client].
-// It also plays the issuer of session tokens, which the server knows nothing of: see [SessionToken].
+// It also plays the issuer of session tokens, which the server knows nothing of.
 type S3Proxy struct {
 	URL   string
 	front *httptest.Server
@@ -30,10 +30,8 @@ type S3Proxy struct {
 // S3Fault answers a request. It may pass it on to the real server.
 type S3Fault func(w http.ResponseWriter, r *http.Request, server http.Handler)
 
+// tokenHeader holds a session token for [AccessKey], which here is the Unix time until which a proxy accepts it.
 const tokenHeader = "X-Amz-Security-Token"
-
-// SessionToken returns a token for [AccessKey] that a proxy accepts until expires.
-func SessionToken(expires time.Time) string { return strconv.FormatInt(expires.Unix(), 10) }
 
 // NewS3Proxy starts a proxy, on loopback, for the server at endpoint.
 func NewS3Proxy(endpoint string) *S3Proxy {

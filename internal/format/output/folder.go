@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// nullPartition is Hive's name for a value that is null or empty.
-	nullPartition = "__HIVE_DEFAULT_PARTITION__"
 	// maxNameBytes is the longest name that local file systems and HDFS take.
 	maxNameBytes = 255
 	// maxFolders bounds the folders of one task, because it keeps the name of each in memory.
@@ -63,9 +61,9 @@ func appendPartition(dst []byte, name string, value []byte) ([]byte, error) {
 	start := len(dst)
 	dst = append(appendEscaped(dst, []byte(name), false), '=')
 	if len(value) == 0 {
-		dst = append(dst, nullPartition...)
+		dst = append(dst, row.NullPartition...)
 	}
-	dst = appendEscaped(dst, value, string(value) == nullPartition || bytes.EqualFold(value, []byte("null")))
+	dst = appendEscaped(dst, value, string(value) == row.NullPartition || bytes.EqualFold(value, []byte("null")))
 	if len(dst)-start > maxNameBytes {
 		return nil, refusef("the value %s of the column %q is too long for the name of a folder, which may have %d bytes: partition by a shorter column",
 			row.Quote(value), name, maxNameBytes)

@@ -114,12 +114,12 @@ func TestWhatLinesBecome(t *testing.T) {
 		{properties: "format=jsonl @columns=word,n:int,on:date", tasks: "007\t007\t2024-02-29\nb\tNA", want: files{
 			"part-00000.jsonl": `{"word":"007","n":7,"on":"2024-02-29"}` + "\n" + `{"word":"b","n":null,"on":null}` + "\n"}},
 		{properties: "@partition.by=key", tasks: "..\t1\na/b\t2\n\t3\nNULL\t4\n..\t5", want: files{
-			"key=../part-00000": "..\t1\n..\t5\n", "key=a%2Fb/part-00000": "a/b\t2\n", "key=" + nullPartition + "/part-00000": "\t3\n", "key=%4EULL/part-00000": "NULL\t4\n"}},
+			"key=../part-00000": "..\t1\n..\t5\n", "key=a%2Fb/part-00000": "a/b\t2\n", "key=" + row.NullPartition + "/part-00000": "\t3\n", "key=%4EULL/part-00000": "NULL\t4\n"}},
 		{properties: "format=MultipleTextOutputFormat", tasks: "a\tx\ty\n_rejected\t1\n..\t2\n\tmain\nbare", want: files{
 			"a/part-00000": "x\ty\n", "%5Frejected/part-00000": "1\n", "%2E./part-00000": "2\n", "part-00000": "main\nbare\n"}},
 		{properties: "@named=true", tasks: "part-00000\tx\nmain", want: files{"%70art-00000/part-00000": "x\n", "part-00000": "main\n"}},
 		{properties: "format=csv @named=true @partition.by=d", tasks: "a=\t{\"d\":1,\"x\":1}\nb\t{\"y\":2}|a=\t{\"d\":1,\"z\":3}", want: files{
-			"a%3D/d=1/" + first: "x,z\n1,\n", "a%3D/d=1/" + second: "x,z\n,3\n", "b/d=" + nullPartition + "/" + first: "y\n2\n"}},
+			"a%3D/d=1/" + first: "x,z\n1,\n", "a%3D/d=1/" + second: "x,z\n,3\n", "b/d=" + row.NullPartition + "/" + first: "y\n2\n"}},
 
 		{properties: "format=csv", tasks: `{'a': 1}`, failure: "not valid JSON"},
 		{properties: "format=jsonl", tasks: "k\t" + `{"a":1`, failure: "is no row"},
@@ -233,7 +233,7 @@ func TestTimesKeepTheirNanoseconds(t *testing.T) {
 
 func TestRandomRowsComeBackAsOneTable(t *testing.T) {
 	values := []any{nil, 1, -7, 2.5, int64(1<<53 + 1), true, "", "a,\"b\"\nc", " é;", "=x", strings.Repeat("long", 700)}
-	folders := []string{"a", "..", "a/b", "%41", "_x", "null", nullPartition, "\x00\n"}
+	folders := []string{"a", "..", "a/b", "%41", "_x", "null", row.NullPartition, "\x00\n"}
 	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		format := []string{conf.CSVOutput, conf.ParquetOutput}[seed%2]

@@ -43,6 +43,9 @@ const (
 	Nested
 )
 
+// NullPartition is Hive's name, in a folder NAME=VALUE, for a value that is null or empty.
+const NullPartition = "__HIVE_DEFAULT_PARTITION__"
+
 // Value is one field of a row.
 type Value struct {
 	Kind Kind
